@@ -1,0 +1,21 @@
+# Every outside library that tilefuzz uses, as an imported target.
+
+find_package(CUDAToolkit REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+
+# These are linked statically, so that an installed tree runs on a machine without them.
+function(tilefuzz_import_archive target archive)
+  find_library(TILEFUZZ_${target}_ARCHIVE NAMES ${archive} HINTS ${ARGN} REQUIRED)
+  add_library(tilefuzz::${target} STATIC IMPORTED GLOBAL)
+  set_target_properties(tilefuzz::${target} PROPERTIES IMPORTED_LOCATION "${TILEFUZZ_${target}_ARCHIVE}")
+endfunction()
+
+tilefuzz_import_archive(zstd libzstd.a)
+tilefuzz_import_archive(lz4 liblz4.a)
+tilefuzz_import_archive(xxhash libxxhash.a)
+
+file(GLOB clang_runtime_folders /usr/lib/llvm-*/lib/clang/*/lib/linux)
+tilefuzz_import_archive(libfuzzer libclang_rt.fuzzer_no_main-x86_64.a ${clang_runtime_folders})

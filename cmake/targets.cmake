@@ -1,0 +1,36 @@
+# How each folder declares its library and its tests.
+
+# The build tree has the layout of an installed one, so the program finds its parts the same way.
+set(TILEFUZZ_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
+set(TILEFUZZ_LIB_DIR "${PROJECT_BINARY_DIR}/lib/tilefuzz")
+
+add_library(tilefuzz_options INTERFACE)
+target_include_directories(tilefuzz_options INTERFACE "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/include")
+target_compile_options(tilefuzz_options INTERFACE -Wall -Wextra -Wno-missing-field-initializers)
+target_link_options(tilefuzz_options INTERFACE LINKER:--no-undefined)
+target_link_libraries(tilefuzz_options INTERFACE fmt::fmt)
+
+# tilefuzz_library(NAME SOURCES ... [LINKS ...]) makes the static library tilefuzz::NAME.
+function(tilefuzz_library name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LINKS" ${ARGN})
+  add_library(tilefuzz_${name} STATIC ${ARG_SOURCES})
+  add_library(tilefuzz::${name} ALIAS tilefuzz_${name})
+  target_link_libraries(tilefuzz_${name} PUBLIC tilefuzz_options ${ARG_LINKS})
+endfunction()
+
+# tilefuzz_test(NAME SOURCES ... [LINKS ...]) tests tilefuzz::NAME. It links that library whole, so
+# a call to a higher folder fails to link.
+function(tilefuzz_test name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LINKS" ${ARGN})
+  add_executable(${name}_test ${ARG_SOURCES})
+  target_link_libraries(${name}_test PRIVATE
+    "$<LINK_LIBRARY:WHOLE_ARCHIVE,tilefuzz_${name}>" ${ARG_LINKS} GTest::gmock_main)
+  set_target_properties(${name}_test PROPERTIES
+    LINK_LIBRARY_OVERRIDE_tilefuzz_${name} WHOLE_ARCHIVE
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin"
+    # One translation unit reads GoogleTest's headers once, which halves a cold build.
+    UNITY_BUILD ON)
+  target_compile_options(${name}_test PRIVATE -O0)
+  target_compile_definitions(${name}_test PRIVATE TILEFUZZ_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+  gtest_discover_tests(${name}_test TEST_PREFIX "${name}." DISCOVERY_MODE PRE_TEST)
+endfunction()

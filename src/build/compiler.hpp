@@ -1,0 +1,80 @@
+// Compiles CUDA sources, through a cache keyed by content: source, included headers, flags, compiler.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tilefuzz::build {
+
+struct Variant {
+  std::string build = "O3";  // O3, O0, G, clang-O3 or clang-O0
+  std::string arch = "sm_90a";
+};
+
+// Each throws std::runtime_error that lists the valid names.
+void check_build_name(std::string_view build);
+void check_arch_name(std::string_view arch);
+
+// -D, -I, -L and -l, as in nvcc.
+struct UserFlags {
+  std::vector<std::string> defines;
+  std::vector<std::string> include_folders;
+  std::vector<std::string> library_folders;
+  std::vector<std::string> libraries;
+
+  bool operator==(const UserFlags&) const = default;
+};
+
+enum class Product : std::uint8_t {
+  Program,  // an executable
+  Module,   // a shared object with hidden visibility, for a worker to load
+};
+
+// The product embeds PTX with line information, links the shared CUDA runtime, and serves both
+// devices. TILEFUZZ_CHECKED is defined, and tilefuzz's headers are on the include path.
+struct Job {
+  std::filesystem::path source;
+  Product product = Product::Program;
+  Variant variant;
+  UserFlags flags;
+  std::string prelude;  // C++ text that is read before the source
+};
+
+struct Outcome {
+  enum class Status : std::uint8_t {
+    Built,
+    StaticAssertFailed,  // at least one error is a static_assert; this outcome is cached too
+    Failed,
+  };
+
+  Status status = Status::Failed;
+  std::filesystem::path file;
+  std::string diagnostics;  // the compiler's own words, where it failed
+  bool from_cache = false;
+};
+
+// Any number of threads and processes may share a cache.
+class Compiler {
+ public:
+  Compiler(std::filesystem::path headers, std::filesystem::path cache_folder);
+  ~Compiler();
+
+  // Throws std::runtime_error if the source cannot be read or the compiler is missing.
+  Outcome compile(const Job& job);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// $TILEFUZZ_CACHE_DIR, or else tilefuzz in the user's cache folder.
+std::filesystem::path default_cache_folder();
+
+// The folder of the CUDA toolkit's shared libraries: the runtime and CUPTI.
+std::filesystem::path cuda_library_folder();
+
+}  // namespace tilefuzz::build

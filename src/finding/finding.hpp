@@ -1,0 +1,99 @@
+// A fault in the code under test, as data. The report folder words it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ptx/source.hpp"
+#include "ptx/types.hpp"
+
+namespace tilefuzz {
+
+enum class Kind : std::uint8_t {
+  OutOfBounds,
+  Misaligned,
+  UseAfterFree,
+  BadTensorMap,
+  UninitializedRead,
+  Race,
+  BarrierMisuse,
+  Deadlock,
+  WrongResult,
+  Trap,
+  ApiError,
+  Timeout,
+  ProgramFailure,
+  Underaligned,
+};
+
+enum class Severity : std::uint8_t { Error, Warning };
+
+std::string_view name_of(Kind kind);
+std::string_view name_of(Severity severity);
+std::optional<Kind> kind_named(std::string_view name);
+Severity severity_of(Kind kind);
+// Whether only a device that keeps the whole history of a launch can see this kind.
+bool needs_history(Kind kind);
+
+using Frame = ptx::SourceFrame;
+
+struct Access {
+  std::string direction;  // "read", "write" or "update"
+  std::uint64_t size_bytes = 0;
+  std::uint64_t address = 0;
+};
+
+// The object that an access was judged against.
+struct Subject {
+  std::string name;
+  std::uint64_t size_bytes = 0;
+  std::int64_t offset_bytes = 0;  // of the access, from the object's start
+  std::vector<Frame> allocated_at;
+  std::vector<Frame> freed_at;
+};
+
+// Who committed the fault, within the first block that did.
+struct Threads {
+  std::array<std::uint32_t, 3> block{};
+  std::uint32_t warps = 0;  // bit i: warp i of that block
+  ptx::LaneMask lanes = 0;  // over all those warps
+};
+
+struct Finding {
+  Kind kind = Kind::OutOfBounds;
+  std::optional<ptx::Space> space;
+  std::string kernel;        // readable; empty for a fault on the host
+  std::string instruction;   // its spelling
+  std::vector<Frame> stack;  // from the instruction outwards
+  std::optional<Access> access;
+  std::optional<Subject> object;
+  std::optional<Threads> threads;
+  std::uint64_t count = 1;  // how many times a thread committed it
+  // The rule that was broken and the value that broke it: "starts 0 bytes past the end of ...".
+  std::string message;
+  std::string cure;  // empty unless the cause is certain
+  // Faults later in the same launch, which may only follow from this one: one line each.
+  std::vector<std::string> consequences;
+};
+
+// Equal for the same fault met again: the same kind in the same space at the same source lines,
+// whatever the device, the template arguments or the folder that holds the source.
+std::string identity_of(const Finding& finding);
+
+// Something in scope that could not be checked.
+struct Unchecked {
+  std::string what;
+  std::string reason;
+  std::string remedy;
+  std::uint64_t count = 1;
+};
+
+// Add an item to a list, or add its count to the same item already there. True if it was new.
+bool merge_into(std::vector<Finding>& findings, Finding finding);
+bool merge_into(std::vector<Unchecked>& unchecked, Unchecked item);
+
+}  // namespace tilefuzz

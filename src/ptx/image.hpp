@@ -1,0 +1,19 @@
+// Finds the PTX in what a program hands to CUDA: a fatbin or its wrapper, a cubin, or plain text.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace tilefuzz::ptx {
+
+struct ImageContents {
+  std::optional<std::string> ptx;
+  std::string problem;  // without `ptx`: why not, and which compiler flag would help
+};
+
+// Picks the PTX that matches the code a GPU of `arch` ("sm_90a") would run. CUDA's calls pass no
+// size, so the image's own headers say where it ends.
+ImageContents find_ptx(const void* image, std::string_view arch);
+
+}  // namespace tilefuzz::ptx

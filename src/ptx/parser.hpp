@@ -1,0 +1,23 @@
+// PTX text to a Module. The parser knows syntax only, so it accepts instructions it has never seen.
+#pragma once
+
+#include <stdexcept>
+#include <string_view>
+#include <vector>
+
+#include "ptx/module.hpp"
+
+namespace tilefuzz::ptx {
+
+// Names the line of the PTX and what was expected there.
+struct ParseError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+Module parse(std::string_view text);
+
+// Parses statements that are to go into `function`, so that a pass can write its code as PTX. The
+// text sees the function's registers and labels. What it declares is added under fresh names.
+std::vector<Statement> parse_statements(std::string_view text, Function& function);
+
+}  // namespace tilefuzz::ptx

@@ -1,0 +1,54 @@
+// From a refused access to a Finding. Both devices come through here, so they say the same thing.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "finding/finding.hpp"
+#include "ptx/footprint.hpp"
+#include "shadow/object.hpp"
+#include "shadow/tensor_box.hpp"
+
+namespace tilefuzz::shadow {
+
+// In the order they are judged, for one footprint.
+enum class Rule : std::uint8_t {
+  AllowedSpace,       // a generic address leads to a space that the instruction cannot use
+  SizeMultiple,       // a run-time size, or a wmma stride, breaks its multiple
+  SizeLimit,          // cp.async's source size exceeds its copy size; a wmma stride is too short
+  Alignment,          //
+  Liveness,           // the object was freed
+  Bounds,             //
+  MapEncoded,         // the bytes at the address are not a tensor map
+  MapRank,            // the map's rank is not the instruction's
+  BoxAlignment,       // BoxVerdict::MisalignedStart
+  StoreCoordinate,    // BoxVerdict::NegativeStoreCoordinate
+  DeclaredAlignment,  // aligned by luck: a warning, and the access goes ahead
+};
+
+struct AccessFault {
+  Rule rule = Rule::Bounds;
+  ptx::Footprint footprint;
+  std::string instruction;  // its spelling
+  std::string kernel;       // readable
+  std::vector<Frame> stack;
+  Threads threads;
+  std::uint64_t count = 1;
+
+  // Of the lowest lane at fault in the first warp.
+  ptx::Space space = ptx::Space::Global;  // where the address leads; never Generic
+  std::uint64_t address = 0;              // within `space`
+  std::uint64_t size_bytes = 0;
+
+  std::optional<Object> object;     // its origin or, with no origin, the nearest in that space
+  std::optional<Object> landed_in;  // another object that holds the address
+  std::optional<TensorMap> map;
+  std::array<std::int32_t, kMaxTensorRank> coordinates{};
+};
+
+Finding describe(const AccessFault& fault);
+
+}  // namespace tilefuzz::shadow

@@ -1,0 +1,53 @@
+// Where a device puts what it learns. A harness takes it after each case. Under `tilefuzz run` it
+// is also written to a file as it happens, so that nothing is lost if the program dies.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include "finding/finding.hpp"
+
+namespace tilefuzz::shadow {
+
+// The environment through which the command tells a device library what to do.
+inline constexpr const char* kJournalFolderVariable = "TILEFUZZ_JOURNAL_DIR";
+inline constexpr const char* kArchVariable = "TILEFUZZ_ARCH";  // what the cpu device stands in for
+
+struct Observations {
+  std::vector<Finding> findings;  // merged, in the order they first occurred
+  std::vector<Unchecked> unchecked;
+  std::uint64_t launches = 0;        // that were checked
+  std::uint64_t fallback_sites = 0;  // accesses with no known origin, in kernels first launched
+};
+
+// Safe to use from any thread.
+class Journal {
+ public:
+  // With a folder, each process also appends to a file of its own there.
+  explicit Journal(std::filesystem::path folder = {});
+  ~Journal();
+
+  // The journal of this process; its folder comes from the environment.
+  static Journal& of_process();
+
+  // One launch's findings, in order. Errors after the first are folded under it.
+  void add_launch(std::vector<Finding> findings);
+  void add(Finding finding);
+  void add(Unchecked unchecked);
+  void count_launch();
+  void count_fallback_sites(std::uint64_t sites);
+
+  // What was added since the last call.
+  Observations take();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// What all processes wrote to a folder, merged.
+Observations read_journals(const std::filesystem::path& folder);
+
+}  // namespace tilefuzz::shadow

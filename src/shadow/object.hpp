@@ -1,0 +1,43 @@
+// A piece of memory with bounds of its own.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "finding/finding.hpp"
+#include "ptx/types.hpp"
+#include "shadow/bounds.hpp"
+
+namespace tilefuzz::shadow {
+
+enum class ObjectKind : std::uint8_t {
+  Allocation,     // from cudaMalloc and its kin
+  Buffer,         // a harness buffer
+  Variable,       // a module or __shared__ variable
+  DynamicShared,  // the window, at its exact requested size
+  Frame,          // the locals of one function; `name` is that function
+  Parameter,      // one kernel parameter
+  Bounded,        // named by tilefuzz::bounded
+};
+
+// How a harness buffer is indexed, so that a report can say a[17, 64].
+struct Indexing {
+  std::uint32_t element_bytes = 0;  // 0 for any other object
+  std::vector<std::int64_t> shape;
+  std::vector<std::int64_t> strides;  // in elements
+};
+
+struct Object {
+  ObjectKind kind = ObjectKind::Allocation;
+  ptx::Space space = ptx::Space::Global;
+  Bounds bounds{};   // `base` is an address within `space`
+  std::string name;  // readable; may be empty
+  std::uint32_t declared_alignment = 0;  // 0 where any alignment may be relied on
+  bool freed = false;
+  Indexing indexing;
+  std::vector<Frame> allocated_at;
+  std::vector<Frame> freed_at;
+};
+
+}  // namespace tilefuzz::shadow

@@ -1,0 +1,44 @@
+// The global objects of one device: those that live, and those freed lately, which are held back
+// from reuse so that a stale pointer still names them.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <vector>
+
+#include "shadow/object.hpp"
+
+namespace tilefuzz::shadow {
+
+class ObjectTable {
+ public:
+  explicit ObjectTable(std::uint64_t quarantine_limit_bytes);
+
+  const Object& add(Object object);
+  // Forgets the object at `base` at once.
+  void remove(std::uint64_t base);
+  // Marks the live object at `base` as freed. Returns the objects that this pushes out of the
+  // quarantine, whose memory the caller may now reuse.
+  [[nodiscard]] std::vector<Object> quarantine(std::uint64_t base, std::vector<Frame> freed_at);
+  // Empties the quarantine, for when memory runs out.
+  [[nodiscard]] std::vector<Object> release_quarantine();
+
+  // The object, live or freed, that holds `address`. One past its end still belongs.
+  const Object* find(std::uint64_t address) const;
+  // The object closest to `address`, for describing an address that lies in none.
+  const Object* nearest(std::uint64_t address) const;
+
+  const std::map<std::uint64_t, Object>& by_base() const { return objects_; }
+  // Changes whenever the table does.
+  std::uint64_t revision() const { return revision_; }
+
+ private:
+  std::map<std::uint64_t, Object> objects_;
+  std::deque<std::uint64_t> quarantined_;
+  std::uint64_t quarantined_bytes_ = 0;
+  std::uint64_t quarantine_limit_bytes_;
+  std::uint64_t revision_ = 0;
+};
+
+}  // namespace tilefuzz::shadow
