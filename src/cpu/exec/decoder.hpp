@@ -1,0 +1,78 @@
+// How an instruction family turns PTX into an Op. All dispatch on types and modifiers happens here,
+// once per instruction:
+//
+//   Handler decode_popc(Decoder& decoder) {
+//     const ptx::Type type = decoder.instruction().types().at(0);
+//     decoder.destination(0, ptx::Type::U32);
+//     decoder.source(1, type);
+//     return type == ptx::Type::B64 ? popc<std::uint64_t> : popc<std::uint32_t>;
+//   }
+//
+// Guards and addresses are not the family's concern. Before the handler runs, each footprint has
+// been checked and Warp::pointers set, and the destinations of refused lanes have been zeroed.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "cpu/exec/op.hpp"
+#include "ptx/module.hpp"
+
+namespace tilefuzz::cpu {
+
+// Thrown by a family for a form that it cannot run. A launch that reaches the instruction is then
+// counted as unchecked. Returning no handler, or letting std::out_of_range escape, does the same.
+struct Unsupported : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+class Decoder {
+ public:
+  virtual ~Decoder() = default;
+
+  virtual const ptx::Instruction& instruction() const = 0;
+  virtual const ptx::Function& function() const = 0;
+  virtual const ptx::Module& module() const = 0;
+
+  // Append to Op::sources and Op::destinations: one slot, or one for each part of a {vector}. The
+  // slot's lanes are as wide as `type` asks, whether the operand is a register of any width, a
+  // literal, a symbol, a special register or the sink. A destination wider than `type` is extended
+  // by the type's sign. For a pair d|p, pass each part.
+  virtual void source(const ptx::Operand& operand, ptx::Type type) = 0;
+  virtual void destination(const ptx::Operand& operand, ptx::Type type) = 0;
+  void source(int index, ptx::Type type) { source(operand(index), type); }
+  void destination(int index, ptx::Type type) { destination(operand(index), type); }
+
+  // Makes each lane wait for the live lanes in its member mask. The handler then runs once for each
+  // distinct mask, with exactly those lanes, as if they had all come by the same instruction.
+  virtual void gather_lanes(int mask_operand) = 0;
+  // For .aligned instructions: the handler runs when all live lanes of the warp have come.
+  virtual void gather_warp() = 0;
+
+  template <typename Options>
+  void options(const Options& value) {
+    op().set_options(value);
+  }
+
+  const ptx::Operand& operand(int index) const { return instruction().operands.at(index); }
+  int operand_count() const { return static_cast<int>(instruction().operands.size()); }
+
+ protected:
+  virtual Op& op() = 0;
+};
+
+using Decode = Handler (*)(Decoder& decoder);
+
+// Decoders by the leading words of a spelling: "add", "wgmma.fence". The longest match wins.
+using InstructionSet = std::map<std::string, Decode, std::less<>>;
+
+// The handler of an instruction that has no effect here, such as a hint.
+void no_effect(Warp& warp, const Op& op, LaneMask lanes);
+
+// Arithmetic, logic, comparisons, moves, conversions, warp collectives and matrix instructions.
+void add_compute_families(InstructionSet& set);
+
+}  // namespace tilefuzz::cpu

@@ -1,0 +1,56 @@
+// The cpu device's global memory. A device address is a host address, so a copy is a memcpy.
+// Objects lie gigabytes apart, so that a stray address lands in none of them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <vector>
+
+#include "shadow/object_table.hpp"
+
+namespace tilefuzz::cpu {
+
+inline std::byte* host_pointer(std::uint64_t address) {
+  return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+class GlobalMemory {
+ public:
+  GlobalMemory();
+  ~GlobalMemory();
+  GlobalMemory(const GlobalMemory&) = delete;
+  GlobalMemory& operator=(const GlobalMemory&) = delete;
+
+  // Gives `object` zeroed bytes, `offset_bytes` past a page boundary, and returns its base; or 0 if
+  // there is no room. Only touched pages are backed. Small objects cost no system call.
+  [[nodiscard]] std::uint64_t allocate(shadow::Object object, std::uint64_t offset_bytes = 0);
+  // Lets kernels reach host memory that the caller owns, at object.bounds.
+  void adopt(shadow::Object object);
+  // Frees the live object at `base`, which stays in quarantine for a while.
+  void free(std::uint64_t base, std::vector<Frame> freed_at);
+  // Forgets the live object at `base`, allocated or adopted, at once.
+  void release(std::uint64_t base);
+
+  const shadow::ObjectTable& objects() const { return objects_; }
+  // Whether the address is in the range that `allocate` draws from, in an object or not.
+  bool is_device_address(std::uint64_t address) const;
+
+ private:
+  struct Span {
+    std::uint64_t size_bytes = 0;  // with the gap that follows the object
+    std::uint64_t used_bytes = 0;
+  };
+
+  std::uint64_t take_span(std::uint64_t used_bytes);
+  void recycle(std::uint64_t base);
+
+  shadow::ObjectTable objects_;
+  std::uint64_t arena_ = 0;
+  std::uint64_t arena_used_bytes_ = 0;
+  std::map<std::uint64_t, Span> spans_;                          // by start
+  std::map<std::uint64_t, std::set<std::uint64_t>> free_spans_;  // starts, by size
+};
+
+}  // namespace tilefuzz::cpu

@@ -1,0 +1,17 @@
+// The cpu device's own format for the 128 opaque bytes of a CUtensorMap.
+#pragma once
+
+#include <optional>
+
+#include "shadow/tensor_box.hpp"
+
+namespace tilefuzz::cpu {
+
+// `map` has passed the driver's checks. Bit 21 of the second 64-bit word carries nothing, because
+// CUTLASS clears it.
+void encode_tensor_map(const shadow::TensorMap& map, void* bytes);
+
+// Empty where the bytes are not a tensor map.
+std::optional<shadow::TensorMap> decode_tensor_map(const void* bytes);
+
+}  // namespace tilefuzz::cpu
