@@ -1,0 +1,86 @@
+// The host's end of the memory that guards read and write (layout.hpp). A context has one channel.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "finding/finding.hpp"
+#include "gpu/instrument/site_table.hpp"
+#include "shadow/coverage.hpp"
+#include "shadow/object_table.hpp"
+#include "shadow/tensor_box.hpp"
+
+namespace tilefuzz::gpu {
+
+// The memory of whatever runs the guards. The channel never gives any back.
+class ChannelMemory {
+ public:
+  struct Mapped {
+    void* host = nullptr;
+    std::uint64_t device = 0;
+  };
+
+  virtual ~ChannelMemory() = default;
+
+  // Neither needs to clear the memory.
+  virtual std::uint64_t allocate(std::size_t size_bytes) = 0;
+  virtual Mapped allocate_mapped(std::size_t size_bytes) = 0;
+  // Writes land in order and before any later launch starts. They must not wait for kernels.
+  virtual void write(std::uint64_t address, std::span<const std::byte> bytes) = 0;
+  // Called only after a fault. False if the context is lost.
+  virtual bool read(std::uint64_t address, std::span<std::byte> bytes) = 0;
+};
+
+using TensorMapBytes = std::array<std::byte, shadow::kTensorMapBytes>;
+
+struct LaunchFindings {
+  std::string kernel;             // mangled
+  std::vector<Finding> findings;  // in the order they first occurred
+};
+
+// Calls need a lock around them, except `has_faults` and `request_stop`.
+class Channel {
+ public:
+  explicit Channel(ChannelMemory& memory);
+  ~Channel();
+
+  // `link_address` is that of the loaded module's kLinkVariable.
+  void attach(std::shared_ptr<const SiteTable> sites, std::uint64_t link_address);
+
+  // Guards recognize a map by its bytes, wherever it was copied to. Takes effect at `publish`.
+  void add_tensor_map(const TensorMapBytes& encoded, const shadow::TensorMap& map);
+  void forget_tensor_maps();
+
+  // From now on an address in no known object is let through, unless it is close to a known one or
+  // to null. For memory that the host cannot see, such as a graph's own.
+  void allow_unknown_memory();
+
+  // Shows `objects` and the tensor maps to later launches. Does nothing if neither has changed.
+  void publish(const shadow::ObjectTable& objects);
+  // Old snapshots stay intact for running kernels until `on_idle`. This is how much they hold.
+  std::size_t retired_bytes() const;
+  // To be called when no launch is running or queued: reuses old snapshots, and ends a stop.
+  void on_idle();
+
+  // Makes every running launch exit at its next poll, and record a `timeout` where it stood.
+  void request_stop();
+
+  // One read of host memory.
+  bool has_faults() const;
+  // What was recorded since the last call. Kernels may still be running, and the context may be
+  // lost. `objects` gives the names, so call this before they leave the table.
+  std::vector<LaunchFindings> take_findings(const shadow::ObjectTable& objects);
+  // The coverage bits that no earlier call returned. Reads host memory only.
+  std::vector<shadow::SiteFeatures> take_features();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tilefuzz::gpu
