@@ -72,7 +72,8 @@ struct Finding {
   std::optional<Access> access;
   std::optional<Subject> object;
   std::optional<Threads> threads;
-  std::uint64_t count = 1;  // how many times a thread committed it
+  std::vector<Frame> launched_at;  // the host stack of the launch, where it is known
+  std::uint64_t count = 1;         // how many times a thread committed it
   // The rule that was broken and the value that broke it: "starts 0 bytes past the end of ...".
   std::string message;
   std::string cure;  // empty unless the cause is certain

@@ -1,0 +1,69 @@
+#include "finding/files.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <stdexcept>
+#include <system_error>
+
+namespace tilefuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail(std::string_view action, const fs::path& path, int error_number) {
+  throw std::runtime_error(fmt::format("cannot {} {}: {}", action, path.string(),
+                                       std::generic_category().message(error_number)));
+}
+
+// Returns the errno of the step that failed, or 0.
+int write_directly(const fs::path& path, std::string_view contents) {
+  std::FILE* file = std::fopen(path.c_str(), "we");
+  if (file == nullptr) return errno;
+  const bool written = std::fwrite(contents.data(), 1, contents.size(), file) == contents.size();
+  const int write_error = written ? 0 : errno;
+  return std::fclose(file) == 0 || !written ? write_error : errno;
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& path) {
+  const auto close = [](std::FILE* opened) { std::fclose(opened); };
+  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "re"));
+  if (!file) fail("read", path, errno);
+  std::string contents;
+  std::array<char, 1 << 16> block;
+  while (const std::size_t size = std::fread(block.data(), 1, block.size(), file.get())) {
+    contents.append(block.data(), size);
+  }
+  if (std::ferror(file.get()) != 0) fail("read", path, errno);
+  return contents;
+}
+
+void write_file(const fs::path& path, std::string_view contents) {
+  std::error_code error;
+  // A rename would replace a link, a pipe or /dev/stdout instead of writing to it.
+  const fs::file_status status = fs::symlink_status(path, error);
+  if (fs::exists(status) && !fs::is_regular_file(status)) {
+    if (const int failure = write_directly(path, contents)) fail("write", path, failure);
+    return;
+  }
+
+  if (path.has_parent_path()) {
+    fs::create_directories(path.parent_path(), error);
+    if (error) fail("make the folder", path.parent_path(), error.value());
+  }
+  const fs::path partial = fmt::format("{}.{}.partial", path.string(), gettid());
+  int failure = write_directly(partial, contents);
+  if (failure == 0 && std::rename(partial.c_str(), path.c_str()) != 0) failure = errno;
+  if (failure != 0) {
+    fs::remove(partial, error);
+    fail("write", path, failure);
+  }
+}
+
+}  // namespace tilefuzz

@@ -1,0 +1,93 @@
+#include "finding/finding.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace tilefuzz {
+namespace {
+
+struct KindRow {
+  Kind kind;
+  std::string_view name;
+  Severity severity = Severity::Error;
+  bool needs_history = false;
+};
+
+constexpr std::array kKinds = {
+    KindRow{Kind::OutOfBounds, "out-of-bounds"},
+    KindRow{Kind::Misaligned, "misaligned"},
+    KindRow{Kind::UseAfterFree, "use-after-free"},
+    KindRow{Kind::BadTensorMap, "bad-tensor-map"},
+    KindRow{Kind::UninitializedRead, "uninitialized-read", Severity::Error, true},
+    KindRow{Kind::Race, "race", Severity::Error, true},
+    KindRow{Kind::BarrierMisuse, "barrier-misuse", Severity::Error, true},
+    KindRow{Kind::Deadlock, "deadlock", Severity::Error, true},
+    KindRow{Kind::WrongResult, "wrong-result"},
+    KindRow{Kind::Trap, "trap"},
+    KindRow{Kind::ApiError, "api-error"},
+    KindRow{Kind::Timeout, "timeout"},
+    KindRow{Kind::ProgramFailure, "program-failure"},
+    KindRow{Kind::Underaligned, "underaligned", Severity::Warning},
+};
+
+const KindRow& row_of(Kind kind) { return *std::ranges::find(kKinds, kind, &KindRow::kind); }
+
+}  // namespace
+
+std::string_view name_of(Kind kind) { return row_of(kind).name; }
+
+std::string_view name_of(Severity severity) {
+  return severity == Severity::Error ? "error" : "warning";
+}
+
+std::optional<Kind> kind_named(std::string_view name) {
+  const auto* row = std::ranges::find(kKinds, name, &KindRow::name);
+  return row == kKinds.end() ? std::nullopt : std::optional(row->kind);
+}
+
+Severity severity_of(Kind kind) { return row_of(kind).severity; }
+
+bool needs_history(Kind kind) { return row_of(kind).needs_history; }
+
+std::string identity_of(const Finding& finding) {
+  std::string identity(name_of(finding.kind));
+  if (finding.space) identity += fmt::format(" {}", ptx::name_of(*finding.space));
+  bool has_line = false;
+  for (const Frame& frame : finding.stack) {
+    const std::string_view file = frame.file;
+    identity += fmt::format(" {}:{}", file.substr(file.rfind('/') + 1), frame.line);
+    has_line |= frame.line != 0;
+  }
+  if (has_line) return identity;
+
+  // Without line information, only the kernel and the instruction tell two faults apart.
+  if (finding.kernel.empty()) return fmt::format("{} {}", identity, finding.message);
+  const std::string_view kernel = finding.kernel;
+  return fmt::format("{} {} {}", identity, kernel.substr(0, kernel.find('<')), finding.instruction);
+}
+
+bool merge_into(std::vector<Finding>& findings, Finding finding) {
+  const auto known = std::ranges::find(findings, identity_of(finding), identity_of);
+  if (known != findings.end()) {
+    known->count += finding.count;
+    return false;
+  }
+  findings.push_back(std::move(finding));
+  return true;
+}
+
+bool merge_into(std::vector<Unchecked>& unchecked, Unchecked item) {
+  const auto known = std::ranges::find_if(unchecked, [&](const Unchecked& other) {
+    return other.what == item.what && other.reason == item.reason;
+  });
+  if (known != unchecked.end()) {
+    known->count += item.count;
+    return false;
+  }
+  unchecked.push_back(std::move(item));
+  return true;
+}
+
+}  // namespace tilefuzz
