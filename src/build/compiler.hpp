@@ -1,4 +1,5 @@
-// Compiles CUDA sources, through a cache keyed by content: source, included headers, flags, compiler.
+// Compiles CUDA sources, through a cache keyed by content: source, included headers, flags,
+// compiler.
 #pragma once
 
 #include <cstdint>

@@ -1,0 +1,48 @@
+// One recipe's folder in the compile cache.
+//
+//   inputs           the files that the last compile read, one to a line
+//   DIGEST/NAME      the product of those files, where DIGEST covers their paths and contents
+//   DIGEST.failed    or the diagnostics of a static_assert that they fail
+//   lock, scratch/   for whoever is compiling
+//
+// Each file appears by a rename, and no product is ever changed. So readers need no lock.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "build/compiler.hpp"
+#include "build/descriptor.hpp"
+#include "build/digest.hpp"
+
+namespace tilefuzz::build {
+
+class CacheEntry {
+ public:
+  CacheEntry(std::filesystem::path folder, std::string product_name, FileDigests& digests);
+  ~CacheEntry();
+  CacheEntry(const CacheEntry&) = delete;
+  CacheEntry& operator=(const CacheEntry&) = delete;
+
+  std::optional<Outcome> find() const;
+
+  // Waits for any other thread or process that holds the entry, and keeps it until this object
+  // goes. Returns an empty folder to compile in.
+  std::filesystem::path hold();
+
+  // Returns the outcome with its file moved into the entry. Unless `reusable`, find will not see
+  // it.
+  Outcome store(Outcome outcome, const std::set<std::string>& inputs, bool reusable);
+
+ private:
+  std::string digest_of_inputs(const std::string& list) const;
+
+  std::filesystem::path folder_;
+  std::string product_name_;
+  FileDigests& digests_;
+  std::optional<Descriptor> lock_;
+};
+
+}  // namespace tilefuzz::build

@@ -1,0 +1,147 @@
+#include "build/compiler.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+#include <stdexcept>
+
+#include "build/cache_entry.hpp"
+#include "build/depfile.hpp"
+#include "build/digest.hpp"
+#include "build/process.hpp"
+#include "build/recipe.hpp"
+#include "finding/files.hpp"
+
+namespace tilefuzz::build {
+namespace {
+
+namespace fs = std::filesystem;
+
+void reject_letters(const fs::path& path, const char* letters, const char* what) {
+  const std::size_t at = path.string().find_first_of(letters);
+  if (at == std::string::npos) return;
+  const char letter = path.string()[at];
+  throw std::runtime_error(
+      fmt::format("nvcc cannot use {} with {} in its path: {}", what,
+                  letter == '\n' ? "a line break" : fmt::format("'{}'", letter), path.string()));
+}
+
+fs::path resolved(const fs::path& folder) { return fs::weakly_canonical(fs::absolute(folder)); }
+
+// The source keeps its own name even if it is a link, since its includes are relative to that.
+Job with_absolute_paths(Job job) {
+  job.source = resolved(fs::absolute(job.source).parent_path()) / job.source.filename();
+  reject_letters(job.source, "\"\\\n", "a source");
+  for (auto* folders : {&job.flags.include_folders, &job.flags.library_folders}) {
+    for (std::string& folder : *folders) folder = resolved(folder);
+  }
+  return job;
+}
+
+std::string key_of(const Recipe& recipe, std::string_view source_text) {
+  std::string text = digest_of(source_text);
+  const auto add = [&](std::string_view part) { text.append(part).push_back('\0'); };
+  for (const auto& [name, contents] : recipe.files) add(contents);
+  for (const auto& step : recipe.steps) std::ranges::for_each(step, add);
+  for (const fs::path& tool : recipe.tools) {
+    add(fmt::format("{} {}", fs::file_size(tool),
+                    fs::last_write_time(tool).time_since_epoch().count()));
+  }
+  for (const char* name :
+       {"CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
+    const char* value = std::getenv(name);
+    add(value != nullptr ? value : "");
+  }
+  return digest_of(text);
+}
+
+Outcome run_steps(const Recipe& recipe, const fs::path& scratch) {
+  for (const auto& step : recipe.steps) {
+    // The locale keeps the diagnostics in the words that are looked for below.
+    auto [status, output] =
+        run_and_capture({.arguments = step,
+                         .environment = {{"TMPDIR", "."}, {"LC_ALL", "C.UTF-8"}},
+                         .folder = scratch});
+    if (status.succeeded()) continue;
+    if (status.signal != 0 || output.empty()) {
+      return {.diagnostics = fmt::format("{}{} {}\n", output, step[0], status.describe())};
+    }
+    const bool asserted = output.find("error: static assertion failed") != std::string::npos;
+    return {.status = asserted ? Outcome::Status::StaticAssertFailed : Outcome::Status::Failed,
+            .diagnostics = std::move(output)};
+  }
+  return {.status = Outcome::Status::Built, .file = scratch / Recipe::kProduct};
+}
+
+// Files in the scratch folder have relative paths, and are part of the recipe.
+std::set<std::string> headers_read_in(const fs::path& scratch) {
+  std::set<std::string> headers;
+  for (const auto& entry : fs::directory_iterator(scratch)) {
+    if (entry.path().extension() != ".d") continue;
+    for (std::string& file : prerequisites_in(read_file(entry.path()))) {
+      if (file.starts_with('/')) headers.insert(std::move(file));
+    }
+  }
+  return headers;
+}
+
+// Whether the files are now as the compiler saw them, so that their digests may name its product.
+bool unchanged_since(const std::set<std::string>& files, const std::optional<FileStamp>& start) {
+  return start && !files.empty() && std::ranges::all_of(files, [&](const std::string& file) {
+           const auto stamp = FileStamp::of(file);
+           return stamp && stamp->changed_at <= start->changed_at;
+         });
+}
+
+}  // namespace
+
+struct Compiler::State {
+  fs::path headers;
+  fs::path cache_folder;
+  FileDigests digests;
+};
+
+Compiler::Compiler(fs::path headers, fs::path cache_folder) : state_(std::make_unique<State>()) {
+  state_->headers = resolved(std::move(headers));
+  state_->cache_folder = fs::absolute(std::move(cache_folder));
+}
+
+Compiler::~Compiler() = default;
+
+Outcome Compiler::compile(const Job& job) {
+  const std::string source_text = read_file(job.source);
+  const Job absolute_job = with_absolute_paths(job);
+  const Toolkit toolkit = find_toolkit();
+  const Recipe recipe = plan(absolute_job, state_->headers, toolkit);
+  CacheEntry entry(state_->cache_folder / key_of(recipe, source_text),
+                   job.source.stem().string() + (job.product == Product::Module ? ".so" : ""),
+                   state_->digests);
+  if (auto cached = entry.find()) return *cached;
+
+  reject_letters(state_->cache_folder, "\"\\\n$`", "a cache folder (TILEFUZZ_CACHE_DIR)");
+  const fs::path scratch = entry.hold();
+  if (auto made_meanwhile = entry.find()) return *made_meanwhile;
+  prepare_scratch(recipe, absolute_job, toolkit, scratch);
+  const auto start = FileStamp::of(scratch);
+  Outcome outcome = run_steps(recipe, scratch);
+  if (outcome.status == Outcome::Status::Failed) return outcome;
+
+  std::set<std::string> inputs = headers_read_in(scratch);
+  const bool reusable = unchanged_since(inputs, start);
+  inputs.insert(recipe.libraries.begin(), recipe.libraries.end());
+  return entry.store(std::move(outcome), inputs, reusable);
+}
+
+fs::path default_cache_folder() {
+  for (const auto& [name, below] : {std::pair{"TILEFUZZ_CACHE_DIR", "."},
+                                    {"XDG_CACHE_HOME", "tilefuzz"},
+                                    {"HOME", ".cache/tilefuzz"}}) {
+    const char* value = std::getenv(name);
+    if (value != nullptr && *value != '\0') return (fs::path(value) / below).lexically_normal();
+  }
+  throw std::runtime_error("HOME is not set; set TILEFUZZ_CACHE_DIR to a folder for compiled code");
+}
+
+}  // namespace tilefuzz::build

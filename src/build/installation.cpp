@@ -1,0 +1,22 @@
+#include "build/installation.hpp"
+
+namespace tilefuzz::build {
+
+Installation Installation::of_this_program() {
+  const auto root = std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
+  const auto part = [&](const char* path) {
+    return std::filesystem::weakly_canonical(root / path);
+  };
+  return {
+      .worker = part("lib/tilefuzz/tilefuzz-worker"),
+      .cpu_library = part("lib/tilefuzz/libtilefuzz_cpu.so"),
+      .cpu_folder = part("lib/tilefuzz/cpu"),
+      .gpu_library = part("lib/tilefuzz/libtilefuzz_gpu.so"),
+      .headers = part("include"),
+      .targets = part("share/tilefuzz/fuzz"),
+      .seeds = part("share/tilefuzz/corpus"),
+      .templates = part("share/tilefuzz/templates"),
+  };
+}
+
+}  // namespace tilefuzz::build

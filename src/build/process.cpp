@@ -1,0 +1,317 @@
+#include "build/process.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <condition_variable>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+#include <sstream>
+#include <system_error>
+#include <thread>
+
+#include "build/descriptor.hpp"
+
+namespace tilefuzz::build {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<int> inheritable_descriptors() noexcept {
+  std::vector<int> numbers;
+  std::error_code error;
+  for (const auto& entry : fs::directory_iterator("/proc/self/fd", error)) {
+    const int number = std::stoi(entry.path().filename());
+    if (fcntl(number, F_GETFD) == 0) numbers.push_back(number);
+  }
+  return numbers;
+}
+
+// What the user's shell opened, as in `tilefuzz run -- program <(input)`, belongs to the program.
+const std::vector<int> kStartupDescriptors = inheritable_descriptors();
+
+struct Pipe {
+  Descriptor reader;
+  Descriptor writer;
+};
+
+Pipe make_pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
+  }
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+std::string read_to_end(const Descriptor& source) {
+  std::string text;
+  std::array<char, 16384> buffer{};
+  while (true) {
+    const ssize_t count = TEMP_FAILURE_RETRY(read(source.number(), buffer.data(), buffer.size()));
+    if (count <= 0) return text;
+    text.append(buffer.data(), static_cast<std::size_t>(count));
+  }
+}
+
+std::vector<std::string> environment_with(const std::map<std::string, std::string>& changes) {
+  std::vector<std::string> entries;
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+    if (!changes.contains(std::string(*entry, std::strcspn(*entry, "=")))) {
+      entries.emplace_back(*entry);
+    }
+  }
+  for (const auto& [name, value] : changes) entries.push_back(fmt::format("{}={}", name, value));
+  return entries;
+}
+
+std::vector<char*> null_terminated(std::vector<std::string>& strings) {
+  std::vector<char*> pointers(strings.size() + 1);
+  std::ranges::transform(strings, pointers.begin(), [](std::string& text) { return text.data(); });
+  return pointers;
+}
+
+// All that a child does between fork and exec. It is prepared beforehand, because the child of a
+// threaded process must not allocate.
+class Launch {
+ public:
+  Launch(const Command& command, fs::path program, int error_descriptor)
+      : program_(std::move(program)),
+        folder_(command.folder),
+        arguments_(command.arguments),
+        environment_(environment_with(command.environment)),
+        argument_pointers_(null_terminated(arguments_)),
+        environment_pointers_(null_terminated(environment_)),
+        descriptors_(command.descriptors.begin(), command.descriptors.end()),
+        error_descriptor_(error_descriptor) {
+    for (const auto& [target, source] : descriptors_) lowest_spare_ = target + 1;
+    for (const int number : kStartupDescriptors)
+      lowest_spare_ = std::max(lowest_spare_, number + 1);
+    lowest_spare_ = std::max(lowest_spare_, STDERR_FILENO + 1);
+  }
+
+  // Reports a failure by writing errno to the error descriptor.
+  [[noreturn]] void become_program(pid_t parent, pid_t group) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent) _exit(EXIT_FAILURE);
+    if (group != 0) setpgid(0, group);
+    restore_signals();
+    if (arrange_descriptors() && (folder_.empty() || chdir(folder_.c_str()) == 0)) {
+      execve(program_.c_str(), argument_pointers_.data(), environment_pointers_.data());
+    }
+    const int error = errno;
+    [[maybe_unused]] const ssize_t written = write(error_descriptor_, &error, sizeof error);
+    _exit(EXIT_FAILURE);
+  }
+
+ private:
+  // A blocked or ignored signal would stay so across exec.
+  static void restore_signals() {
+    std::signal(SIGPIPE, SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    pthread_sigmask(SIG_SETMASK, &none, nullptr);
+  }
+
+  bool arrange_descriptors() {
+    // Sources move out of the way first, since one may have the number that another is to get.
+    error_descriptor_ = fcntl(error_descriptor_, F_DUPFD_CLOEXEC, lowest_spare_);
+    for (auto& [target, source] : descriptors_) {
+      source = fcntl(source, F_DUPFD, error_descriptor_ + 1);
+      if (source < 0) return false;
+    }
+    for (int number = STDERR_FILENO + 1; number < error_descriptor_; ++number) {
+      if (std::ranges::count(kStartupDescriptors, number) == 0) close(number);
+    }
+    for (const auto& [target, source] : descriptors_) dup2(source, target);
+    closefrom(error_descriptor_ + 1);
+    return true;
+  }
+
+  fs::path program_;
+  fs::path folder_;
+  std::vector<std::string> arguments_;
+  std::vector<std::string> environment_;
+  std::vector<char*> argument_pointers_;
+  std::vector<char*> environment_pointers_;
+  std::vector<std::pair<int, int>> descriptors_;  // by ascending target
+  int error_descriptor_;
+  int lowest_spare_ = 0;
+};
+
+// Leads a new process group, and kills it when the calling thread ends, however that happens.
+// The calling thread has every signal blocked.
+class GroupKeeper {
+ public:
+  GroupKeeper() {
+    const pid_t parent = getpid();
+    pid_ = fork();
+    if (pid_ == 0) keep(parent);
+    if (pid_ > 0) setpgid(pid_, pid_);
+  }
+  ~GroupKeeper() {
+    if (pid_ < 0) return;
+    ::kill(-pid_, SIGKILL);
+    waitpid(pid_, nullptr, 0);
+  }
+  GroupKeeper(const GroupKeeper&) = delete;
+  GroupKeeper& operator=(const GroupKeeper&) = delete;
+
+  pid_t group() const { return pid_; }
+
+ private:
+  [[noreturn]] static void keep(pid_t parent) {
+    setpgid(0, 0);
+    closefrom(0);
+    prctl(PR_SET_PDEATHSIG, SIGHUP);
+    sigset_t hangup;
+    sigemptyset(&hangup);
+    sigaddset(&hangup, SIGHUP);
+    while (getppid() == parent && sigwaitinfo(&hangup, nullptr) < 0) {
+    }
+    ::kill(-getpid(), SIGKILL);
+    _exit(EXIT_FAILURE);
+  }
+
+  pid_t pid_;
+};
+
+void block_all_signals() {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, nullptr);
+}
+
+bool is_executable_file(const fs::path& path) {
+  std::error_code error;
+  return fs::is_regular_file(path, error) && access(path.c_str(), X_OK) == 0;
+}
+
+// A path is left for exec to judge, which knows best what is wrong with it.
+fs::path program_of(const Command& command) {
+  const std::string& name = command.arguments.at(0);
+  if (name.find('/') != std::string::npos) return fs::absolute(name);
+  if (auto found = find_program(name)) return *found;
+  const char* hint = is_executable_file(name) ? "; write ./ before a program in this folder" : "";
+  throw std::runtime_error(fmt::format("cannot start {}: not found on PATH{}", name, hint));
+}
+
+}  // namespace
+
+std::string ExitStatus::describe() const {
+  if (signal == 0) return fmt::format("exited with status {}", code);
+  const char* name = sigabbrev_np(signal);
+  if (name == nullptr) return fmt::format("was ended by signal {}", signal);
+  return fmt::format("was ended by SIG{} ({})", name, sigdescr_np(signal));
+}
+
+// Linux sends the parent-death signal when the *thread* that forked ends. So each child has a
+// thread of its own, which forks it and lives exactly as long.
+struct Process::State {
+  std::mutex mutex;
+  std::condition_variable changed;
+  pid_t pid = 0;  // 0 until fork has returned
+  int fork_error = 0;
+  std::optional<ExitStatus> status;
+  std::jthread parent_thread;
+
+  void parent_child(Launch& launch, bool own_group) {
+    block_all_signals();
+    std::optional<GroupKeeper> keeper;
+    const pid_t group = own_group ? keeper.emplace().group() : 0;
+    const pid_t parent = getpid();
+    const pid_t child = group < 0 ? -1 : fork();
+    if (child == 0) launch.become_program(parent, group);
+    announce_start(child, errno);
+    if (child > 0) await_end();
+  }
+
+  void announce_start(pid_t child, int error) {
+    const std::scoped_lock lock(mutex);
+    pid = child;
+    if (child < 0) fork_error = error;
+    changed.notify_all();
+  }
+
+  // The child is reaped under the lock, so a signal never goes to a later owner of its number.
+  void await_end() {
+    siginfo_t end{};
+    TEMP_FAILURE_RETRY(waitid(P_PID, static_cast<id_t>(pid), &end, WEXITED | WNOWAIT));
+    const std::scoped_lock lock(mutex);
+    waitpid(pid, nullptr, 0);
+    status = end.si_code == CLD_EXITED ? ExitStatus{.code = end.si_status}
+                                       : ExitStatus{.signal = end.si_status};
+    changed.notify_all();
+  }
+
+  int await_fork_error() {
+    std::unique_lock lock(mutex);
+    changed.wait(lock, [this] { return pid != 0; });
+    return fork_error;
+  }
+};
+
+Process::Process(const Command& command) : state_(std::make_unique<State>()) {
+  std::signal(SIGCHLD, SIG_DFL);  // if it came to us ignored, exit statuses would be thrown away
+  Pipe errors = make_pipe();
+  Launch launch(command, program_of(command), errors.writer.number());
+  state_->parent_thread =
+      std::jthread(&State::parent_child, state_.get(), std::ref(launch), command.own_group);
+  int error = state_->await_fork_error();
+  errors.writer.close();
+  const std::string reported = read_to_end(errors.reader);
+  if (reported.size() == sizeof error) std::memcpy(&error, reported.data(), sizeof error);
+  if (error != 0) {
+    throw std::system_error(error, std::generic_category(), "cannot start " + command.arguments[0]);
+  }
+}
+
+Process::~Process() { kill(); }
+
+ExitStatus Process::wait() {
+  std::unique_lock lock(state_->mutex);
+  while (!state_->status) state_->changed.wait(lock);
+  return *state_->status;
+}
+
+void Process::kill() { send_signal(SIGKILL); }
+
+void Process::send_signal(int signal) {
+  const std::scoped_lock lock(state_->mutex);
+  if (!state_->status) ::kill(state_->pid, signal);
+}
+
+Captured run_and_capture(Command command) {
+  Pipe output = make_pipe();
+  const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
+  command.descriptors.emplace(STDIN_FILENO, nothing.number());
+  command.descriptors.emplace(STDOUT_FILENO, output.writer.number());
+  command.descriptors.emplace(STDERR_FILENO, output.writer.number());
+  command.own_group = true;
+  Process process(command);
+  output.writer.close();
+  std::string text = read_to_end(output.reader);
+  return {process.wait(), std::move(text)};
+}
+
+std::optional<fs::path> find_program(std::string_view name) {
+  if (name.find('/') != std::string_view::npos) {
+    return is_executable_file(name) ? std::optional(fs::absolute(name)) : std::nullopt;
+  }
+  const char* path = std::getenv("PATH");
+  std::istringstream folders(path != nullptr ? path : "/usr/local/bin:/usr/bin:/bin");
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const fs::path candidate = fs::path(folder) / name;
+    if (is_executable_file(candidate)) return fs::absolute(candidate);
+  }
+  return std::nullopt;
+}
+
+}  // namespace tilefuzz::build

@@ -1,0 +1,223 @@
+#include "build/recipe.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <set>
+#include <stdexcept>
+#include <string_view>
+
+#include "finding/files.hpp"
+
+namespace tilefuzz::build {
+namespace {
+
+namespace fs = std::filesystem;
+using Arguments = std::vector<std::string>;
+
+struct BuildFlags {
+  std::string_view name;
+  bool uses_clang;
+  std::array<std::string_view, 2> device_flags;
+};
+
+// nvcc's own -O0 is for host code, and leaves the PTX optimized.
+constexpr std::array<BuildFlags, 5> kBuilds = {{
+    {"O3", false, {"-lineinfo"}},
+    {"O0", false, {"-lineinfo", "-Xcicc=-O0"}},
+    {"G", false, {"-G"}},
+    {"clang-O3", true, {"-O3", "-gline-tables-only"}},
+    {"clang-O0", true, {"-O0", "-gline-tables-only"}},
+}};
+
+constexpr auto kArchs = std::to_array<std::string_view>(
+    {"sm_75",   "sm_80",   "sm_86",   "sm_87",   "sm_88",   "sm_89",   "sm_90",  "sm_90a",
+     "sm_100",  "sm_100a", "sm_100f", "sm_103",  "sm_103a", "sm_103f", "sm_110", "sm_110a",
+     "sm_110f", "sm_120",  "sm_120a", "sm_120f", "sm_121",  "sm_121a", "sm_121f"});
+
+const BuildFlags& build_named(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const BuildFlags& build : kBuilds) {
+    if (build.name == name) return build;
+    names.push_back(build.name);
+  }
+  throw std::runtime_error(
+      fmt::format("unknown build '{}'; the builds are {}", name, fmt::join(names, ", ")));
+}
+
+Arguments operator+(Arguments left, const Arguments& right) {
+  left.insert(left.end(), right.begin(), right.end());
+  return left;
+}
+
+Arguments device_flags(const Job& job) {
+  Arguments flags;
+  for (const std::string_view flag : build_named(job.variant.build).device_flags) {
+    if (!flag.empty()) flags.emplace_back(flag);
+  }
+  return flags;
+}
+
+// A module runs a reference for every case, so it is optimized. A program is not, so that each of
+// its calls keeps a frame for reports to name.
+Arguments host_flags(Product product) {
+  if (product == Product::Program) return {"-g1", "-fPIE"};
+  return {"-g1", "-O2", "-fPIC", "-fvisibility=hidden"};
+}
+
+std::string compute_number(const Job& job) {
+  return job.variant.arch.substr(std::string_view("sm_").size());
+}
+
+// In the form that g++ and clang read from an @file.
+std::string preprocessor_flags(const Job& job, const fs::path& headers) {
+  Arguments flags = {"-DTILEFUZZ_CHECKED", fmt::format("-DTILEFUZZ_ARCH=\"{}\"", job.variant.arch)};
+  for (const std::string& define : job.flags.defines) flags.push_back("-D" + define);
+  for (const std::string& folder : job.flags.include_folders) flags.push_back("-I" + folder);
+  flags.push_back("-I" + headers.string());
+
+  std::string text;
+  for (const std::string& flag : flags) {
+    for (const char letter : flag) {
+      if (std::string_view(" \t\r\n\"'\\").find(letter) != std::string_view::npos) text += '\\';
+      text += letter;
+    }
+    text += '\n';
+  }
+  return text;
+}
+
+void add_nvcc_steps(Recipe& recipe, const Job& job, const Toolkit& toolkit) {
+  Arguments host = host_flags(job.product) + Arguments{"@preprocessor-flags"};
+  // The loader merges such symbols across modules, whatever their visibility.
+  const bool is_gcc = find_host_compiler().filename().string().find("clang") == std::string::npos;
+  if (job.product == Product::Module && is_gcc) host.emplace_back("-fno-gnu-unique");
+  recipe.tools.push_back(toolkit.nvcc);
+  recipe.steps.push_back(
+      Arguments{toolkit.nvcc, "-std=c++17", "--expt-relaxed-constexpr", "-w",
+                fmt::format("-gencode=arch=compute_{0},code=compute_{0}", compute_number(job)),
+                fmt::format("-Xcompiler={}", fmt::join(host, ","))} +
+      device_flags(job) + Arguments{"-MD", "-MF", "unit.d", "-c", "unit.cu", "-o", "unit.o"});
+}
+
+// Left to itself, clang also assembles the PTX, and lists only the headers of the host's pass.
+void add_clang_steps(Recipe& recipe, const Job& job, const Toolkit& toolkit) {
+  const fs::path clang = find_clang();
+  recipe.tools.push_back(clang);
+  // clang includes this header always, but only a toolkit with cuRAND has it.
+  recipe.files["absent/curand_mtgp32_kernel.h"] = "";
+  const Arguments common = {clang,
+                            "-std=c++17",
+                            "-w",
+                            "--cuda-path=" + toolkit.root.string(),
+                            "--cuda-gpu-arch=" + job.variant.arch,
+                            "--no-offload-new-driver",
+                            "@preprocessor-flags",
+                            "-isystem" + (toolkit.include_folder / "cccl").string(),
+                            "-idirafterabsent",
+                            "-MD",
+                            "unit.cu"};
+  recipe.steps.push_back(common + device_flags(job) +
+                         Arguments{"--cuda-device-only", "-MFdevice.d", "-S", "-o", "unit.ptx"});
+  recipe.steps.push_back(
+      {toolkit.root / "bin/fatbinary", "-64", "--create=unit.fatbin",
+       fmt::format("--image3=kind=ptx,sm={},file=unit.ptx", compute_number(job))});
+  recipe.steps.push_back(common + host_flags(job.product) +
+                         Arguments{"--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary",
+                                   "-Xclang", "unit.fatbin", "-MFhost.d", "-c", "-o", "unit.o"});
+}
+
+void add_link_steps(Recipe& recipe, const Job& job, const Toolkit& toolkit) {
+  const fs::path linker = find_host_compiler();
+  recipe.tools.push_back(linker);
+  recipe.steps.push_back(
+      {linker, "-shared", "-nostdlib", "-Wl,-soname,libcuda.so.1", "driver.s", "-o", "libcuda.so"});
+
+  // The new tags let LD_LIBRARY_PATH win over these folders, as the CPU device needs.
+  Arguments link = {linker, "unit.o", "-o", Recipe::kProduct, "-Wl,--enable-new-dtags,--as-needed"};
+  if (job.product == Product::Module) {
+    link = link + Arguments{"-shared", "-Wl,-Bsymbolic,--no-undefined"};
+  }
+  for (const std::string& folder : job.flags.library_folders + Arguments{toolkit.library_folder}) {
+    link = link + Arguments{"-L" + folder, "-Xlinker", "-rpath", "-Xlinker", folder};
+  }
+  link.emplace_back("-L.");
+  for (const std::string& library : job.flags.libraries) {
+    link.push_back("-l" + library);
+    for (const fs::path folder : job.flags.library_folders) {
+      recipe.libraries.push_back(folder / fmt::format("lib{}.so", library));
+      recipe.libraries.push_back(folder / fmt::format("lib{}.a", library));
+    }
+  }
+  recipe.steps.push_back(link + Arguments{"-lcudart", "libcuda.so", "-pthread", "-ldl"});
+}
+
+// Assembly that defines every function that cuda.h names.
+std::string driver_stub(const Toolkit& toolkit) {
+  const std::string header = read_file(toolkit.include_folder / "cuda.h");
+  const auto is_in_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  std::set<std::string> names;
+  for (auto word = header.begin(); word != header.end();) {
+    const auto end = std::find_if_not(word, header.end(), is_in_name);
+    const std::string_view name(word, end);
+    if (name.size() > 2 && name.starts_with("cu") && name[2] >= 'A' && name[2] <= 'Z') {
+      // The header pastes these endings on for a per-thread default stream.
+      for (const char* ending : {"", "_ptds", "_ptsz"}) names.insert(std::string(name) + ending);
+    }
+    word = std::find_if(end, header.end(), is_in_name);
+  }
+  std::string text = ".section .note.GNU-stack,\"\",@progbits\n.text\n";
+  for (const std::string& name : names) {
+    text += fmt::format(".globl {0}\n.type {0},@function\n{0}: ud2\n", name);
+  }
+  return text;
+}
+
+void link_without_version(const std::string& library, const Toolkit& toolkit,
+                          const fs::path& scratch) {
+  const std::string name = fmt::format("lib{}.so", library);
+  for (const auto& entry : fs::directory_iterator(toolkit.library_folder)) {
+    if (entry.path().filename().string().starts_with(name + ".") && !fs::exists(scratch / name)) {
+      fs::create_symlink(entry.path(), scratch / name);
+    }
+  }
+}
+
+}  // namespace
+
+void check_build_name(std::string_view build) { build_named(build); }
+
+void check_arch_name(std::string_view arch) {
+  if (std::ranges::count(kArchs, arch) == 0) {
+    throw std::runtime_error(
+        fmt::format("unknown arch '{}'; the archs are {}", arch, fmt::join(kArchs, ", ")));
+  }
+}
+
+Recipe plan(const Job& job, const fs::path& headers, const Toolkit& toolkit) {
+  check_arch_name(job.variant.arch);
+  Recipe recipe;
+  recipe.files["unit.cu"] = fmt::format("{}\n#include \"{}\"\n", job.prelude, job.source.string());
+  recipe.files["preprocessor-flags"] = preprocessor_flags(job, headers);
+  if (build_named(job.variant.build).uses_clang) {
+    add_clang_steps(recipe, job, toolkit);
+  } else {
+    add_nvcc_steps(recipe, job, toolkit);
+  }
+  add_link_steps(recipe, job, toolkit);
+  return recipe;
+}
+
+void prepare_scratch(const Recipe& recipe, const Job& job, const Toolkit& toolkit,
+                     const fs::path& scratch) {
+  for (const auto& [name, text] : recipe.files) write_file(scratch / name, text);
+  write_file(scratch / "driver.s", driver_stub(toolkit));
+  for (const std::string& library : job.flags.libraries + Arguments{"cudart"}) {
+    // The driver's name is the stub's: the linker must not write that through a link.
+    if (library != "cuda") link_without_version(library, toolkit, scratch);
+  }
+}
+
+}  // namespace tilefuzz::build

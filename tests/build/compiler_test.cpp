@@ -1,0 +1,180 @@
+#include "build/compiler.hpp"
+
+#include <dlfcn.h>
+#include <gmock/gmock.h>
+
+#include <future>
+
+#include "build/process.hpp"
+#include "build/toolkit.hpp"
+#include "finding/files.hpp"
+#include "scratch_folder.hpp"
+
+namespace tilefuzz::build {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+using testing::ThrowsMessage;
+
+// Sets an environment variable for the rest of a scope.
+class Setting {
+ public:
+  Setting(const char* name, const std::string& value) : name_(name) {
+    if (const char* before = std::getenv(name)) before_ = before;
+    setenv(name, value.c_str(), 1);
+  }
+  ~Setting() { before_ ? setenv(name_, before_->c_str(), 1) : unsetenv(name_); }
+  Setting(const Setting&) = delete;
+  Setting& operator=(const Setting&) = delete;
+
+ private:
+  const char* name_;
+  std::optional<std::string> before_;
+};
+
+class Compile : public testing::Test {
+ protected:
+  Job job_for(const std::string& text, const std::string& name = "main.cu") {
+    write_file(folder / name, text);
+    return {.source = folder / name};
+  }
+
+  std::string output_of(const Job& job) {
+    const Outcome outcome = compiler.compile(job);
+    if (outcome.status != Outcome::Status::Built) return outcome.diagnostics;
+    return run_and_capture({.arguments = {outcome.file}}).output;
+  }
+
+  // Runs `script` after each run of nvcc, for as long as the result lives.
+  [[nodiscard]] Setting after_nvcc(const std::string& script) {
+    const auto wrapper = folder / "wrapper";
+    write_file(wrapper,
+               "#!/bin/sh\n'" + find_toolkit().nvcc.string() + "' \"$@\" || exit\n" + script);
+    std::filesystem::permissions(wrapper, std::filesystem::perms::owner_all);
+    return {"CUDACXX", wrapper};
+  }
+
+  ScratchFolder folder;
+  Compiler compiler{folder / "include", folder / "cache, é"};
+};
+
+class EachBuild : public Compile, public testing::WithParamInterface<std::string> {};
+
+TEST_P(EachBuild, TakesAwkwardPathsAndFlagsAndFollowsDeviceOnlyHeaders) {
+  if (GetParam().starts_with("clang") && !find_program("clang++-22")) GTEST_SKIP() << "no clang 22";
+  Job job = job_for(R"(
+    #include <cstdio>
+    #ifdef __CUDA_ARCH__
+    #include <device_only.h>
+    #endif
+    __global__ void store(int* out) { *out = 1; }
+    int main() { std::printf("%s %s %d", TILEFUZZ_ARCH, TEXT, FROM_PRELUDE + TILEFUZZ_CHECKED); })",
+                    "a b,é$x/it's.cu");
+  const auto header = folder / "in cl,ü#$y/device_only.h";
+  write_file(header, "static_assert(true);");
+  job.variant = {GetParam(), "sm_80"};
+  job.flags = {.defines = {R"(TEXT="a, $b `c`")"}, .include_folders = {header.parent_path()}};
+  job.prelude = "#define FROM_PRELUDE 6";
+  EXPECT_EQ(output_of(job), "sm_80 a, $b `c` 7");
+  EXPECT_TRUE(compiler.compile(job).from_cache);
+
+  write_file(header, R"(static_assert(false, "tile too small");)");
+  EXPECT_EQ(compiler.compile(job).status, Outcome::Status::StaticAssertFailed);
+  const Outcome again = compiler.compile(job);
+  EXPECT_TRUE(again.from_cache);
+  EXPECT_EQ(again.status, Outcome::Status::StaticAssertFailed);
+  EXPECT_THAT(again.diagnostics, HasSubstr("tile too small"));
+}
+
+INSTANTIATE_TEST_SUITE_P(Compile, EachBuild,
+                         testing::Values("O3", "O0", "G", "clang-O3", "clang-O0"));
+
+TEST_F(Compile, AnotherErrorIsReportedAndNotCached) {
+  const Job job = job_for("int main() {\n  return undeclared;\n}");
+  const Outcome outcome = compiler.compile(job);
+  EXPECT_EQ(outcome.status, Outcome::Status::Failed);
+  EXPECT_THAT(outcome.diagnostics, HasSubstr("main.cu(2)"));
+  EXPECT_FALSE(compiler.compile(job).from_cache);
+}
+
+TEST_F(Compile, ConcurrentUsersOfOneKeyCompileOnce) {
+  const Setting counting = after_nvcc("echo run >>" + (folder / "runs").string());
+  const Job job = job_for("int main() {}");
+  const auto compile = [&] { return Compiler(folder / "include", folder / "shared").compile(job); };
+  auto other = std::async(std::launch::async, compile);
+  EXPECT_EQ(compile().file, other.get().file);
+  EXPECT_EQ(read_file(folder / "runs"), "run\n");
+}
+
+TEST_F(Compile, AHeaderEditedDuringACompileIsNotTakenForWhatWasCompiled) {
+  const auto header = folder / "value.h";
+  write_file(header, "#define VALUE 1\n");
+  const Setting editing = after_nvcc("echo '#define VALUE 2' >" + header.string());
+  const Job job = job_for(R"(
+    #include <cstdio>
+    #include "value.h"
+    int main() { std::printf("%d", VALUE); })");
+  EXPECT_EQ(output_of(job), "1");
+  EXPECT_EQ(output_of(job), "2");
+}
+
+TEST_F(Compile, AChangedLibraryIsLinkedAgain) {
+  const auto archive_value = [&](const std::string& value) {
+    write_file(folder / "value.cpp", "int value() { return " + value + "; }");
+    run_and_capture({.arguments = {"sh", "-c", "g++ -c value.cpp && ar rc libvalue.a value.o"},
+                     .folder = folder / ""});
+  };
+  Job job = job_for(R"(
+    #include <cstdio>
+    int value();
+    int main() { std::printf("%d", value()); })");
+  job.flags = {.library_folders = {folder / ""}, .libraries = {"value"}};
+  archive_value("1");
+  EXPECT_EQ(output_of(job), "1");
+  archive_value("2");
+  EXPECT_EQ(output_of(job), "2");
+}
+
+TEST_F(Compile, DirectCallsOfTheDriverLinkToItsSharedLibrary) {
+  const Outcome outcome = compiler.compile(job_for(R"(
+    #include <cuda.h>
+    int main() { return cuMemFree(0) + cudaFree(nullptr); })"));
+  ASSERT_EQ(outcome.status, Outcome::Status::Built) << outcome.diagnostics;
+  const std::string tags = run_and_capture({.arguments = {"readelf", "-d", outcome.file}}).output;
+  EXPECT_THAT(tags, HasSubstr("[libcuda.so.1]"));
+  EXPECT_THAT(tags, HasSubstr("[libcudart.so."));
+  EXPECT_THAT(tags, Not(HasSubstr("(RPATH)")));
+}
+
+TEST_F(Compile, ModulesDoNotBindToEachOther) {
+  Job job = job_for(R"(
+    #pragma GCC visibility push(default)
+    template <class T> __attribute__((noinline)) T& counter() { static T count = START; return count; }
+    extern "C" int next() { return ++counter<int>(); })");
+  job.product = Product::Module;
+  for (const int start : {10, 20}) {
+    job.flags.defines = {"START=" + std::to_string(start)};
+    void* module = dlopen(compiler.compile(job).file.c_str(), RTLD_NOW | RTLD_GLOBAL);
+    ASSERT_NE(module, nullptr) << dlerror();
+    EXPECT_EQ(reinterpret_cast<int (*)()>(dlsym(module, "next"))(), start + 1);
+  }
+}
+
+TEST_F(Compile, BadInputIsNamed) {
+  const auto says = [](const char* text) {
+    return ThrowsMessage<std::runtime_error>(HasSubstr(text));
+  };
+  EXPECT_THAT([] { check_build_name("O2"); }, says("O3, O0, G, clang-O3, clang-O0"));
+  EXPECT_THAT([] { check_arch_name("sm_9"); }, says("sm_90, sm_90a"));
+  EXPECT_THAT([&] { compiler.compile({.source = folder / "absent.cu"}); }, says("absent.cu"));
+  EXPECT_THAT([&] { compiler.compile(job_for("", "a\"b.cu")); }, says("'\"' in its path"));
+  const Job job = job_for("");
+  EXPECT_THAT([&] { Compiler(folder / "", folder / "$x").compile(job); }, says("'$' in its path"));
+  EXPECT_THAT([&] { Compiler(folder / "", job.source).compile(job); }, says("TILEFUZZ_CACHE_DIR"));
+  const Setting missing("CUDACXX", folder / "nvcc");
+  EXPECT_THAT([&] { compiler.compile(job); }, says("CUDACXX"));
+}
+
+}  // namespace
+}  // namespace tilefuzz::build
