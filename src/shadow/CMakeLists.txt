@@ -1,0 +1,17 @@
+tilefuzz_library(shadow
+  SOURCES
+    coverage.cpp
+    cures.cpp
+    fault.cpp
+    host_calls.cpp
+    host_stack.cpp
+    journal.cpp
+    journal_file.cpp
+    launch_limits.cpp
+    object_table.cpp
+    place.cpp
+    tensor_map_encoding.cpp
+  LINKS tilefuzz::finding tilefuzz::ptx)
+# libbacktrace comes with GCC, as an archive.
+target_link_libraries(tilefuzz_shadow PRIVATE
+  backtrace tilefuzz::xxhash nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})

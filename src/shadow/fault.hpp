@@ -41,9 +41,11 @@ struct AccessFault {
   // Of the lowest lane at fault in the first warp.
   ptx::Space space = ptx::Space::Global;  // where the address leads; never Generic
   std::uint64_t address = 0;              // within `space`
+  // Under the two size rules, the size or the wmma stride that broke them.
   std::uint64_t size_bytes = 0;
 
   std::optional<Object> object;     // its origin or, with no origin, the nearest in that space
+  bool has_origin = true;           // false where `object` is only the nearest
   std::optional<Object> landed_in;  // another object that holds the address
   std::optional<TensorMap> map;
   std::array<std::int32_t, kMaxTensorRank> coordinates{};

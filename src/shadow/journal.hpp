@@ -36,6 +36,11 @@ class Journal {
   void add_launch(std::vector<Finding> findings);
   void add(Finding finding);
   void add(Unchecked unchecked);
+  // A call that CUDA refused, such as a launch. A harness always takes it as a finding. A program
+  // may provoke one on purpose, so there it counts only if the program fails, or if it never
+  // learns of the error: call `note_errors_seen` when it does.
+  void add_refusal(Finding finding);
+  void note_errors_seen();
   void count_launch();
   void count_fallback_sites(std::uint64_t sites);
 
@@ -48,6 +53,6 @@ class Journal {
 };
 
 // What all processes wrote to a folder, merged.
-Observations read_journals(const std::filesystem::path& folder);
+Observations read_journals(const std::filesystem::path& folder, bool program_failed = false);
 
 }  // namespace tilefuzz::shadow

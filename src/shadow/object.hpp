@@ -8,6 +8,7 @@
 #include "finding/finding.hpp"
 #include "ptx/types.hpp"
 #include "shadow/bounds.hpp"
+#include "shadow/host_stack.hpp"
 
 namespace tilefuzz::shadow {
 
@@ -31,13 +32,13 @@ struct Indexing {
 struct Object {
   ObjectKind kind = ObjectKind::Allocation;
   ptx::Space space = ptx::Space::Global;
-  Bounds bounds{};   // `base` is an address within `space`
-  std::string name;  // readable; may be empty
+  Bounds bounds{};                       // `base` is an address within `space`
+  std::string name;                      // readable; may be empty
   std::uint32_t declared_alignment = 0;  // 0 where any alignment may be relied on
   bool freed = false;
   Indexing indexing;
-  std::vector<Frame> allocated_at;
-  std::vector<Frame> freed_at;
+  HostStack allocated_at;
+  HostStack freed_at;
 };
 
 }  // namespace tilefuzz::shadow

@@ -20,7 +20,7 @@ class ObjectTable {
   void remove(std::uint64_t base);
   // Marks the live object at `base` as freed. Returns the objects that this pushes out of the
   // quarantine, whose memory the caller may now reuse.
-  [[nodiscard]] std::vector<Object> quarantine(std::uint64_t base, std::vector<Frame> freed_at);
+  [[nodiscard]] std::vector<Object> quarantine(std::uint64_t base, HostStack freed_at);
   // Empties the quarantine, for when memory runs out.
   [[nodiscard]] std::vector<Object> release_quarantine();
 
@@ -34,6 +34,8 @@ class ObjectTable {
   std::uint64_t revision() const { return revision_; }
 
  private:
+  Object evict_oldest();
+
   std::map<std::uint64_t, Object> objects_;
   std::deque<std::uint64_t> quarantined_;
   std::uint64_t quarantined_bytes_ = 0;

@@ -1,0 +1,31 @@
+// Where on the host something happened. Taking a stack only records return addresses; they become
+// source lines when a finding needs them.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "finding/finding.hpp"
+
+namespace tilefuzz::shadow {
+
+class HostStack {
+ public:
+  HostStack() = default;
+  // A place that is already known, such as the line that declares a harness buffer.
+  HostStack(std::vector<Frame> frames)  // NOLINT(google-explicit-constructor)
+      : known_(std::move(frames)) {}
+
+  static HostStack capture();
+
+  // From the program's own call to CUDA outwards, up to `main`. Code without debug information
+  // gives frames that hold the path of its binary, its function and line 0.
+  std::vector<Frame> frames() const;
+
+ private:
+  std::vector<void*> return_addresses_;
+  std::vector<Frame> known_;
+};
+
+}  // namespace tilefuzz::shadow

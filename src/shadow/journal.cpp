@@ -1,0 +1,158 @@
+#include "shadow/journal.hpp"
+
+#include <fmt/core.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "shadow/journal_file.hpp"
+
+namespace tilefuzz::shadow {
+namespace {
+
+// One lock for all journals, so that a fork can wait for it.
+std::mutex journal_mutex;
+std::uint64_t forks_behind_this_process = 0;
+
+void watch_forks() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    pthread_atfork([] { journal_mutex.lock(); }, [] { journal_mutex.unlock(); },
+                   [] {
+                     ++forks_behind_this_process;
+                     journal_mutex.unlock();
+                   });
+  });
+}
+
+// "out-of-bounds global write at gemm.cu:88".
+std::string one_line(const Finding& finding) {
+  std::string line(name_of(finding.kind));
+  if (finding.space) line += fmt::format(" {}", ptx::name_of(*finding.space));
+  if (finding.access) line += ' ' + finding.access->direction;
+  if (!finding.stack.empty()) {
+    const Frame& frame = finding.stack.front();
+    line +=
+        fmt::format(" at {}:{}", std::filesystem::path(frame.file).filename().string(), frame.line);
+  }
+  return line;
+}
+
+void fold_under(Finding& first, const Finding& later) {
+  if (identity_of(first) == identity_of(later)) {
+    first.count += later.count;
+    return;
+  }
+  std::string line = one_line(later);
+  if (std::ranges::count(first.consequences, line) == 0) {
+    first.consequences.push_back(std::move(line));
+  }
+}
+
+std::vector<Finding> fold_errors(std::vector<Finding> findings) {
+  std::vector<Finding> folded;
+  std::optional<std::size_t> first_error;
+  for (Finding& finding : findings) {
+    const bool is_error = severity_of(finding.kind) == Severity::Error;
+    if (is_error && first_error) {
+      fold_under(folded[*first_error], finding);
+      continue;
+    }
+    if (is_error) first_error = folded.size();
+    folded.push_back(std::move(finding));
+  }
+  return folded;
+}
+
+}  // namespace
+
+struct Journal::State {
+  // A child starts empty and with a file of its own, or it would repeat what its parent saw.
+  [[nodiscard]] std::unique_lock<std::mutex> lock() {
+    std::unique_lock held(journal_mutex);
+    if (std::exchange(forks, forks_behind_this_process) != forks_behind_this_process) {
+      observations = {};
+      opened_file.reset();
+    }
+    return held;
+  }
+
+  // Made on first use, so that a process that never uses CUDA leaves nothing. Null without a
+  // folder.
+  JournalFile* file() {
+    if (!opened_file && !folder.empty()) opened_file = std::make_unique<JournalFile>(folder);
+    return opened_file.get();
+  }
+
+  std::filesystem::path folder;
+  std::uint64_t forks = 0;
+  Observations observations;
+  std::unique_ptr<JournalFile> opened_file;
+};
+
+Journal::Journal(std::filesystem::path folder) : state_(std::make_unique<State>()) {
+  watch_forks();
+  state_->folder = std::move(folder);
+}
+
+Journal::~Journal() = default;
+
+Journal& Journal::of_process() {
+  // Never destroyed: programs call CUDA from their own static destructors.
+  static Journal& journal = *[] {
+    const char* folder = std::getenv(kJournalFolderVariable);
+    return new Journal(folder != nullptr ? folder : "");
+  }();
+  return journal;
+}
+
+void Journal::add_launch(std::vector<Finding> findings) {
+  for (Finding& finding : fold_errors(std::move(findings))) add(std::move(finding));
+}
+
+void Journal::add(Finding finding) {
+  const auto held = state_->lock();
+  if (JournalFile* file = state_->file()) file->add(finding);
+  merge_into(state_->observations.findings, std::move(finding));
+}
+
+void Journal::add(Unchecked unchecked) {
+  const auto held = state_->lock();
+  if (JournalFile* file = state_->file()) file->add(unchecked);
+  merge_into(state_->observations.unchecked, std::move(unchecked));
+}
+
+void Journal::add_refusal(Finding finding) {
+  const auto held = state_->lock();
+  if (JournalFile* file = state_->file()) file->add_refusal(finding);
+  merge_into(state_->observations.findings, std::move(finding));
+}
+
+void Journal::note_errors_seen() {
+  const auto held = state_->lock();
+  if (state_->opened_file) state_->opened_file->note_errors_seen();
+}
+
+void Journal::count_launch() {
+  const auto held = state_->lock();
+  if (JournalFile* file = state_->file()) file->count_launch();
+  ++state_->observations.launches;
+}
+
+void Journal::count_fallback_sites(std::uint64_t sites) {
+  const auto held = state_->lock();
+  if (JournalFile* file = state_->file()) file->count_fallback_sites(sites);
+  state_->observations.fallback_sites += sites;
+}
+
+Observations Journal::take() {
+  const auto held = state_->lock();
+  return std::exchange(state_->observations, {});
+}
+
+}  // namespace tilefuzz::shadow

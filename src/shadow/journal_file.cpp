@@ -1,0 +1,154 @@
+#include "shadow/journal_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <chrono>
+#include <cstdlib>
+#include <fstream>
+#include <map>
+#include <memory>
+#include <nlohmann/json.hpp>
+#include <string_view>
+#include <system_error>
+
+#include "shadow/journal.hpp"
+
+namespace tilefuzz::shadow {
+
+struct StoredCounts {
+  std::uint64_t launches;
+  std::uint64_t fallback_sites;
+  std::uint64_t lines;  // raised before a line is written, so that a reader can tell one is lost
+  std::uint64_t lines_seen;  // the program knows of the refusals among this many lines
+  // What each line's count has grown by. An item past these gets a new line each time.
+  std::array<std::uint64_t, 4000> repeats;
+};
+
+namespace {
+
+constexpr std::string_view kCountsExtension = ".counts";
+constexpr std::string_view kLinesExtension = ".jsonl";
+
+StoredCounts* map_new_counts(std::string& name_template) {
+  const int file =
+      mkostemps(name_template.data(), static_cast<int>(kCountsExtension.size()), O_CLOEXEC);
+  // Reserving the blocks turns a full disk into an error here, and not a SIGBUS later.
+  int error = file < 0 ? errno : posix_fallocate(file, 0, sizeof(StoredCounts));
+  void* counts = nullptr;
+  if (error == 0) {
+    counts = mmap(nullptr, sizeof(StoredCounts), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (counts == MAP_FAILED) error = errno;
+  }
+  if (file >= 0) close(file);
+  if (error != 0) {
+    throw std::system_error(error, std::generic_category(), "cannot write " + name_template);
+  }
+  return static_cast<StoredCounts*>(counts);
+}
+
+// Findings of all processes, by the time they first occurred.
+using Timeline = std::multimap<std::int64_t, Finding>;
+
+void read_process(std::filesystem::path path, bool program_failed, Timeline& timeline,
+                  Observations& all) {
+  const auto counts = std::make_unique<StoredCounts>();
+  std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(counts.get()), sizeof *counts);
+  all.launches += counts->launches;
+  all.fallback_sites += counts->fallback_sites;
+
+  std::uint64_t lines_read = 0;
+  std::ifstream lines(path.replace_extension(kLinesExtension));
+  for (std::string text; std::getline(lines, text);) {
+    const Json line = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+    if (!line.is_object()) continue;
+    ++lines_read;
+    const auto number = line.at("number").get<std::uint64_t>();
+    const std::uint64_t repeats = number < counts->repeats.size() ? counts->repeats[number] : 0;
+    if (line.contains("refusal") && number < counts->lines_seen && !program_failed) continue;
+    if (line.contains("finding")) {
+      auto finding = line.at("finding").get<Finding>();
+      finding.count += repeats;
+      timeline.emplace(line.at("time").get<std::int64_t>(), std::move(finding));
+    } else {
+      auto unchecked = line.at("unchecked").get<Unchecked>();
+      unchecked.count += repeats;
+      merge_into(all.unchecked, std::move(unchecked));
+    }
+  }
+  if (lines_read < counts->lines) {
+    merge_into(all.unchecked, {.what = "results that were not recorded",
+                               .reason = "a process died, or the disk was full, as it wrote them",
+                               .remedy = "check the free space and run again",
+                               .count = counts->lines - lines_read});
+  }
+}
+
+}  // namespace
+
+JournalFile::JournalFile(const std::filesystem::path& folder) {
+  std::string name = folder / fmt::format("{}-XXXXXX{}", getpid(), kCountsExtension);
+  counts_ = map_new_counts(name);
+  lines_path_ = std::filesystem::path(name).replace_extension(kLinesExtension);
+}
+
+JournalFile::~JournalFile() { munmap(counts_, sizeof *counts_); }
+
+void JournalFile::add(const Finding& finding) {
+  std::string key = identity_of(finding);
+  if (!count_repeat(key, finding.count)) append(std::move(key), {{"finding", finding}});
+}
+
+void JournalFile::add(const Unchecked& unchecked) {
+  std::string key = unchecked.what + '\n' + unchecked.reason;
+  if (!count_repeat(key, unchecked.count)) append(std::move(key), {{"unchecked", unchecked}});
+}
+
+void JournalFile::add_refusal(const Finding& finding) {
+  std::string key = identity_of(finding);
+  if (count_repeat(key, finding.count)) return;
+  append(std::move(key), {{"finding", finding}, {"refusal", true}});
+}
+
+void JournalFile::note_errors_seen() { counts_->lines_seen = counts_->lines; }
+
+void JournalFile::count_launch() { ++counts_->launches; }
+
+void JournalFile::count_fallback_sites(std::uint64_t sites) { counts_->fallback_sites += sites; }
+
+bool JournalFile::count_repeat(const std::string& key, std::uint64_t count) {
+  const auto known = line_of_key_.find(key);
+  if (known == line_of_key_.end()) return false;
+  counts_->repeats[known->second] += count;
+  return true;
+}
+
+void JournalFile::append(std::string key, Json line) {
+  const std::uint64_t number = counts_->lines++;
+  if (number < counts_->repeats.size()) line_of_key_.emplace(std::move(key), number);
+  line["number"] = number;
+  line["time"] = std::chrono::steady_clock::now().time_since_epoch().count();
+  // Opened each time, because a program may close descriptors that it does not know.
+  std::ofstream(lines_path_, std::ios::app) << to_text(line) + '\n';
+}
+
+Observations read_journals(const std::filesystem::path& folder, bool program_failed) {
+  std::vector<std::filesystem::path> files;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().extension() == kCountsExtension) files.push_back(entry.path());
+  }
+  std::ranges::sort(files);
+
+  Observations all;
+  Timeline timeline;
+  for (const auto& file : files) read_process(file, program_failed, timeline, all);
+  for (auto& [time, finding] : timeline) merge_into(all.findings, std::move(finding));
+  return all;
+}
+
+}  // namespace tilefuzz::shadow

@@ -1,0 +1,41 @@
+// A journal's stored form. Each process writes two files: NAME.jsonl, with one line for each
+// distinct finding or unchecked item, and NAME.counts, which it maps into memory. Counting
+// therefore needs no system call, and the counts outlive the process however it ends.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <unordered_map>
+
+#include "finding/finding.hpp"
+#include "finding/json.hpp"
+
+namespace tilefuzz::shadow {
+
+struct StoredCounts;
+
+class JournalFile {
+ public:
+  explicit JournalFile(const std::filesystem::path& folder);
+  ~JournalFile();
+  JournalFile(const JournalFile&) = delete;
+  JournalFile& operator=(const JournalFile&) = delete;
+
+  void add(const Finding& finding);
+  void add(const Unchecked& unchecked);
+  void add_refusal(const Finding& finding);
+  void note_errors_seen();
+  void count_launch();
+  void count_fallback_sites(std::uint64_t sites);
+
+ private:
+  bool count_repeat(const std::string& key, std::uint64_t count);
+  void append(std::string key, Json line);
+
+  std::filesystem::path lines_path_;
+  StoredCounts* counts_ = nullptr;
+  std::unordered_map<std::string, std::uint64_t> line_of_key_;
+};
+
+}  // namespace tilefuzz::shadow

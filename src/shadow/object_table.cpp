@@ -1,0 +1,86 @@
+#include "shadow/object_table.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+namespace tilefuzz::shadow {
+namespace {
+
+// A small object costs a page and its records, so this also bounds the number in quarantine.
+std::uint64_t cost_bytes(const Object& object) {
+  constexpr std::uint64_t kLeastBytes = 4096;
+  return std::max(object.bounds.size_bytes, kLeastBytes);
+}
+
+}  // namespace
+
+ObjectTable::ObjectTable(std::uint64_t quarantine_limit_bytes)
+    : quarantine_limit_bytes_(quarantine_limit_bytes) {}
+
+const Object& ObjectTable::add(Object object) {
+  const std::uint64_t base = object.bounds.base;
+  remove(base);
+  ++revision_;
+  return objects_.emplace(base, std::move(object)).first->second;
+}
+
+void ObjectTable::remove(std::uint64_t base) {
+  const auto entry = objects_.find(base);
+  if (entry == objects_.end()) return;
+  if (entry->second.freed && std::erase(quarantined_, base) != 0) {
+    quarantined_bytes_ -= cost_bytes(entry->second);
+  }
+  objects_.erase(entry);
+  ++revision_;
+}
+
+std::vector<Object> ObjectTable::quarantine(std::uint64_t base, HostStack freed_at) {
+  const auto entry = objects_.find(base);
+  if (entry == objects_.end() || entry->second.freed) return {};
+  entry->second.freed = true;
+  entry->second.freed_at = std::move(freed_at);
+  quarantined_.push_back(base);
+  quarantined_bytes_ += cost_bytes(entry->second);
+  ++revision_;
+
+  // The newest stays whatever its size: a stale pointer most often names it.
+  std::vector<Object> released;
+  while (quarantined_bytes_ > quarantine_limit_bytes_ && quarantined_.size() > 1) {
+    released.push_back(evict_oldest());
+  }
+  return released;
+}
+
+std::vector<Object> ObjectTable::release_quarantine() {
+  std::vector<Object> released;
+  while (!quarantined_.empty()) released.push_back(evict_oldest());
+  return released;
+}
+
+Object ObjectTable::evict_oldest() {
+  Object object = std::move(objects_.extract(quarantined_.front()).mapped());
+  quarantined_.pop_front();
+  quarantined_bytes_ -= cost_bytes(object);
+  ++revision_;
+  return object;
+}
+
+const Object* ObjectTable::find(std::uint64_t address) const {
+  const auto above = objects_.upper_bound(address);
+  if (above == objects_.begin()) return nullptr;
+  const Object& object = std::prev(above)->second;
+  return address - object.bounds.base <= object.bounds.size_bytes ? &object : nullptr;
+}
+
+const Object* ObjectTable::nearest(std::uint64_t address) const {
+  if (objects_.empty()) return nullptr;
+  const auto above = objects_.upper_bound(address);
+  if (above == objects_.begin()) return &above->second;
+  const Object& below = std::prev(above)->second;
+  const std::uint64_t end = below.bounds.base + below.bounds.size_bytes;
+  if (above == objects_.end() || address <= end) return &below;
+  return address - end <= above->first - address ? &below : &above->second;
+}
+
+}  // namespace tilefuzz::shadow
