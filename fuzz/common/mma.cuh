@@ -1,0 +1,88 @@
+// Warp-wide matrix instructions. They work on matrices of eight 16-byte rows, and lane L holds
+// bytes 4 * (L % 4) to 4 * (L % 4) + 3 of row L / 4 in one register.
+#pragma once
+
+#include <cstdint>
+
+#include "matrix.cuh"
+#include "shared_tile.cuh"
+
+constexpr int kMatrixRows = 8;
+
+// Loads COUNT matrices (sm_75). Lane L names row L % 8 of matrix L / 8.
+template <bool TRANS = false, int COUNT>
+__device__ __forceinline__ void ldmatrix(std::uint32_t (&r)[COUNT], const void* row) {
+  static_assert(COUNT == 1 || COUNT == 2 || COUNT == 4);
+  const std::uint32_t at = shared_address(row);
+  // clang-format off
+  if constexpr (COUNT == 1 && !TRANS) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];"
+                 : "=r"(r[0]) : "r"(at) : "memory");
+  } else if constexpr (COUNT == 1) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x1.trans.shared.b16 {%0}, [%1];"
+                 : "=r"(r[0]) : "r"(at) : "memory");
+  } else if constexpr (COUNT == 2 && !TRANS) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x2.shared.b16 {%0, %1}, [%2];"
+                 : "=r"(r[0]), "=r"(r[1]) : "r"(at) : "memory");
+  } else if constexpr (COUNT == 2) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {%0, %1}, [%2];"
+                 : "=r"(r[0]), "=r"(r[1]) : "r"(at) : "memory");
+  } else if constexpr (!TRANS) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3]) : "r"(at) : "memory");
+  } else {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3]) : "r"(at) : "memory");
+  }
+  // clang-format on
+}
+
+// The inverse of ldmatrix (sm_90).
+template <bool TRANS = false, int COUNT>
+__device__ __forceinline__ void stmatrix(void* row, const std::uint32_t (&r)[COUNT]) {
+  static_assert(COUNT == 1 || COUNT == 2 || COUNT == 4);
+  const std::uint32_t at = shared_address(row);
+  // clang-format off
+  if constexpr (COUNT == 1 && !TRANS) {
+    asm volatile("stmatrix.sync.aligned.m8n8.x1.shared.b16 [%0], {%1};"
+                 :: "r"(at), "r"(r[0]) : "memory");
+  } else if constexpr (COUNT == 1) {
+    asm volatile("stmatrix.sync.aligned.m8n8.x1.trans.shared.b16 [%0], {%1};"
+                 :: "r"(at), "r"(r[0]) : "memory");
+  } else if constexpr (COUNT == 2 && !TRANS) {
+    asm volatile("stmatrix.sync.aligned.m8n8.x2.shared.b16 [%0], {%1, %2};"
+                 :: "r"(at), "r"(r[0]), "r"(r[1]) : "memory");
+  } else if constexpr (COUNT == 2) {
+    asm volatile("stmatrix.sync.aligned.m8n8.x2.trans.shared.b16 [%0], {%1, %2};"
+                 :: "r"(at), "r"(r[0]), "r"(r[1]) : "memory");
+  } else if constexpr (!TRANS) {
+    asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};"
+                 :: "r"(at), "r"(r[0]), "r"(r[1]), "r"(r[2]), "r"(r[3]) : "memory");
+  } else {
+    asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};"
+                 :: "r"(at), "r"(r[0]), "r"(r[1]), "r"(r[2]), "r"(r[3]) : "memory");
+  }
+  // clang-format on
+}
+
+// sums (16x8, float) += a (16x16, half) * b (16x8, half), on sm_80.
+__device__ __forceinline__ void mma_16x8x16(float (&sums)[4], const std::uint32_t (&a)[4],
+                                            std::uint32_t b_low_k, std::uint32_t b_high_k) {
+  asm volatile(
+      "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
+      "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b_low_k), "r"(b_high_k));
+}
+
+// Writes a warp's 16x8 sums, four from each lane, to (row0, col0) on.
+__device__ __forceinline__ void store_16x8(const Matrix<float>& d, int row0, int col0,
+                                           const float* sums) {
+  const int lane = threadIdx.x % kWarpSize;
+#pragma unroll
+  for (int i = 0; i < 4; ++i) {
+    const int row = row0 + lane / 4 + i / 2 * 8;
+    const int col = col0 + lane % 4 * 2 + i % 2;
+    if (d.contains(row, col)) d(row, col) = sums[i];
+  }
+}
