@@ -43,7 +43,7 @@ struct LaunchFindings {
   std::vector<Finding> findings;  // in the order they first occurred
 };
 
-// Calls need a lock around them, except `has_faults` and `request_stop`.
+// Calls need a lock around them, except `has_faults`, `has_errors` and `request_stop`.
 class Channel {
  public:
   explicit Channel(ChannelMemory& memory);
@@ -53,8 +53,14 @@ class Channel {
   void attach(std::shared_ptr<const SiteTable> sites, std::uint64_t link_address);
 
   // Guards recognize a map by its bytes, wherever it was copied to. Takes effect at `publish`.
+  // Of a map with rank 0 or an interleave, the boxes are not checked.
   void add_tensor_map(const TensorMapBytes& encoded, const shadow::TensorMap& map);
   void forget_tensor_maps();
+
+  // For a free that takes effect in stream order. Returns the address of a 32-bit word: publish,
+  // and then have the stream set it to 1. That holds until the table itself shows the object as
+  // freed.
+  [[nodiscard]] std::uint64_t free_in_stream(std::uint64_t base);
 
   // From now on an address in no known object is let through, unless it is close to a known one or
   // to null. For memory that the host cannot see, such as a graph's own.
@@ -70,8 +76,9 @@ class Channel {
   // Makes every running launch exit at its next poll, and record a `timeout` where it stood.
   void request_stop();
 
-  // One read of host memory.
+  // Each is one read of host memory. An error is any fault but a warning.
   bool has_faults() const;
+  bool has_errors() const;
   // What was recorded since the last call. Kernels may still be running, and the context may be
   // lost. `objects` gives the names, so call this before they leave the table.
   std::vector<LaunchFindings> take_findings(const shadow::ObjectTable& objects);

@@ -24,7 +24,8 @@ struct Site {
 // A variable, frame, parameter or `bounded` range. Only the device knows where it lies.
 struct NamedObject {
   shadow::ObjectKind kind = shadow::ObjectKind::Variable;
-  std::string symbol;  // of a frame, its function's
+  ptx::Space space = ptx::Space::Generic;  // Generic for a `bounded` range
+  std::string symbol;                      // of a frame, its function's
   std::uint32_t declared_alignment = 0;
 };
 
