@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <variant>
 #include <vector>
 
@@ -21,7 +22,7 @@ using LocationId = std::uint32_t;  // index into Module::locations; 0 means unkn
 
 struct Operand {
   enum class Kind : std::uint8_t {
-    Register,  // `id`
+    Register,  // `id`; `name` is a video instruction's selector, such as ".b0"
     Special,   // `name`, such as "%tid.x"
     Integer,   // `value`
     Float32,   // `value` holds the bits
@@ -154,6 +155,22 @@ struct BranchTargets {
   bool operator==(const BranchTargets&) const = default;
 };
 
+// What a name stands for within a function.
+struct Declared {
+  enum class Kind : std::uint8_t { Register, Label, Symbol };
+
+  Kind kind = Kind::Symbol;
+  std::uint32_t id = 0;  // of a register or a label
+};
+
+// A cache behind Function::find. It catches up with whatever was appended since its last use.
+struct NameIndex {
+  std::unordered_map<std::string, Declared> declared;
+  std::array<std::size_t, 7> indexed_counts{};  // for each of a function's lists of named things
+
+  bool operator==(const NameIndex& /*other*/) const { return true; }
+};
+
 struct Function {
   std::string name;
   bool is_kernel = false;
@@ -169,7 +186,11 @@ struct Function {
   std::vector<CallPrototype> prototypes;
   std::vector<BranchTargets> branch_targets;
   std::vector<Statement> body;
+  NameIndex name_index;
 
+  std::optional<Declared> find(const std::string& declared_name);
+  // `name_hint` itself where nothing in this function has that name yet.
+  std::string unused_name(std::string_view name_hint);
   // Both make the name unique within this function.
   RegisterId add_register(std::string_view name_hint, Type type);
   LabelId add_label(std::string_view name_hint);
@@ -192,7 +213,7 @@ struct Location {
 struct Module {
   std::array<int, 2> version{};
   std::string target;  // "sm_90a"
-  bool debug = false;
+  bool debug = false;  // built with -G
   std::vector<Variable> variables;
   std::vector<Function> functions;  // one entry per name: a definition replaces its declaration
   std::map<std::uint32_t, std::string> files;
@@ -215,5 +236,29 @@ ParameterLayout parameter_layout(const Function& kernel);
 
 // The registers that an instruction writes.
 std::vector<RegisterId> written_registers(const Instruction& instruction);
+
+// Calls `visit` on an operand and on all the operands within it.
+template <class OperandType, class Visit>
+void for_each_part(OperandType& operand, const Visit& visit) {
+  visit(operand);
+  for (auto& part : operand.parts) for_each_part(part, visit);
+}
+
+// Calls `visit` on every name that a function's instructions and initializers refer to.
+template <class FunctionType, class Visit>
+void for_each_symbol(FunctionType& function, const Visit& visit) {
+  for (auto& variable : function.variables) {
+    for (auto& relocation : variable.relocations) visit(relocation.symbol);
+  }
+  for (auto& statement : function.body) {
+    auto* instruction = std::get_if<Instruction>(&statement);
+    if (instruction == nullptr) continue;
+    for (auto& operand : instruction->operands) {
+      for_each_part(operand, [&](auto& part) {
+        if (part.kind == Operand::Kind::Symbol) visit(part.name);
+      });
+    }
+  }
+}
 
 }  // namespace tilefuzz::ptx
