@@ -20,6 +20,7 @@ set(TILEFUZZ_FOLDERS ptx finding shadow cpu gpu search harness build report cli)
 foreach(folder IN LISTS TILEFUZZ_FOLDERS)
   add_subdirectory(src/${folder})
 endforeach()
+include(cmake/installation.cmake)
 
 if(TILEFUZZ_BUILD_TESTS)
   enable_testing()

@@ -8,6 +8,10 @@ add_library(tilefuzz_options INTERFACE)
 target_include_directories(tilefuzz_options INTERFACE "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/include")
 target_compile_options(tilefuzz_options INTERFACE -Wall -Wextra -Wno-missing-field-initializers)
 target_link_options(tilefuzz_options INTERFACE LINKER:--no-undefined)
+# A device library must not offer these archives' symbols to the process that loads it. Keeping them
+# local is also what lets Debian's archives, which are built without -fPIC, into a shared library.
+target_link_options(tilefuzz_options INTERFACE
+  LINKER:--exclude-libs,libzstd.a:liblz4.a:libxxhash.a:libbacktrace.a)
 target_link_libraries(tilefuzz_options INTERFACE fmt::fmt)
 
 # tilefuzz_library(NAME SOURCES ... [LINKS ...]) makes the static library tilefuzz::NAME.

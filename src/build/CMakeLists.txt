@@ -4,4 +4,4 @@ tilefuzz_library(build
   LINKS tilefuzz::finding tilefuzz::xxhash Threads::Threads)
 target_compile_definitions(tilefuzz_build PRIVATE
   TILEFUZZ_CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR}
-  TILEFUZZ_BUILD_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}")
+  TILEFUZZ_BUILD_NVCC="${CUDAToolkit_BIN_DIR}/nvcc")

@@ -103,9 +103,10 @@ struct Compiler::State {
   FileDigests digests;
 };
 
-Compiler::Compiler(fs::path headers, fs::path cache_folder) : state_(std::make_unique<State>()) {
-  state_->headers = resolved(std::move(headers));
-  state_->cache_folder = fs::absolute(std::move(cache_folder));
+Compiler::Compiler(const fs::path& headers, const fs::path& cache_folder)
+    : state_(std::make_unique<State>()) {
+  state_->headers = resolved(headers);
+  state_->cache_folder = fs::absolute(cache_folder);
 }
 
 Compiler::~Compiler() = default;

@@ -61,7 +61,7 @@ struct Outcome {
 // Any number of threads and processes may share a cache.
 class Compiler {
  public:
-  Compiler(std::filesystem::path headers, std::filesystem::path cache_folder);
+  Compiler(const std::filesystem::path& headers, const std::filesystem::path& cache_folder);
   ~Compiler();
 
   // Throws std::runtime_error if the source cannot be read or the compiler is missing.

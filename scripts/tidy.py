@@ -1,0 +1,60 @@
+"""Run clang-tidy on the translation units that hold the given files: tidy.py BUILD CUDA FILE..."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def sources_of(unit: Path, build: Path) -> set[Path]:
+    """A folder's tests are built as one generated unit that includes them all."""
+    if not (unit.is_relative_to(build) and unit.parent.name == "Unity"):
+        return {unit}
+    return {Path(name).resolve() for name in re.findall(r'#include "(.+)"', unit.read_text())}
+
+
+def cpp_commands(files: set[Path], build: Path) -> list[list[str]]:
+    entries = json.loads((build / "compile_commands.json").read_text())
+    units = sorted({Path(entry["file"]).resolve() for entry in entries})
+    # backtrace.h lies among GCC's own headers.
+    gcc_headers = subprocess.check_output(["g++", "-print-file-name=include"], text=True).strip()
+    flags = [f"-p={build}", f"--extra-arg=-idirafter{gcc_headers}"]
+    commands = []
+    for unit in units:
+        sources = sources_of(unit, build)
+        if sources & files:
+            unity_flags = [] if unit in sources else ["--checks=-bugprone-suspicious-include"]
+            commands.append([str(unit), *flags, *unity_flags])
+    return commands
+
+
+def cuda_commands(files: set[Path], toolkit: Path) -> list[list[str]]:
+    flags = [
+        *("-xcuda", "-std=c++17", "--cuda-host-only", "--cuda-gpu-arch=sm_90a"),
+        *(f"--cuda-path={toolkit}", f"-isystem{toolkit}/include/cccl", "-Wno-unknown-cuda-version"),
+        *(f"-I{ROOT}/include", f"-I{ROOT}/src", "-DTILEFUZZ_CHECKED", '-DTILEFUZZ_ARCH="sm_90a"'),
+    ]
+    return [[str(file), "--", *flags] for file in sorted(files) if file.suffix == ".cu"]
+
+
+def passes(arguments: list[str]) -> bool:
+    command = ["clang-tidy-22", "--quiet", f"--config-file={ROOT}/.clang-tidy", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if done.returncode != 0:
+        print(done.stdout or done.stderr, end="", flush=True)
+    return done.returncode == 0
+
+
+def main(build: Path, toolkit: Path, *files: Path) -> int:
+    commands = cpp_commands(set(files), build) + cuda_commands(set(files), toolkit)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return 0 if all(list(pool.map(passes, commands))) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(*(Path(argument).resolve() for argument in sys.argv[1:])))
