@@ -1,0 +1,74 @@
+#include "harness/case_runner.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <map>
+#include <utility>
+
+#include "harness/case_attempt.hpp"
+#include "harness/comparison.hpp"
+
+namespace tilefuzz::harness {
+namespace {
+
+// All ones is a NaN in every floating-point type, so reading an output spoils the result.
+constexpr std::byte kPoison{0xff};
+constexpr std::byte kSecondPoison{0x7f};
+
+using PoisonedPositions = std::map<std::size_t, std::vector<std::int64_t>>;
+
+PoisonedPositions poisoned_outputs(CaseAttempt& attempt) {
+  PoisonedPositions poisoned;
+  for (std::size_t i = 0; i < attempt.buffers().size(); ++i) {
+    CaseBuffer& buffer = attempt.buffers()[i];
+    if (buffer.role() != detail::Role::Output || buffer.is_partial() || attempt.was_compared(i)) {
+      continue;
+    }
+    std::vector<std::int64_t> positions = poisoned_positions(buffer);
+    if (!positions.empty()) poisoned[i] = std::move(positions);
+  }
+  return poisoned;
+}
+
+// A kernel may write the very value of the poison, so an element counts as unwritten only if it
+// also keeps another poison in a second run.
+void confirm_unwritten(CaseRequest request, const PoisonedPositions& suspects, CaseResult& result) {
+  request.on_draw = nullptr;
+  CaseAttempt attempt(request, kSecondPoison);
+  CaseResult second = attempt.run();
+  result.device_lost = second.device_lost;
+  if (second.outcome.failed()) {
+    result.outcome.findings = std::move(second.outcome.findings);
+    return;
+  }
+  for (const auto& [buffer, positions] : poisoned_outputs(attempt)) {
+    const auto earlier = suspects.find(buffer);
+    if (earlier == suspects.end()) continue;
+    std::vector<std::int64_t> unwritten;
+    std::ranges::set_intersection(positions, earlier->second, std::back_inserter(unwritten));
+    if (unwritten.empty()) continue;
+    result.outcome.findings.push_back(unwritten_output(attempt.buffers()[buffer], unwritten));
+    return;
+  }
+}
+
+}  // namespace
+
+CaseResult run_case(const CaseRequest& request) {
+  CaseAttempt attempt(request, kPoison);
+  CaseResult result = attempt.run();
+  if (!result.outcome.passed() || result.device_lost) return result;
+
+  for (CaseBuffer& buffer : attempt.buffers()) {
+    if (buffer.role() != detail::Role::Input) continue;
+    if (std::optional<Finding> changed = find_changed_input(buffer)) {
+      result.outcome.findings.push_back(std::move(*changed));
+      return result;
+    }
+  }
+  const PoisonedPositions suspects = poisoned_outputs(attempt);
+  if (!suspects.empty()) confirm_unwritten(request, suspects, result);
+  return result;
+}
+
+}  // namespace tilefuzz::harness

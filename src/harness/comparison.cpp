@@ -1,0 +1,201 @@
+#include "harness/comparison.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "harness/errors.hpp"
+
+namespace tilefuzz::harness {
+namespace {
+
+using detail::Comparison;
+using detail::ElementType;
+
+struct Tolerance {
+  double absolute = 0;
+  double relative = 0;
+
+  bool accepts(double got, double expected) const {
+    if (got == expected || (std::isnan(got) && std::isnan(expected))) return true;
+    return std::isfinite(expected) &&
+           std::abs(got - expected) <= absolute + relative * std::abs(expected);
+  }
+};
+
+// A few rounding steps of the coarsest type of each size.
+double default_tolerance(const ElementType& type) {
+  if (type.type_class != ElementType::Real) return 0;
+  switch (type.size_bytes) {
+    case 1:
+      return 0.25;
+    case 2:
+      return 2e-2;
+    case 4:
+      return 1e-4;
+    default:
+      return 1e-9;
+  }
+}
+
+Tolerance tolerance_of(const Comparison& comparison, const ElementType& type) {
+  if (comparison.exact) return {};
+  if (comparison.absolute_tolerance < 0 && comparison.relative_tolerance < 0) {
+    return {default_tolerance(type), default_tolerance(type)};
+  }
+  return {std::max(comparison.absolute_tolerance, 0.0),
+          std::max(comparison.relative_tolerance, 0.0)};
+}
+
+std::vector<double> numbers_of(const ElementType& type, const void* elements, std::int64_t count) {
+  std::vector<double> numbers(count);
+  type.to_doubles(elements, count, numbers.data());
+  return numbers;
+}
+
+std::string element_text(const ElementType& type, std::span<const std::byte> element) {
+  if (type.type_class == ElementType::Opaque) {
+    const auto* bytes = reinterpret_cast<const std::uint8_t*>(element.data());
+    return fmt::format("bytes {:02x}", fmt::join(bytes, bytes + element.size(), " "));
+  }
+  const auto* wide = reinterpret_cast<const std::int64_t*>(element.data());
+  if (type.size_bytes == sizeof *wide && type.type_class == ElementType::Signed) {
+    return std::to_string(*wide);
+  }
+  if (type.size_bytes == sizeof *wide && type.type_class == ElementType::Unsigned) {
+    return std::to_string(static_cast<std::uint64_t>(*wide));
+  }
+  const double number = numbers_of(type, element.data(), 1)[0];
+  const bool is_narrow = type.type_class == ElementType::Real && type.size_bytes < sizeof number;
+  return is_narrow ? fmt::format("{}", static_cast<float>(number)) : fmt::format("{}", number);
+}
+
+std::string tally_text(const CaseBuffer& buffer, std::size_t count) {
+  return fmt::format("{} of {} elements, shape {}", count, buffer.layout().element_count(),
+                     buffer.layout().shape_text());
+}
+
+std::vector<std::int64_t> differing_bytes(const CaseBuffer& buffer, const Bytes& got,
+                                          const Bytes& expected) {
+  std::vector<std::int64_t> positions;
+  if (got == expected) return positions;
+  for (std::int64_t i = 0; i < buffer.layout().element_count(); ++i) {
+    if (!std::ranges::equal(buffer.element(got, i), buffer.element(expected, i))) {
+      positions.push_back(i);
+    }
+  }
+  return positions;
+}
+
+std::vector<std::int64_t> differing_numbers(const CaseBuffer& buffer, const Bytes& got,
+                                            const Comparison& comparison) {
+  const ElementType& type = buffer.type();
+  std::vector<double> expected =
+      numbers_of(*comparison.type, comparison.expected, comparison.count);
+  if (comparison.exact && type.type_class == ElementType::Real) {
+    // A reference in a wider type is equal if it rounds to the same element.
+    Bytes rounded(got.size());
+    type.from_doubles(expected.data(), expected.size(), rounded.data());
+    expected = numbers_of(type, rounded.data(), comparison.count);
+  }
+  const std::vector<double> numbers = numbers_of(type, got.data(), comparison.count);
+  const Tolerance tolerance = tolerance_of(comparison, type);
+  std::vector<std::int64_t> positions;
+  for (std::int64_t i = 0; i < comparison.count; ++i) {
+    if (!tolerance.accepts(numbers[i], expected[i])) positions.push_back(i);
+  }
+  return positions;
+}
+
+std::vector<std::int64_t> differing_elements(const CaseBuffer& buffer, const Bytes& got,
+                                             const Comparison& comparison) {
+  const ElementType& type = buffer.type();
+  if (comparison.type == &type) {
+    const auto* first = static_cast<const std::byte*>(comparison.expected);
+    std::vector<std::int64_t> positions = differing_bytes(buffer, got, {first, first + got.size()});
+    // Doubles would lose the low bits of 64-bit integers.
+    const Tolerance tolerance = tolerance_of(comparison, type);
+    const bool bytes_decide = type.type_class == ElementType::Opaque ||
+                              (type.type_class != ElementType::Real && tolerance.absolute == 0 &&
+                               tolerance.relative == 0);
+    if (positions.empty() || bytes_decide) return positions;
+  } else if (type.type_class == ElementType::Opaque ||
+             comparison.type->type_class == ElementType::Opaque) {
+    throw HarnessError(fmt::format(
+        "\"{}\" and its reference must hold numbers, or have one element type", buffer.name()));
+  }
+  return differing_numbers(buffer, got, comparison);
+}
+
+}  // namespace
+
+Finding wrong_result(std::string message, Frame where) {
+  return {.kind = Kind::WrongResult, .stack = {std::move(where)}, .message = std::move(message)};
+}
+
+std::optional<Finding> compare_with_reference(CaseBuffer& buffer, const Comparison& comparison) {
+  if (comparison.count != buffer.layout().element_count()) {
+    throw HarnessError(fmt::format("\"{}\" has {} elements, but its reference has {}",
+                                   buffer.name(), buffer.layout().element_count(),
+                                   comparison.count));
+  }
+  const Bytes& got = buffer.download();
+  std::vector<std::int64_t> positions = differing_elements(buffer, got, comparison);
+  if (buffer.is_partial()) {
+    std::erase_if(positions, [&](std::int64_t i) { return buffer.holds_poison(got, i); });
+  }
+  if (positions.empty()) return std::nullopt;
+
+  const std::int64_t first = positions.front();
+  const std::size_t size = comparison.type->size_bytes;
+  const std::span expected(static_cast<const std::byte*>(comparison.expected) + first * size, size);
+  const std::string found = buffer.holds_poison(got, first)
+                                ? "still holds its poison"
+                                : "is " + element_text(buffer.type(), buffer.element(got, first));
+  const Tolerance tolerance = tolerance_of(comparison, buffer.type());
+  const std::string allowed =
+      tolerance.absolute == 0 && tolerance.relative == 0
+          ? ""
+          : fmt::format(" within atol {} and rtol {}", tolerance.absolute, tolerance.relative);
+  return wrong_result(fmt::format("{} {}, expected {}{} ({})", buffer.element_name(first), found,
+                                  element_text(*comparison.type, expected), allowed,
+                                  tally_text(buffer, positions.size())),
+                      {comparison.written_at.file, comparison.written_at.line});
+}
+
+std::optional<Finding> find_changed_input(CaseBuffer& buffer) {
+  const Bytes& got = buffer.download();
+  const std::vector<std::int64_t> positions = differing_bytes(buffer, got, buffer.initial());
+  if (positions.empty()) return std::nullopt;
+  const std::int64_t first = positions.front();
+  Finding finding =
+      wrong_result(fmt::format("input {} changed from {} to {} ({})", buffer.element_name(first),
+                               element_text(buffer.type(), buffer.element(buffer.initial(), first)),
+                               element_text(buffer.type(), buffer.element(got, first)),
+                               tally_text(buffer, positions.size())),
+                   buffer.declared_at());
+  finding.cure = "if the kernel is meant to change it, declare the buffer with inout()";
+  return finding;
+}
+
+std::vector<std::int64_t> poisoned_positions(CaseBuffer& buffer) {
+  const Bytes& got = buffer.download();
+  std::vector<std::int64_t> positions;
+  for (std::int64_t i = 0; i < buffer.layout().element_count(); ++i) {
+    if (buffer.holds_poison(got, i)) positions.push_back(i);
+  }
+  return positions;
+}
+
+Finding unwritten_output(const CaseBuffer& buffer, const std::vector<std::int64_t>& positions) {
+  Finding finding = wrong_result(
+      fmt::format("output {} was never written ({})", buffer.element_name(positions.front()),
+                  tally_text(buffer, positions.size())),
+      buffer.declared_at());
+  finding.cure = "if the kernel is meant to leave some elements, give the buffer partial()";
+  return finding;
+}
+
+}  // namespace tilefuzz::harness

@@ -1,0 +1,25 @@
+// A compiled harness, loaded into this process.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "search/target.hpp"
+#include "tilefuzz/detail/abi.hpp"
+
+namespace tilefuzz::harness {
+
+using Body = void (*)(Case&);
+
+// Null if the file registers no target. It is never unloaded, since CUDA keeps pointers into it.
+// Throws std::runtime_error if it cannot be loaded.
+const detail::ModuleInfo* load_module(const std::string& file);
+
+// In the order they were declared. Throws HarnessError for a declaration that makes no sense.
+std::vector<search::Target> targets_of(const detail::ModuleInfo& module);
+
+std::map<search::Point, Body> bodies_of(const detail::ModuleInfo& module,
+                                        const std::string& target);
+
+}  // namespace tilefuzz::harness

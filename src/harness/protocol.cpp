@@ -1,0 +1,106 @@
+#include "harness/protocol.hpp"
+
+#include <nlohmann/json.hpp>
+#include <tuple>
+#include <utility>
+
+#include "finding/json.hpp"
+
+namespace tilefuzz::harness {
+namespace {
+
+using namespace search;  // NOLINT(google-build-using-namespace): its types fill this file.
+
+// A struct travels as the array of these members.
+// clang-format off
+auto members(Done& /*m*/) { return std::tie(); }
+auto members(OpenDevice& m) { return std::tie(m.library); }
+auto members(Describe& m) { return std::tie(m.module); }
+auto members(SelectTarget& m) { return std::tie(m.target, m.constraints, m.seed); }
+auto members(LoadModule& m) { return std::tie(m.module); }
+auto members(RunCase& m) { return std::tie(m.genome); }
+auto members(Fuzz& m) {
+  return std::tie(m.max_cases, m.max_seconds, m.points, m.queue, m.known_identities);
+}
+auto members(Refusal& m) { return std::tie(m.reason); }
+auto members(DeviceOpened& m) { return std::tie(m.arch, m.model); }
+auto members(Description& m) { return std::tie(m.targets); }
+auto members(CaseRan& m) { return std::tie(m.outcome, m.device_lost); }
+auto members(KeptCase& m) { return std::tie(m.config, m.data_seed); }
+auto members(FailingCase& m) { return std::tie(m.genome, m.outcome); }
+auto members(Slice& m) {
+  return std::tie(m.seconds, m.fallback_sites, m.kept, m.new_axes, m.rejections, m.repeats,
+                  m.unchecked, m.failing, m.device_lost);
+}
+auto members(Setting& m) { return std::tie(m.axis, m.value); }
+auto members(Domain& m) { return std::tie(m.choices, m.lowest, m.highest, m.step, m.tile); }
+auto members(Draw& m) { return std::tie(m.axis, m.value, m.domain); }
+auto members(Gene& m) { return std::tie(m.axis, m.word, m.mode, m.steps); }
+auto members(Genome& m) { return std::tie(m.point, m.data_seed, m.draw_seed, m.genes); }
+auto members(Outcome& m) {
+  return std::tie(m.draws, m.findings, m.unchecked, m.rejection, m.launches);
+}
+auto members(CompileAxis& m) { return std::tie(m.name, m.values); }
+auto members(Target& m) {
+  return std::tie(m.name, m.file, m.line, m.axes, m.allowed, m.compiled, m.builds, m.expected_kind,
+                  m.expected_space, m.needed_arch, m.suits_arch);
+}
+// clang-format on
+
+template <class T>
+concept HasMembers = requires(T& value) { members(value); };
+
+template <class T, template <class...> class Template>
+constexpr bool kIsA = false;
+template <template <class...> class Template, class... Arguments>
+constexpr bool kIsA<Template<Arguments...>, Template> = true;
+
+// `members` hands out references that could be written through, so this takes a mutable value.
+template <class T>
+Json pack(T& value) {
+  Json json = Json::array();
+  if constexpr (HasMembers<T>) {
+    std::apply([&](auto&... member) { (json.push_back(pack(member)), ...); }, members(value));
+  } else if constexpr (kIsA<T, std::vector>) {
+    for (auto& element : value) json.push_back(pack(element));
+  } else if constexpr (kIsA<T, std::optional>) {
+    if (value) json.push_back(pack(*value));
+  } else if constexpr (kIsA<T, std::variant>) {
+    json.push_back(value.index());
+    json.push_back(std::visit([](auto& held) { return pack(held); }, value));
+  } else {
+    json = value;
+  }
+  return json;
+}
+
+template <class T>
+void unpack(const Json& json, T& value) {
+  if constexpr (HasMembers<T>) {
+    std::size_t next = 0;
+    std::apply([&](auto&... member) { (unpack(json.at(next++), member), ...); }, members(value));
+  } else if constexpr (kIsA<T, std::vector>) {
+    for (const Json& element : json) unpack(element, value.emplace_back());
+  } else if constexpr (kIsA<T, std::optional>) {
+    if (!json.empty()) unpack(json.at(0), value.emplace());
+  } else if constexpr (kIsA<T, std::variant>) {
+    const std::size_t held = json.at(0);
+    [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+      ((Index == held ? unpack(json.at(1), value.template emplace<Index>()) : void()), ...);
+    }(std::make_index_sequence<std::variant_size_v<T>>{});
+  } else {
+    json.get_to(value);
+  }
+}
+
+}  // namespace
+
+std::string encode_message(Message message) { return to_text(pack(message)); }
+
+Message decode_message(std::string_view line) {
+  Message message;
+  unpack(Json::parse(line), message);
+  return message;
+}
+
+}  // namespace tilefuzz::harness

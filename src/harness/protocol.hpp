@@ -1,0 +1,103 @@
+// The messages between the command and a worker. The worker answers each request, in order, with
+// the reply named beside it or with Refusal. Both ends are of one build, so nothing is versioned.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "search/genome.hpp"
+#include "search/outcome.hpp"
+#include "search/target.hpp"
+
+namespace tilefuzz::harness {
+
+// The descriptors that a worker starts with.
+constexpr int kChannelDescriptor = 3;
+constexpr int kStatusDescriptor = 4;
+
+struct OpenDevice {  // DeviceOpened
+  std::string library;
+};
+
+struct Describe {  // Description
+  std::string module;
+};
+
+struct SelectTarget {  // Done
+  search::Target target;
+  std::vector<std::string> constraints;
+  std::uint64_t seed = 0;
+};
+
+struct LoadModule {  // Done
+  std::string module;
+};
+
+struct RunCase {  // a search::Draw for each axis as it is drawn, then CaseRan
+  search::Genome genome;
+};
+
+// Runs the `queue`, then mutations, until a limit is reached or a case has a new finding.
+struct Fuzz {  // Slice
+  std::uint64_t max_cases = 0;
+  double max_seconds = 0;
+  std::vector<search::Point> points;
+  std::vector<search::Genome> queue;
+  std::vector<std::string> known_identities;
+};
+
+struct Done {};
+
+struct Refusal {
+  std::string reason;
+};
+
+struct DeviceOpened {
+  std::string arch;
+  std::string model;
+};
+
+struct Description {
+  std::vector<search::Target> targets;
+};
+
+struct CaseRan {
+  search::Outcome outcome;  // without its draws
+  bool device_lost = false;
+};
+
+struct KeptCase {
+  search::Config config;
+  std::uint32_t data_seed = 0;
+};
+
+struct FailingCase {
+  search::Genome genome;
+  search::Outcome outcome;
+};
+
+// The numbers of cases are in the status page, where they outlive the worker.
+struct Slice {
+  double seconds = 0;  // spent on cases, not on compiling
+  std::uint64_t fallback_sites = 0;
+  std::vector<KeptCase> kept;  // cases that passed and showed new features
+  std::vector<std::string> new_axes;
+  std::map<std::string, std::uint64_t> rejections;  // by reason
+  std::map<std::string, std::uint64_t> repeats;     // of known findings, by identity
+  std::vector<Unchecked> unchecked;
+  std::optional<FailingCase> failing;
+  bool device_lost = false;
+};
+
+using Message = std::variant<Done, OpenDevice, Describe, SelectTarget, LoadModule, RunCase, Fuzz,
+                             Refusal, DeviceOpened, Description, search::Draw, CaseRan, Slice>;
+
+// One line of text, without its newline.
+std::string encode_message(Message message);
+Message decode_message(std::string_view line);
+
+}  // namespace tilefuzz::harness

@@ -1,0 +1,50 @@
+// Memory that a worker shares with the command. It tells the command that the worker still makes
+// progress and, after a crash or a hang, which case was running.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "search/genome.hpp"
+
+namespace tilefuzz::harness {
+
+struct Tally {
+  std::uint64_t cases = 0;  // that were started
+  std::uint64_t rejected = 0;
+  std::uint64_t passed = 0;
+  std::uint64_t launches = 0;
+
+  Tally& operator+=(const Tally& other);
+};
+
+struct Status {
+  std::atomic<std::uint64_t> heartbeat;  // rises with each case
+  std::atomic<bool> is_first_of_point;   // so the device may still have to compile its kernels
+  // The rest is read only while the worker waits or after it has ended.
+  Tally tally;  // of the current Fuzz request
+  std::size_t genome_size;
+  std::array<std::uint8_t, search::kMaxGenomeBytes> genome;
+};
+
+class StatusPage {
+ public:
+  // A new page, all zero.
+  StatusPage();
+  // The page behind a descriptor, which this takes over.
+  explicit StatusPage(int descriptor);
+  ~StatusPage();
+  StatusPage(const StatusPage&) = delete;
+  StatusPage& operator=(const StatusPage&) = delete;
+
+  int descriptor() const { return descriptor_; }
+  Status* operator->() const { return status_; }
+
+ private:
+  int descriptor_;
+  Status* status_;
+};
+
+}  // namespace tilefuzz::harness

@@ -1,0 +1,165 @@
+#include "harness/worker.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <bit>
+#include <chrono>
+#include <cstdio>
+#include <stdexcept>
+#include <utility>
+
+namespace tilefuzz::harness {
+namespace {
+
+// Rejections that differ only in a number could otherwise fill a slice.
+constexpr std::size_t kMaxRejectionReasons = 64;
+
+// Counts the findings that the command already has. False if there is a new one.
+bool count_repeats(const search::Outcome& outcome, const Fuzz& request, Slice& slice) {
+  bool all_known = true;
+  for (const Finding& finding : outcome.findings) {
+    const std::string identity = identity_of(finding);
+    if (std::ranges::count(request.known_identities, identity) != 0) {
+      ++slice.repeats[identity];
+    } else {
+      all_known = false;
+    }
+  }
+  return all_known;
+}
+
+}  // namespace
+
+void Worker::serve() {
+  while (const std::optional<Message> request = channel_.receive()) {
+    Message reply;
+    try {
+      reply = std::visit(
+          [this](const auto& held) -> Message {
+            if constexpr (requires { this->answer(held); }) {
+              return answer(held);
+            } else {
+              return Refusal{"the worker was sent a reply"};
+            }
+          },
+          *request);
+    } catch (const std::exception& error) {
+      reply = Refusal{error.what()};
+    }
+    std::fflush(stdout);  // the command may end this process as soon as it has the reply
+    channel_.send(std::move(reply));
+  }
+}
+
+Message Worker::answer(const OpenDevice& request) {
+  void* library = dlopen(request.library.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* entry = library != nullptr ? dlsym(library, shadow::kOpenDeviceSymbol) : nullptr;
+  if (entry == nullptr) throw std::runtime_error(dlerror());
+  device_ = reinterpret_cast<shadow::OpenDevice*>(entry)();
+  return DeviceOpened{device_->arch(), device_->model()};
+}
+
+Message Worker::answer(const Describe& request) {
+  const detail::ModuleInfo* module = load_module(request.module);
+  return module != nullptr ? Description{targets_of(*module)} : Description{};
+}
+
+Message Worker::answer(const SelectTarget& request) {
+  target_ = request.target;
+  seed_ = request.seed;
+  for (const std::string& text : request.constraints) {
+    constraints_.push_back(search::parse_constraint(text));
+  }
+  return Done{};
+}
+
+Message Worker::answer(const LoadModule& request) {
+  if (const detail::ModuleInfo* module = load_module(request.module)) {
+    bodies_.merge(bodies_of(*module, target_.name));
+  }
+  return Done{};
+}
+
+Message Worker::answer(const RunCase& request) {
+  CaseResult result =
+      run(request.genome, [this](const search::Draw& draw) { channel_.send(draw); });
+  result.outcome.draws.clear();
+  return CaseRan{std::move(result.outcome), result.device_lost};
+}
+
+Message Worker::answer(const Fuzz& request) {
+  if (!engine_) engine_.emplace(seed_);
+  space_.points = request.points;
+  const auto start = std::chrono::steady_clock::now();
+  const double compile_seconds_before = device_->compile_seconds();
+
+  Slice slice;
+  for (std::uint64_t done = 0; done < request.max_cases && slice.seconds < request.max_seconds &&
+                               !slice.failing && !slice.device_lost;
+       ++done) {
+    const bool is_queued = done < request.queue.size();
+    const search::Genome genome =
+        engine_->next(space_, is_queued ? std::optional(request.queue[done]) : std::nullopt);
+    ++status_->tally.cases;
+    CaseResult result = run(genome, nullptr);
+
+    give_feedback(genome, result, slice);
+    if (!is_queued && result.outcome.passed() && !result.new_features.empty()) {
+      slice.kept.push_back({search::config_of(result.outcome.draws), genome.data_seed});
+    }
+    count(result.outcome, slice);
+    if (!count_repeats(result.outcome, request, slice)) {
+      slice.failing = {genome, std::move(result.outcome)};
+    }
+    slice.fallback_sites += result.fallback_sites;
+    slice.device_lost = result.device_lost;
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    slice.seconds = elapsed.count() - (device_->compile_seconds() - compile_seconds_before);
+  }
+  return slice;
+}
+
+CaseResult Worker::run(const search::Genome& genome,
+                       std::function<void(const search::Draw&)> on_draw) {
+  status_->genome_size = search::encode(genome, status_->genome);
+  status_->is_first_of_point = !launched_points_.contains(genome.point);
+  ++status_->heartbeat;
+  CaseResult result = run_case(
+      {*device_, target_, constraints_, genome, bodies_.at(genome.point), std::move(on_draw)});
+  if (result.outcome.launches > 0) launched_points_.insert(genome.point);
+  return result;
+}
+
+void Worker::give_feedback(const search::Genome& genome, const CaseResult& result, Slice& slice) {
+  for (const search::Draw& draw : std::span(result.outcome.draws).subspan(target_.axes.size())) {
+    const std::uint64_t axis = search::hash_of(draw.axis);
+    if (std::ranges::count(space_.axes, axis) != 0) continue;
+    space_.axes.push_back(axis);
+    slice.new_axes.push_back(draw.axis);
+  }
+  // Mutations of a failing case would mostly fail the same way.
+  if (!result.outcome.passed()) return;
+  engine_->note_feature(search::derive_seed(genome.point, 0));
+  for (const shadow::SiteFeatures& site : result.new_features) {
+    for (std::uint32_t bits = site.bits; bits != 0; bits &= bits - 1) {
+      engine_->note_feature(search::derive_seed(site.site, std::countr_zero(bits)));
+    }
+  }
+}
+
+void Worker::count(const search::Outcome& outcome, Slice& slice) {
+  Tally& tally = status_->tally;
+  tally.launches += outcome.launches;
+  if (outcome.passed()) ++tally.passed;
+  if (!outcome.rejection.empty()) {
+    ++tally.rejected;
+    if (slice.rejections.size() < kMaxRejectionReasons ||
+        slice.rejections.contains(outcome.rejection)) {
+      ++slice.rejections[outcome.rejection];
+    }
+  }
+  for (const Unchecked& item : outcome.unchecked) merge_into(slice.unchecked, item);
+}
+
+}  // namespace tilefuzz::harness

@@ -1,0 +1,47 @@
+// The process in which a harness runs. It only answers requests: budgets, shrinking and files are
+// the command's, so that none of them is lost when a harness takes this process down.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "harness/case_runner.hpp"
+#include "harness/channel.hpp"
+#include "harness/module.hpp"
+#include "harness/status_page.hpp"
+#include "search/engine.hpp"
+
+namespace tilefuzz::harness {
+
+class Worker {
+ public:
+  // Returns when the command closes the channel.
+  void serve();
+
+ private:
+  Message answer(const OpenDevice& request);
+  static Message answer(const Describe& request);
+  Message answer(const SelectTarget& request);
+  Message answer(const LoadModule& request);
+  Message answer(const RunCase& request);
+  Message answer(const Fuzz& request);
+
+  CaseResult run(const search::Genome& genome, std::function<void(const search::Draw&)> on_draw);
+  void give_feedback(const search::Genome& genome, const CaseResult& result, Slice& slice);
+  void count(const search::Outcome& outcome, Slice& slice);
+
+  Channel channel_{kChannelDescriptor};
+  StatusPage status_{kStatusDescriptor};
+  shadow::Device* device_ = nullptr;
+  search::Target target_;
+  std::vector<search::Constraint> constraints_;
+  std::uint64_t seed_ = 0;
+  std::map<search::Point, Body> bodies_;
+  std::set<search::Point> launched_points_;
+  std::optional<search::Engine> engine_;
+  search::MutationSpace space_;
+};
+
+}  // namespace tilefuzz::harness

@@ -1,0 +1,58 @@
+// Crash files and corpus entries. Both are one format: a case by its named values and, in a crash
+// file, the report, so that the file explains the fault with no toolchain at hand.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "finding/finding.hpp"
+#include "finding/json.hpp"
+#include "search/config.hpp"
+#include "search/explanation.hpp"
+
+namespace tilefuzz::search {
+
+constexpr int kStoredCaseVersion = 1;
+constexpr std::uintmax_t kMaxStoredCaseBytes = 16 << 20;
+
+struct Diagnosis {
+  Finding finding;
+  std::vector<std::string> source_lines;  // the text at each frame of the stack; may be empty
+  std::string device;
+  bool expected = false;
+  bool is_minimal = false;
+  Explanation explanation;
+};
+
+struct StoredCase {
+  std::string target;
+  // Both are empty for a bundled target. The second starts from the folder that holds this file.
+  std::string harness;
+  std::string harness_relative;
+  std::string build;  // these two may be empty in a corpus entry
+  std::string arch;
+  std::vector<std::string> flags;  // for the reader only: they never reach a compiler
+  Config config;
+  std::uint32_t data_seed = 0;
+  std::optional<Diagnosis> diagnosis;
+};
+
+// Throws std::runtime_error that names the file and what is wrong with it.
+StoredCase read_stored_case(const std::filesystem::path& file);
+void write_stored_case(const std::filesystem::path& file, const StoredCase& stored);
+
+// The same fault, or the same corpus entry, always gets the same name.
+std::string file_name_for(const StoredCase& stored);
+
+// The JSON files in a folder and below it, in order of their names. A missing folder has none.
+std::vector<std::filesystem::path> stored_cases_in(const std::filesystem::path& folder);
+
+Json json_of(const Value& value);
+Json json_of(const Config& config);
+// The finding's own fields, followed by the rest of the diagnosis.
+Json json_of(const Diagnosis& diagnosis);
+
+}  // namespace tilefuzz::search

@@ -1,0 +1,90 @@
+#include "search/target.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace tilefuzz::search {
+
+std::vector<std::size_t> Target::digits_of(Point point) const {
+  std::vector<std::size_t> digits(axes.size());
+  for (std::size_t i = axes.size(); i-- > 0;) {
+    digits[i] = point % axes[i].values.size();
+    point /= axes[i].values.size();
+  }
+  return digits;
+}
+
+Config Target::config_at(Point point) const {
+  const std::vector<std::size_t> digits = digits_of(point);
+  Config config;
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    config.push_back({axes[i].name, axes[i].values[digits[i]]});
+  }
+  return config;
+}
+
+std::optional<Point> Target::point_for(const Config& config) const {
+  std::vector<Constraint> constraints;
+  for (const CompileAxis& axis : axes) {
+    const Value* value = find_value(config, axis.name);
+    if (value != nullptr) constraints.push_back({.axis = axis.name, .values = {*value}});
+  }
+  const std::vector<Point> points = points_within(constraints);
+  // A short spelling may fit several values; the one spelled in full wins.
+  const auto exact = std::ranges::find_if(points, [&](Point point) {
+    return std::ranges::all_of(config_at(point), [&](const Setting& own) {
+      const Value* value = find_value(config, own.axis);
+      return value == nullptr || *value == own.value;
+    });
+  });
+  if (exact != points.end()) return *exact;
+  return points.empty() ? std::nullopt : std::optional(points.front());
+}
+
+std::vector<Point> Target::points_within(const std::vector<Constraint>& constraints) const {
+  // For each axis and digit, the value's position among those that remain.
+  std::vector<std::vector<std::optional<Position>>> positions;
+  for (const CompileAxis& axis : axes) {
+    const Domain domain = constrained(Domain::of_choices(axis.values), axis.name, constraints);
+    auto& of_axis = positions.emplace_back();
+    for (const Value& value : axis.values) {
+      const bool remains = std::ranges::count(domain.choices, value) != 0;
+      of_axis.push_back(remains ? std::optional(domain.nearest(value)) : std::nullopt);
+    }
+  }
+
+  std::vector<std::pair<std::vector<Position>, Point>> ranked;
+  for (const Point point : allowed) {
+    const std::vector<std::size_t> digits = digits_of(point);
+    std::vector<Position> rank;
+    for (std::size_t i = 0; i < axes.size(); ++i) {
+      if (const auto position = positions[i][digits[i]]) rank.push_back(*position);
+    }
+    if (rank.size() == axes.size()) ranked.emplace_back(std::move(rank), point);
+  }
+  std::ranges::sort(ranked);
+  std::vector<Point> points;
+  points.reserve(ranked.size());
+  for (const auto& entry : ranked) points.push_back(entry.second);
+  return points;
+}
+
+bool Target::has_axis(std::string_view axis) const {
+  return std::ranges::count(axes, axis, &CompileAxis::name) != 0;
+}
+
+bool Target::expects(const Finding& finding) const {
+  if (name_of(finding.kind) != expected_kind) return false;
+  return expected_space.empty() ||
+         (finding.space && ptx::name_of(*finding.space) == expected_space);
+}
+
+Domain constrained(Domain domain, std::string_view axis,
+                   const std::vector<Constraint>& constraints) {
+  for (const Constraint& constraint : constraints) {
+    if (constraint.applies_to(axis)) domain = domain.restricted_to(constraint);
+  }
+  return domain;
+}
+
+}  // namespace tilefuzz::search
