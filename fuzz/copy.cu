@@ -1,5 +1,4 @@
-// Copies a pitched matrix with vector accesses, and the ragged end of each row with predicated
-// ones.
+// Copies a pitched matrix with vector accesses, and the end of each row with predicated ones.
 #include <cuda_fp16.h>
 
 #include <tilefuzz/tilefuzz.cuh>

@@ -1,5 +1,4 @@
-// Copies a matrix into a wider one through a ring of cp.async stages, which pad its rows with
-// zeros.
+// Copies a matrix into a wider one through a ring of cp.async stages, which fill with zeros.
 #include <cuda_fp16.h>
 
 #include <tilefuzz/tilefuzz.cuh>

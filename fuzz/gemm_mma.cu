@@ -90,13 +90,13 @@ void gemm_mma(Matrix<const half> a, Matrix<const half> b, Matrix<float> d) {
       <<<grid_of_tiles(d, BM, BN), WARPS * kWarpSize, kSharedBytes>>>(a, b, d);
 }
 
-// A warp has 16 or 32 columns, and the stages together hold 48 or 64 values of k.
+// A warp has 16 or 32 columns, and the stages together hold 48 to 64 values of k.
 TILEFUZZ_TARGET(gemm_mma, TILEFUZZ_VALUES(BM, 16, 64), TILEFUZZ_VALUES(BN, 16, 32, 64),
                 TILEFUZZ_VALUES(BK, 16, 32), TILEFUZZ_VALUES(WARPS, 1, 2, 4, 8),
                 TILEFUZZ_VALUES(STAGES, 2, 3, 4),
                 TILEFUZZ_WHERE(16 * WARPS >= BM &&
                                (BM * BN == 256 * WARPS || BM * BN == 512 * WARPS)),
-                TILEFUZZ_WHERE(BK* STAGES == 48 || BK * STAGES == 64),
+                TILEFUZZ_WHERE(48 <= BK * STAGES && BK * STAGES <= 64),
                 TILEFUZZ_NEEDS_ARCH("sm_80"))(tf::Case& c) {
   const int m = c.size("m", 1, 2 * BM, tf::tile(BM));
   const int n = c.size("n", 1, 2 * BN, tf::tile(BN));

@@ -1,0 +1,92 @@
+"""The test programs, and what each says about itself.
+
+A program is one .cu file that builds alone. Its comments give the report that it must get:
+
+    // expect here: KIND [SPACE] ...   the report's headline, on the line at fault
+    // expect: TEXT                    more of the report; "..." stands for any text
+    // builds: G                       the builds that show the fault, if not all of BUILDS
+
+With -DFIXED, the fault is corrected. A program with no expectation is correct as it stands.
+"""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+BUILDS = ("O3", "G")
+SPACES = ("global", "shared", "local", "param", "const")
+# The environment variable that tells a bundle which of its programs to run.
+SELECTOR = "TEST_PROGRAM"
+
+
+@dataclass(frozen=True)
+class Fault:
+    line: int
+    headline: str
+    texts: tuple[str, ...]
+
+    @property
+    def kind(self) -> str:
+        return self.headline.split()[0]
+
+    @property
+    def space(self) -> str | None:
+        return next((word for word in self.headline.split()[1:2] if word in SPACES), None)
+
+    @property
+    def severity(self) -> str:
+        return "warning" if self.kind == "underaligned" else "error"
+
+
+@dataclass(frozen=True)
+class Program:
+    path: Path
+    builds: tuple[str, ...]
+    fault: Fault | None
+
+    @property
+    def family(self) -> str:
+        return self.path.parent.name
+
+    @property
+    def name(self) -> str:
+        return f"{self.family}/{self.path.stem}"
+
+
+def comments(text: str, key: str) -> list[str]:
+    return re.findall(rf"// {key}: (.+)", text)
+
+
+def read_program(path: Path) -> Program:
+    text = path.read_text()
+    texts = tuple(comments(text, "expect"))
+    faults = [
+        Fault(number, headline, texts)
+        for number, line in enumerate(text.splitlines(), 1)
+        for headline in comments(line, "expect here")
+    ]
+    if len(faults) > 1 or (texts and not faults):
+        raise ValueError(f"{path}: a faulty program needs exactly one '// expect here:'")
+    builds = tuple(" ".join(comments(text, "builds")).split()) or BUILDS
+    return Program(path, builds, faults[0] if faults else None)
+
+
+PROGRAMS = [read_program(path) for path in sorted(ROOT.glob("*/*.cu"))]
+
+
+def write_bundle(family: str, folder: Path) -> Path:
+    """Joins a family's programs into one source, since starting nvcc is most of what each costs."""
+    paths = [program.path for program in PROGRAMS if program.family == family]
+    # A header that is first read inside one program's namespace would be lost to the others.
+    lines = [f'#include "{header}"' for header in (ROOT / family).glob("*.cuh")]
+    lines += [f'#include "{ROOT}/program.cuh"', "#include <cstring>"]
+    for path in paths:
+        lines += [f"namespace {path.stem} {{", f'#include "{path}"', "}"]
+    lines += ["int main() {", f'  const char* name = std::getenv("{SELECTOR}");']
+    for path in paths:
+        lines.append(f'  if (std::strcmp(name, "{path.stem}") == 0) return {path.stem}::main();')
+    lines += ["  return 2;", "}", ""]
+    bundle = folder / f"{family}.cu"
+    bundle.write_text("\n".join(lines))
+    return bundle

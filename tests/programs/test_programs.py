@@ -1,0 +1,99 @@
+"""Each program gets the report that its comments ask for, on both devices."""
+
+import ctypes
+import functools
+import re
+from pathlib import Path
+
+import pytest
+from catalog import BUILDS, PROGRAMS, SELECTOR, write_bundle
+
+# The compute capabilities that have a family's instructions, where not all do.
+CAPABILITIES = {
+    "cp_async": range(8, 99),
+    "bulk": range(9, 99),
+    "tensor": range(9, 99),
+    "matrix": [9],
+}
+
+
+@functools.cache
+def gpu_major_version():
+    compute_capability_major = 75
+    major = ctypes.c_int()
+    driver = ctypes.CDLL("libcuda.so.1")
+    assert driver.cuDeviceGetAttribute(ctypes.byref(major), compute_capability_major, 0) == 0
+    return major.value
+
+
+@pytest.fixture(scope="session")
+def bundle_of(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bundles")
+    return functools.cache(lambda family: write_bundle(family, folder))
+
+
+@pytest.fixture
+def run(tilefuzz, device, bundle_of):
+    def run_program(program, build, *flags):
+        suitable = CAPABILITIES.get(program.family)
+        if device == "gpu" and suitable and gpu_major_version() not in suitable:
+            pytest.skip(f"this GPU lacks the instructions of {program.family}")
+        arguments = ["--device", device, "--build", build, *flags, bundle_of(program.family)]
+        return tilefuzz.json("run", *arguments, env={SELECTOR: program.path.stem})
+
+    return run_program
+
+
+def each(programs, builds_of):
+    cases = [
+        pytest.param(program, build, id=f"{program.name}-{build}")
+        for program in programs
+        for build in builds_of(program)
+    ]
+    return pytest.mark.parametrize(("program", "build"), cases)
+
+
+def assert_says(report, text):
+    # A report quotes the source, and an expectation must not be met by its own comment.
+    wording = re.sub(r"// expect.*", "", report)
+    pattern = ".*".join(map(re.escape, text.split("...")))
+    assert re.search(pattern + r"(?!\d)", wording), f"no {text!r} in:\n{report}"
+
+
+def assert_silent(result):
+    assert result.findings == [], result.stderr
+    assert result.report["unchecked"] == [], result.stderr
+    assert (result.returncode, result.stdout) == (0, "ok\n"), result.stderr
+
+
+FAULTY = [program for program in PROGRAMS if program.fault]
+CORRECT = [program for program in PROGRAMS if not program.fault]
+
+
+@each(FAULTY, lambda program: program.builds)
+def test_fault_is_reported(run, program, build):
+    fault = program.fault
+    result = run(program, build)
+    assert result.findings, result.stderr
+    first = result.findings[0]
+
+    assert (first["kind"], first["severity"]) == (fault.kind, fault.severity), result.stderr
+    if fault.space:
+        assert first["space"] == fault.space, result.stderr
+    lines = [
+        frame["line"] for frame in first["stack"] if Path(frame["file"]).name == program.path.name
+    ]
+    assert lines[:1] == [fault.line], result.stderr
+    for text in (f"{fault.severity}: {fault.headline}", *fault.texts):
+        assert_says(result.stderr, text)
+    assert result.returncode == (1 if fault.severity == "error" else 0), result.stderr
+
+
+@each(FAULTY, lambda program: BUILDS)
+def test_corrected_twin_is_silent(run, program, build):
+    assert_silent(run(program, build, "-DFIXED"))
+
+
+@each(CORRECT, lambda program: BUILDS)
+def test_correct_idiom_is_silent(run, program, build):
+    assert_silent(run(program, build))
