@@ -1,0 +1,104 @@
+// f32 and f64 arithmetic that is rounded as IEEE 754 says (PTX ISA 9.7.3).
+#include "cpu/ops/compute_families.hpp"
+#include "cpu/ops/float_rules.hpp"
+
+namespace tilefuzz::cpu::ops {
+namespace {
+
+constexpr auto kAdd = [](auto a, auto b) { return a + b; };
+constexpr auto kSub = [](auto a, auto b) { return a - b; };
+constexpr auto kMul = [](auto a, auto b) { return a * b; };
+constexpr auto kDiv = [](auto a, auto b) { return a / b; };
+constexpr auto kFma = [](auto a, auto b, auto c) { return std::fma(a, b, c); };
+constexpr auto kRcp = [](auto a) { return 1 / a; };
+constexpr auto kSqrt = [](auto a) { return std::sqrt(a); };
+constexpr auto kAbs = [](auto a) { return std::fabs(a); };
+constexpr auto kNeg = [](auto a) { return -a; };
+
+template <const auto& Meaning, typename... T>
+auto plain(T... operands) {
+  return canonical(Meaning(operands...));
+}
+
+template <const auto& Meaning, typename... T>
+auto altered(FloatMode mode, T... operands) {
+  return finish(mode, Meaning(flush(mode.flushes, operands)...));
+}
+
+template <bool IsMax, typename T>
+T min_or_max(FloatMode mode, T a, T b) {
+  return canonical(extreme<IsMax>(mode, flush(mode.flushes, a), flush(mode.flushes, b)));
+}
+
+template <typename T>
+T copysign(T sign, T magnitude) {
+  return std::copysign(magnitude, sign);
+}
+
+enum class Property : uint8_t { Finite, Infinite, Number, NotANumber, Normal, Subnormal };
+
+struct Test {
+  Property property;
+};
+
+template <typename T>
+bool testp(Test test, T a) {
+  switch (test.property) {
+    case Property::Finite:
+      return std::isfinite(a);
+    case Property::Infinite:
+      return std::isinf(a);
+    case Property::Number:
+      return !std::isnan(a);
+    case Property::NotANumber:
+      return std::isnan(a);
+    case Property::Normal:
+      return std::isnormal(a) || a == 0;
+    case Property::Subnormal:
+      return std::fpclassify(a) == FP_SUBNORMAL;
+  }
+  return false;
+}
+
+template <typename T>
+Handler decode_testp(Form& form) {
+  const auto property =
+      form.take_as<Property>({"finite", "infinite", "number", "notanumber", "normal", "subnormal"});
+  form.decoder().options(Test{required(property, "its test is unknown")});
+  return scalar<testp<T>>(form);
+}
+
+template <const auto& Meaning, typename... T>
+Handler define(Form& form, FloatMode mode) {
+  if (!mode.alters_values()) return vectorized<plain<Meaning, T...>>(form);
+  if constexpr ((std::is_same_v<T, float> && ...)) return vectorized<altered<Meaning, T...>>(form);
+  return nullptr;
+}
+
+template <typename T>
+Handler decode_rounded(Form& form, FloatMode mode) {
+  if (form.is("add")) return define<kAdd, T, T>(form, mode);
+  if (form.is("sub")) return define<kSub, T, T>(form, mode);
+  if (form.is("mul")) return define<kMul, T, T>(form, mode);
+  if (form.is("div")) return define<kDiv, T, T>(form, mode);
+  if (form.is("fma") || form.is("mad")) return define<kFma, T, T, T>(form, mode);
+  if (form.is("rcp")) return define<kRcp, T>(form, mode);
+  if (form.is("sqrt")) return define<kSqrt, T>(form, mode);
+  if (form.is("abs")) return define<kAbs, T>(form, mode);
+  if (form.is("neg")) return define<kNeg, T>(form, mode);
+  if (form.is("min")) return vectorized<min_or_max<false, T>>(form);
+  return form.is("max") ? vectorized<min_or_max<true, T>>(form) : nullptr;
+}
+
+}  // namespace
+
+Handler decode_float(Form& form, Type type) {
+  return for_type<float, double>(type, [&]<typename T>(T) {
+    if (form.is("testp")) return decode_testp<T>(form);
+    if (form.is("copysign")) return vectorized<copysign<T>>(form);
+    const FloatMode mode = take_float_mode(form);
+    return with_rounding(form, mode, decode_rounded<T>(form, mode));
+  });
+}
+
+}  // namespace tilefuzz::cpu::ops

@@ -1,0 +1,199 @@
+#include "cpu/ops/matrix_product.hpp"
+
+#include "cpu/ops/integer_rules.hpp"
+
+namespace tilefuzz::cpu::ops {
+namespace {
+
+constexpr int kTileElements = kBandRows * kBandRows;
+
+// Elements as the arithmetic sees them: float, double or int32_t.
+template <typename T>
+using Tile = std::array<T, kTileElements>;
+template <typename T>
+using Band = std::array<T, std::size_t{kBandRows} * kMaxDepth>;
+
+template <typename Packed, auto ToFloat>
+void convert_each(const std::byte* from, int count, float* __restrict to) {
+  const auto* elements = reinterpret_cast<const Packed*>(from);
+  for (int i = 0; i < count; ++i) to[i] = ToFloat(elements[i]);
+}
+
+void widen(Type type, const std::byte* from, int count, float* to) {
+  if (type == Type::F16) convert_each<uint16_t, f16_to_float>(from, count, to);
+  if (type == Type::BF16) convert_each<uint16_t, bf16_to_float>(from, count, to);
+  if (type == Type::TF32) convert_each<uint32_t, tf32_to_float>(from, count, to);
+  if (type == Type::E4M3) convert_each<uint8_t, e4m3_to_float>(from, count, to);
+  if (type == Type::E5M2) convert_each<uint8_t, e5m2_to_float>(from, count, to);
+}
+
+void widen(Type /*type*/, const std::byte* from, int count, double* to) {
+  std::memcpy(to, from, count * sizeof(double));
+}
+
+void widen(Type type, const std::byte* from, int count, int32_t* to) {
+  if (type == Type::S8) {
+    std::copy_n(reinterpret_cast<const int8_t*>(from), count, to);
+  } else if (type == Type::U8) {
+    std::copy_n(reinterpret_cast<const uint8_t*>(from), count, to);
+  } else {
+    const Field field{static_cast<uint8_t>(Product::element_bits(type)), type == Type::S4};
+    const int per_byte = 8 / field.bits;
+    for (int i = 0; i < count; ++i) {
+      to[i] = static_cast<int32_t>(
+          field.extract(static_cast<uint8_t>(from[i / per_byte]), i % per_byte));
+    }
+  }
+}
+
+// One band of a factor, as K runs of 8 elements.
+template <typename T>
+void unpack_band(const Product& product, Type type, const Factor& factor, int index,
+                 Band<T>& band) {
+  const int depth = product.shape.k;
+  const std::byte* packed = &factor.bytes[std::size_t{kBandRows} * index * product.depth_bytes()];
+  Band<T> rows;
+  widen(type, packed, kBandRows * depth, factor.transposed ? band.data() : rows.data());
+  if (!factor.transposed) {
+    for (int k = 0; k < depth; ++k) {
+      for (int row = 0; row < kBandRows; ++row) band[k * kBandRows + row] = rows[row * depth + k];
+    }
+  }
+  if (factor.negated) {
+    for (int i = 0; i < kBandRows * depth; ++i) band[i] = -band[i];
+  }
+}
+
+template <typename T>
+void read_tile(const Warp& warp, Type type, const Slot* registers, std::size_t index,
+               Tile<T>& tile) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (type == Type::F16) {
+      convert_each<uint16_t, f16_to_float>(warp.bytes(registers[index]), kTileElements,
+                                           tile.data());
+      return;
+    }
+  }
+  const Row<T>& even = warp.row<T>(registers[2 * index]);
+  const Row<T>& odd = warp.row<T>(registers[2 * index + 1]);
+  for (std::size_t lane = 0; lane < kWarpSize; ++lane) {
+    tile[2 * lane] = even[lane];
+    tile[2 * lane + 1] = odd[lane];
+  }
+}
+
+template <typename T>
+void write_tile(Warp& warp, Type type, const Slot* registers, std::size_t index,
+                const Tile<T>& tile, LaneMask lanes) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (type == Type::F16) {
+      std::array<uint16_t, kTileElements> halves;
+      for (int i = 0; i < kTileElements; ++i) halves[i] = nearest_f16(tile[i]);
+      warp.write(registers[index], std::bit_cast<Row<uint32_t>>(halves), lanes);
+      return;
+    }
+  }
+  Row<T> even;
+  Row<T> odd;
+  for (std::size_t lane = 0; lane < kWarpSize; ++lane) {
+    even[lane] = tile[2 * lane];
+    odd[lane] = tile[2 * lane + 1];
+  }
+  warp.write(registers[2 * index], even, lanes);
+  warp.write(registers[2 * index + 1], odd, lanes);
+}
+
+// A row of a tile, in one vector register.
+using FloatRow = float __attribute__((vector_size(kBandRows * sizeof(float))));
+using IntegerRow = int32_t __attribute__((vector_size(kBandRows * sizeof(int32_t))));
+
+template <typename Vector, typename T, typename AddTerm>
+void add_terms(const Band<T>& a, const Band<T>& b, int depth, Tile<T>& tile, AddTerm add_term) {
+  Vector sums[kBandRows];  // NOLINT(modernize-avoid-c-arrays): a template drops vector_size
+  for (int row = 0; row < kBandRows; ++row)
+    std::memcpy(&sums[row], &tile[row * kBandRows], sizeof(Vector));
+  for (int k = 0; k < depth; ++k) {
+    Vector b_row;
+    std::memcpy(&b_row, &b[k * kBandRows], sizeof b_row);
+    for (int row = 0; row < kBandRows; ++row) add_term(sums[row], a[k * kBandRows + row], b_row);
+  }
+  for (int row = 0; row < kBandRows; ++row)
+    std::memcpy(&tile[row * kBandRows], &sums[row], sizeof(Vector));
+}
+
+constexpr auto kAddProduct = [](auto& sum, auto a, const auto& b) { sum += a * b; };
+
+// PTX leaves open how these sums are ordered and rounded. The products are exact in f32.
+void accumulate(const Product& product, const Band<float>& a, const Band<float>& b,
+                Tile<float>& tile) {
+  add_terms<FloatRow>(a, b, product.shape.k, tile, kAddProduct);
+}
+
+void accumulate(const Product& product, const Band<double>& a, const Band<double>& b,
+                Tile<double>& tile) {
+  for (int k = 0; k < product.shape.k; ++k) {
+    for (int i = 0; i < kTileElements; ++i) {
+      tile[i] =
+          std::fma(a[k * kBandRows + i / kBandRows], b[k * kBandRows + i % kBandRows], tile[i]);
+    }
+  }
+}
+
+void accumulate(const Product& product, const Band<int32_t>& a, const Band<int32_t>& b,
+                Tile<int32_t>& tile) {
+  Tile<int32_t> sums{};
+  if (product.exclusive_or) {
+    add_terms<IntegerRow>(a, b, product.shape.k, sums,
+                          [](auto& sum, auto bit, const auto& bits) { sum += bit ^ bits; });
+  } else {
+    add_terms<IntegerRow>(a, b, product.shape.k, sums, kAddProduct);
+  }
+  for (int i = 0; i < kTileElements; ++i) {
+    const int64_t sum = int64_t{tile[i]} + sums[i];
+    tile[i] = product.saturates ? saturate_s32(sum) : static_cast<int32_t>(sum);
+  }
+}
+
+template <typename T>
+void multiply_as(Warp& warp, const Product& product, const Factor& a, const Factor& b,
+                 const Slot* c, const Slot* d, LaneMask lanes) {
+  const int down = product.shape.m / kBandRows;
+  const int across = product.shape.n / kBandRows;
+  std::array<Band<T>, kMaxLeftRows / kBandRows> a_bands;
+  for (int i = 0; i < down; ++i) unpack_band(product, product.a, a, i, a_bands[i]);
+
+  // All of C is read before any of D is written, since they may share registers in any order.
+  std::array<Tile<T>, kMaxResultElements / kTileElements> tiles;
+  for (int j = 0; j < across; ++j) {
+    Band<T> b_band;
+    unpack_band(product, product.b, b, j, b_band);
+    for (int i = 0; i < down; ++i) {
+      const int index = j * down + i;
+      if (c == nullptr) {
+        tiles[index].fill(0);
+      } else {
+        read_tile(warp, product.c, c, index, tiles[index]);
+      }
+      accumulate(product, a_bands[i], b_band, tiles[index]);
+    }
+  }
+  for (int i = 0; i < down * across; ++i) write_tile(warp, product.d, d, i, tiles[i], lanes);
+}
+
+[[gnu::target("avx2,fma"), gnu::flatten]] void multiply_floats_with_vectors(
+    Warp& warp, const Product& product, const Factor& a, const Factor& b, const Slot* c,
+    const Slot* d, LaneMask lanes) {
+  multiply_as<float>(warp, product, a, b, c, d, lanes);
+}
+
+}  // namespace
+
+void multiply(Warp& warp, const Product& product, const Factor& a, const Factor& b, const Slot* c,
+              const Slot* d, LaneMask lanes) {
+  auto run = has_vector_unit() ? multiply_floats_with_vectors : multiply_as<float>;
+  if (product.d == Type::S32) run = multiply_as<int32_t>;
+  if (product.d == Type::F64) run = multiply_as<double>;
+  run(warp, product, a, b, c, d, lanes);
+}
+
+}  // namespace tilefuzz::cpu::ops
