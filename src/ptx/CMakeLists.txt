@@ -4,6 +4,8 @@ tilefuzz_library(ptx
     constants.cpp
     debug_info.cpp
     declarations.cpp
+    footprint.cpp
+    image.cpp
     lexer.cpp
     locations.cpp
     module.cpp

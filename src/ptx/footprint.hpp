@@ -41,10 +41,12 @@ struct Footprint {
   LaneMask lanes = kAllLanes;  // lanes whose address counts, among those that execute
   bool collective = false;     // the warp runs it as one: it can be refused only for all lanes
   bool check_bounds = true;    // false for prefetches, which only have to be aligned
+  bool moves_data = true;      // false where the address must be valid although nothing is read
 
   std::uint32_t alignment = 1;
+  std::uint32_t advised_alignment = 1;  // less than this works, but earns a warning
   std::uint32_t size_bytes = 0;
-  // Under used_bytes_mask, the first byte that counts; `size_bytes` then runs to the last one.
+  // Under used_bytes_mask, only the `size_bytes` from address + `first_used_byte` count.
   std::uint32_t first_used_byte = 0;
   // The size is this operand's value. It must be a multiple of `size_multiple`, and at most
   // `size_bytes` where that is not 0. A size of 0 touches nothing and needs no alignment.
@@ -52,7 +54,8 @@ struct Footprint {
   std::uint32_t size_multiple = 1;
   std::optional<int> ignore_operand;  // a predicate; where it is true, nothing is touched
 
-  // Shape::Lines. Without a stride operand the lines are packed.
+  // Shape::Lines. Without a stride operand the lines are packed. With one, the stride in bytes must
+  // be a multiple of `alignment` and at least `size_bytes`.
   std::uint32_t lines = 0;
   std::uint32_t element_bits = 0;
   std::optional<int> stride_operand;  // in elements
@@ -70,6 +73,7 @@ struct Footprints {
   std::vector<Footprint> accesses;
   // Not empty where the instruction touches memory by a rule that the table lacks.
   std::string unchecked_reason;
+  std::string unchecked_remedy;
 };
 
 // Accesses that name a .param variable directly, and lie within it, have no footprint.
