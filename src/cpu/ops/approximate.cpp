@@ -55,11 +55,11 @@ Handler decode_function(Form& form, Type type) {
   return scalar<on_both_halves<Bf16, of_half<Bf16, Meaning>, uint32_t>>(form);
 }
 
-Handler decode_f32(Form& form) {
-  if (form.is("div")) return vectorized<div_approx>(form);
-  if (form.is("rcp")) return vectorized<of_f32<rcp>>(form);
-  if (form.is("sqrt")) return vectorized<of_f32<sqrt>>(form);
-  if (form.is("rsqrt")) return vectorized<of_f32<rsqrt>>(form);
+Handler decode_f32(Form& form, FloatMode mode) {
+  if (form.is("div")) return vectorized_if_usual<div_approx, float>(form, mode);
+  if (form.is("rcp")) return vectorized_if_usual<of_f32<rcp>, float>(form, mode);
+  if (form.is("sqrt")) return vectorized_if_usual<of_f32<sqrt>, float>(form, mode);
+  if (form.is("rsqrt")) return vectorized_if_usual<of_f32<rsqrt>, float>(form, mode);
   if (form.is("sin")) return scalar<of_f32<sin>>(form);
   if (form.is("cos")) return scalar<of_f32<cos>>(form);
   return form.is("lg2") ? scalar<of_f32<lg2>>(form) : nullptr;
@@ -76,12 +76,13 @@ Handler decode_f64(Form& form, bool flushes) {
 Handler decode_approximate(Form& form, Type type) {
   const FloatMode mode{.flushes = form.take("ftz")};
   form.decoder().options(mode);
-  if (form.is("div") && type == Type::F32 && form.take("full")) return vectorized<div_full>(form);
+  if (form.is("div") && type == Type::F32 && form.take("full"))
+    return vectorized_if_usual<div_full, float>(form, mode);
   form.take("approx");
   if (form.is("ex2")) return decode_function<ex2>(form, type);
   if (form.is("tanh")) return decode_function<tanh>(form, type);
   if (type == Type::F64) return decode_f64(form, mode.flushes);
-  return type == Type::F32 ? decode_f32(form) : nullptr;
+  return type == Type::F32 ? decode_f32(form, mode) : nullptr;
 }
 
 }  // namespace tilefuzz::cpu::ops

@@ -143,17 +143,18 @@ uint32_t fns(uint32_t mask, uint32_t base, int32_t offset) {
 }
 
 template <typename T>
-T bfe(T a, uint8_t start, uint8_t length) {
+T bfe(T a, uint32_t start, uint32_t length) {
   using Bits = std::make_unsigned_t<T>;
-  const Bits mask = low_bits<Bits>(length);
-  const bool negative = std::is_signed_v<T> && length > 0 && (shr(a, start + length - 1U) & 1) != 0;
-  return static_cast<T>((shr(a, start) & mask) | (negative ? ~mask : 0));
+  const Bits mask = low_bits<Bits>(length % 256);
+  const auto field = static_cast<Bits>(shr(a, start % 256));
+  const Bits top_bit = std::is_signed_v<T> ? mask ^ mask >> 1 : 0;
+  return static_cast<T>(((field & mask) ^ top_bit) - top_bit);
 }
 
 template <typename T>
-T bfi(T field, T base, uint8_t start, uint8_t length) {
-  const T mask = shl(low_bits<T>(length), start);
-  return (base & ~mask) | (shl(field, start) & mask);
+T bfi(T field, T base, uint32_t start, uint32_t length) {
+  const T mask = shl(low_bits<T>(length % 256), start % 256);
+  return (base & ~mask) | (shl(field, start % 256) & mask);
 }
 
 Handler decode_predicate(Form& form) {

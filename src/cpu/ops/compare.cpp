@@ -29,6 +29,12 @@ bool compare(Comparison how, T a, T b) {
   }
 }
 
+// The form that compilers emit, which has one result and no third operand.
+template <typename T, bool Flushes>
+bool compare_one(Comparison how, T a, T b) {
+  return compare({.relation = how.relation, .flushes = Flushes}, a, b);
+}
+
 template <typename T>
 std::pair<bool, bool> setp(Comparison how, T a, T b, bool c) {
   const bool result = compare(how, a, b);
@@ -111,11 +117,17 @@ Handler decode_compare(Form& form) {
   const Type result = is_set ? form.take_type() : Type::Pred;
   const Type type = form.take_type();
   const auto connective = form.take_as<Connective>({"and", "or", "xor"});
-  decoder.options(Comparison{Relation(form), form.take("ftz"), connective.value_or(Connective::And),
-                             truth_in(result)});
+  const Comparison how{Relation(form), form.take("ftz"), connective.value_or(Connective::And),
+                       truth_in(result)};
+  decoder.options(how);
   const bool has_two_results = decoder.operand(0).kind == ptx::Operand::Kind::Pair;
   if (!is_set && !connective && !has_two_results) {
-    return for_comparable_type(type, [&]<typename T>(T) { return vectorized<compare<T>>(form); });
+    return for_comparable_type(type, [&]<typename T>(T) {
+      if constexpr (!std::is_integral_v<T>) {
+        if (how.flushes) return vectorized<compare_one<T, true>>(form);
+      }
+      return vectorized<compare_one<T, false>>(form);
+    });
   }
 
   form.require_operands(connective ? 4 : 3);

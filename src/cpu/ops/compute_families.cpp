@@ -38,7 +38,8 @@ void add_families(InstructionSet& set) {
   add<decode_arithmetic>(set, {"rsqrt", "sin", "cos", "lg2", "ex2", "tanh"});
   add<decode_bits>(set, {"and", "or", "xor", "not", "cnot", "lop3", "shl", "shr", "shf", "prmt"});
   add<decode_bits>(set, {"popc", "clz", "brev", "bfind", "fns", "bfe", "bfi", "bmsk", "szext"});
-  add<decode_video>(set, {"vadd", "vsub", "vabsdiff", "vmin", "vmax", "vshl", "vshr", "vset"});
+  add<decode_video>(set,
+                    {"vadd", "vsub", "vabsdiff", "vmin", "vmax", "vshl", "vshr", "vset", "vmad"});
   add<decode_video>(set, {"vadd2", "vsub2", "vavrg2", "vabsdiff2", "vmin2", "vmax2", "vset2"});
   add<decode_video>(set, {"vadd4", "vsub4", "vavrg4", "vabsdiff4", "vmin4", "vmax4", "vset4"});
   add<decode_compare>(set, {"set", "setp"});

@@ -130,9 +130,7 @@ Handler decode_convert(Form& form) {
     mode.rounding = *rounding;
     mode.rounds_to_integer = true;
   }
-  const bool is_plain = mode.rounding == Rounding::NearestEven && !mode.alters_values() &&
-                        !mode.stays_finite && !mode.rounds_to_integer;
-  const Handler common = is_plain ? common_handler(to, from) : nullptr;
+  const Handler common = mode.is_default() ? common_handler(to, from) : nullptr;
   return common != nullptr ? common : with_rounding(form, mode, general_handler(to, from));
 }
 

@@ -46,8 +46,7 @@ uint32_t pack_halves(Field field, int32_t high, int32_t low) {
 }
 
 Handler two_floats_handler(Type to, FloatMode mode) {
-  const bool is_plain =
-      mode.rounding == Rounding::NearestEven && !mode.rectifies && !mode.stays_finite;
+  const bool is_plain = mode.is_default();
   if (to == Type::F16x2) {
     return is_plain ? vector_handler<to_nearest_pair<nearest_f16>>() : each_lane<to_pair<kF16>>;
   }
@@ -61,10 +60,8 @@ Handler one_source_handler(Type to, Type from) {
   if (to == Type::TF32 && from == Type::F32) return each_lane<to_tf32>;
   if (to == Type::E4M3x2 && from == Type::F16x2) return each_lane<from_f16_pair<kE4m3>>;
   if (to == Type::E5M2x2 && from == Type::F16x2) return each_lane<from_f16_pair<kE5m2>>;
-  if (to == Type::F16x2 && from == Type::E4M3x2)
-    return vector_handler<to_f16_pair<e4m3_to_float>>();
-  if (to == Type::F16x2 && from == Type::E5M2x2)
-    return vector_handler<to_f16_pair<e5m2_to_float>>();
+  if (to == Type::F16x2 && from == Type::E4M3x2) return each_lane<to_f16_pair<e4m3_to_float>>;
+  if (to == Type::F16x2 && from == Type::E5M2x2) return each_lane<to_f16_pair<e5m2_to_float>>;
   return nullptr;
 }
 

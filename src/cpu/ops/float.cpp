@@ -15,14 +15,9 @@ constexpr auto kSqrt = [](auto a) { return std::sqrt(a); };
 constexpr auto kAbs = [](auto a) { return std::fabs(a); };
 constexpr auto kNeg = [](auto a) { return -a; };
 
-template <const auto& Meaning, typename... T>
-auto plain(T... operands) {
-  return canonical(Meaning(operands...));
-}
-
-template <const auto& Meaning, typename... T>
-auto altered(FloatMode mode, T... operands) {
-  return finish(mode, Meaning(flush(mode.flushes, operands)...));
+template <const auto& Meaning, typename T, typename... Others>
+T rounded(FloatMode mode, T a, Others... others) {
+  return finish(mode, Meaning(flush(mode.flushes, a), flush(mode.flushes, others)...));
 }
 
 template <bool IsMax, typename T>
@@ -68,11 +63,10 @@ Handler decode_testp(Form& form) {
   return scalar<testp<T>>(form);
 }
 
-template <const auto& Meaning, typename... T>
+// `Others` repeats T for each operand after the first.
+template <const auto& Meaning, typename T, typename... Others>
 Handler define(Form& form, FloatMode mode) {
-  if (!mode.alters_values()) return vectorized<plain<Meaning, T...>>(form);
-  if constexpr ((std::is_same_v<T, float> && ...)) return vectorized<altered<Meaning, T...>>(form);
-  return nullptr;
+  return vectorized_if_usual<rounded<Meaning, T, Others...>, T>(form, mode);
 }
 
 template <typename T>
@@ -86,8 +80,8 @@ Handler decode_rounded(Form& form, FloatMode mode) {
   if (form.is("sqrt")) return define<kSqrt, T>(form, mode);
   if (form.is("abs")) return define<kAbs, T>(form, mode);
   if (form.is("neg")) return define<kNeg, T>(form, mode);
-  if (form.is("min")) return vectorized<min_or_max<false, T>>(form);
-  return form.is("max") ? vectorized<min_or_max<true, T>>(form) : nullptr;
+  if (form.is("min")) return vectorized_if_usual<min_or_max<false, T>, T>(form, mode);
+  return form.is("max") ? vectorized_if_usual<min_or_max<true, T>, T>(form, mode) : nullptr;
 }
 
 }  // namespace

@@ -20,7 +20,12 @@ struct FloatMode {
   bool xors_sign = false;          // .xorsign.abs
   Handler rounded = nullptr;       // see with_rounding
 
-  bool alters_values() const { return flushes || saturates || rectifies; }
+  // Whether it has a modifier besides the rounding and .ftz.
+  bool is_unusual() const {
+    return saturates || rectifies || stays_finite || rounds_to_integer || propagates_nan ||
+           xors_sign;
+  }
+  bool is_default() const { return rounding == Rounding::NearestEven && !flushes && !is_unusual(); }
 };
 
 // Takes .rn, .rz, .rm or .rp.
@@ -30,6 +35,27 @@ FloatMode take_float_mode(Form& form);
 
 // Makes `mode` the options, and has the processor round as it says while `handler` runs.
 Handler with_rounding(Form& form, FloatMode mode, Handler handler);
+
+// `Meaning` with its mode fixed at compile time, which is what lets its loop vectorize.
+template <auto Meaning, bool Flushes, typename Signature = decltype(Meaning)>
+struct InUsualMode;
+
+template <auto Meaning, bool Flushes, typename Result, typename... Operands>
+struct InUsualMode<Meaning, Flushes, Result (*)(FloatMode, Operands...)> {
+  static Result apply(Operands... operands) {
+    return Meaning(FloatMode{.flushes = Flushes}, operands...);
+  }
+};
+
+// Binds the operands. Fast math puts .ftz on every f32 instruction, so there that is usual too.
+template <auto Meaning, typename T>
+Handler vectorized_if_usual(Form& form, FloatMode mode) {
+  if (mode.is_unusual()) return scalar<Meaning>(form);
+  if (!mode.flushes) return vectorized<InUsualMode<Meaning, false>::apply>(form);
+  if constexpr (std::is_same_v<T, float>)
+    return vectorized<InUsualMode<Meaning, true>::apply>(form);
+  return scalar<Meaning>(form);
+}
 
 template <typename T>
 constexpr bool kIsHalf = std::is_same_v<T, F16> || std::is_same_v<T, Bf16>;
@@ -89,9 +115,11 @@ T extreme(FloatMode mode, T a, T b) {
     a = std::fabs(a);
     b = std::fabs(b);
   }
-  const bool is_less = a == b ? std::copysign(T{1}, a) < 0 : a < b;
-  T result = is_less == IsMax ? b : a;
-  result = std::isnan(a) ? b : result;
+  using Bits = std::conditional_t<std::is_same_v<T, float>, uint32_t, uint64_t>;
+  const auto a_bits = std::bit_cast<Bits>(a);
+  const auto b_bits = std::bit_cast<Bits>(b);
+  T result = (IsMax ? a > b : a < b) ? a : b;
+  result = a == b ? std::bit_cast<T>(IsMax ? a_bits & b_bits : a_bits | b_bits) : result;
   result = std::isnan(b) ? a : result;
   if (mode.propagates_nan && std::isunordered(a, b)) result = a + b;
   return mode.xors_sign ? std::copysign(result, sign) : result;

@@ -37,22 +37,23 @@ using PairOf = uint32_t;
 
 // `Others` repeats Half for each operand after the first.
 template <auto Meaning, typename Half, typename... Others>
-Handler define(Form& form, bool is_pair) {
+Handler define(Form& form, FloatMode mode, bool is_pair) {
   constexpr auto kOne = &on_one<Half, Meaning, Half, Others...>;
-  return is_pair ? vectorized<on_both_halves<Half, kOne, uint32_t, PairOf<Others>...>>(form)
-                 : vectorized<kOne>(form);
+  constexpr auto kPair = &on_both_halves<Half, kOne, uint32_t, PairOf<Others>...>;
+  return is_pair ? vectorized_if_usual<kPair, Half>(form, mode)
+                 : vectorized_if_usual<kOne, Half>(form, mode);
 }
 
 template <typename Half>
-Handler decode_typed(Form& form, bool is_pair) {
-  if (form.is("add")) return define<add, Half, Half>(form, is_pair);
-  if (form.is("sub")) return define<sub, Half, Half>(form, is_pair);
-  if (form.is("mul")) return define<mul, Half, Half>(form, is_pair);
-  if (form.is("fma")) return define<fma, Half, Half, Half>(form, is_pair);
-  if (form.is("abs")) return define<abs, Half>(form, is_pair);
-  if (form.is("neg")) return define<neg, Half>(form, is_pair);
-  if (form.is("min")) return define<extreme<false, float>, Half, Half>(form, is_pair);
-  return form.is("max") ? define<extreme<true, float>, Half, Half>(form, is_pair) : nullptr;
+Handler decode_typed(Form& form, FloatMode mode, bool is_pair) {
+  if (form.is("add")) return define<add, Half, Half>(form, mode, is_pair);
+  if (form.is("sub")) return define<sub, Half, Half>(form, mode, is_pair);
+  if (form.is("mul")) return define<mul, Half, Half>(form, mode, is_pair);
+  if (form.is("fma")) return define<fma, Half, Half, Half>(form, mode, is_pair);
+  if (form.is("abs")) return define<abs, Half>(form, mode, is_pair);
+  if (form.is("neg")) return define<neg, Half>(form, mode, is_pair);
+  if (form.is("min")) return define<extreme<false, float>, Half, Half>(form, mode, is_pair);
+  return form.is("max") ? define<extreme<true, float>, Half, Half>(form, mode, is_pair) : nullptr;
 }
 
 }  // namespace
@@ -61,9 +62,10 @@ Handler decode_half(Form& form, Type type) {
   const FloatMode mode = take_float_mode(form);
   require(mode.rounding == Rounding::NearestEven, "16-bit arithmetic rounds to nearest only");
   form.decoder().options(mode);
-  if (type == Type::F16 || type == Type::F16x2) return decode_typed<F16>(form, type != Type::F16);
+  if (type == Type::F16 || type == Type::F16x2)
+    return decode_typed<F16>(form, mode, type != Type::F16);
   if (type != Type::BF16 && type != Type::BF16x2) return nullptr;
-  return decode_typed<Bf16>(form, type != Type::BF16);
+  return decode_typed<Bf16>(form, mode, type != Type::BF16);
 }
 
 }  // namespace tilefuzz::cpu::ops
