@@ -4,17 +4,22 @@ tilefuzz_library(ptx
     constants.cpp
     debug_info.cpp
     declarations.cpp
+    flow_graph.cpp
     footprint.cpp
     image.cpp
     lexer.cpp
+    lineage.cpp
     locations.cpp
     module.cpp
     operands.cpp
     parser.cpp
     printer.cpp
+    provenance.cpp
     readable_name.cpp
     scopes.cpp
     sections.cpp
     source.cpp
+    tracer.cpp
     types.cpp
+    value_graph.cpp
   LINKS tilefuzz::zstd tilefuzz::lz4)

@@ -35,6 +35,7 @@ struct Root {
 
   Kind kind = Kind::Variable;
   std::string name;
+  // A word that was subtracted is listed twice: if it lies in an object, the root names none.
   std::vector<ParameterWord> words;
   RegisterId base = 0;  // both 64 bits wide, and written by the marker alone
   RegisterId size = 0;
