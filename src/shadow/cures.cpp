@@ -138,8 +138,9 @@ std::string cure_wrapped_index(const Object& object, std::uint64_t address) {
   const auto size = static_cast<std::int64_t>(object.bounds.size_bytes);
   constexpr std::int64_t kSmallNegativeBytes = std::int64_t{1} << 20;
   for (std::int64_t element_bytes = 1; element_bytes <= 16; element_bytes *= 2) {
+    if (object.indexing.element_bytes > element_bytes && element_bytes != 1) continue;
     const std::int64_t period = element_bytes << 32;
-    if (offset < 0 && offset + period >= period / 2 && offset + period < size) {
+    if (offset < -kSmallNegativeBytes && offset + period >= period / 2 && offset + period < size) {
       return fmt::format(
           "the offset looks wrapped at 2^31, since index {} would be inside: compute it in 64 bits",
           (offset + period) / element_bytes);
@@ -203,7 +204,8 @@ std::string cure_for(const AccessFault& fault) {
     case Rule::Alignment:
       return cure_alignment(fault);
     case Rule::DeclaredAlignment:
-      return fault.object ? cure_declaration(fault, *fault.object) : "";
+      if (!fault.object || fault.address % fault.footprint.advised_alignment != 0) return {};
+      return cure_declaration(fault, *fault.object);
     case Rule::Bounds:
       return fault.object ? cure_bounds(fault, *fault.object) : "";
     case Rule::BoxAlignment:

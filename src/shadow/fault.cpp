@@ -127,10 +127,10 @@ std::string describe_alignment(const AccessFault& fault) {
 }
 
 std::string describe_declared_alignment(const AccessFault& fault) {
-  constexpr std::uint64_t kWmmaAlignment = 32;
-  if (fault.footprint.shape == Shape::Lines && fault.address % kWmmaAlignment != 0) {
-    return fmt::format("CUDA asks for a 32-byte aligned matrix, and this is {}-byte aligned, {}",
-                       alignment_of(fault.address), place_of(fault));
+  const std::uint32_t advised = fault.footprint.advised_alignment;
+  if (fault.address % advised != 0) {
+    return fmt::format("CUDA asks for a {}-byte aligned matrix, and this is {}-byte aligned, {}",
+                       advised, alignment_of(fault.address), place_of(fault));
   }
   return fmt::format(
       "{} is {}-byte aligned only by luck: it is {}, which is declared {}-byte aligned",

@@ -23,6 +23,8 @@ class HostStack {
   // gives frames that hold the path of its binary, its function and line 0.
   std::vector<Frame> frames() const;
 
+  bool operator==(const HostStack&) const = default;
+
  private:
   std::vector<void*> return_addresses_;
   std::vector<Frame> known_;

@@ -1,17 +1,13 @@
 #include "shadow/object_table.hpp"
 
-#include <algorithm>
 #include <iterator>
 #include <utility>
 
 namespace tilefuzz::shadow {
 namespace {
 
-// A small object costs a page and its records, so this also bounds the number in quarantine.
-std::uint64_t cost_bytes(const Object& object) {
-  constexpr std::uint64_t kLeastBytes = 4096;
-  return std::max(object.bounds.size_bytes, kLeastBytes);
-}
+// However small they are, since each one makes the table slower to search and to upload.
+constexpr std::size_t kMaxQuarantinedObjects = 1024;
 
 }  // namespace
 
@@ -29,7 +25,7 @@ void ObjectTable::remove(std::uint64_t base) {
   const auto entry = objects_.find(base);
   if (entry == objects_.end()) return;
   if (entry->second.freed && std::erase(quarantined_, base) != 0) {
-    quarantined_bytes_ -= cost_bytes(entry->second);
+    quarantined_bytes_ -= entry->second.bounds.size_bytes;
   }
   objects_.erase(entry);
   ++revision_;
@@ -41,12 +37,13 @@ std::vector<Object> ObjectTable::quarantine(std::uint64_t base, HostStack freed_
   entry->second.freed = true;
   entry->second.freed_at = std::move(freed_at);
   quarantined_.push_back(base);
-  quarantined_bytes_ += cost_bytes(entry->second);
+  quarantined_bytes_ += entry->second.bounds.size_bytes;
   ++revision_;
 
   // The newest stays whatever its size: a stale pointer most often names it.
   std::vector<Object> released;
-  while (quarantined_bytes_ > quarantine_limit_bytes_ && quarantined_.size() > 1) {
+  while (quarantined_.size() > kMaxQuarantinedObjects ||
+         (quarantined_bytes_ > quarantine_limit_bytes_ && quarantined_.size() > 1)) {
     released.push_back(evict_oldest());
   }
   return released;
@@ -61,7 +58,7 @@ std::vector<Object> ObjectTable::release_quarantine() {
 Object ObjectTable::evict_oldest() {
   Object object = std::move(objects_.extract(quarantined_.front()).mapped());
   quarantined_.pop_front();
-  quarantined_bytes_ -= cost_bytes(object);
+  quarantined_bytes_ -= object.bounds.size_bytes;
   ++revision_;
   return object;
 }

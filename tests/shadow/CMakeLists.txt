@@ -1,0 +1,10 @@
+tilefuzz_test(shadow SOURCES
+  describe_test.cpp
+  host_calls_test.cpp
+  journal_test.cpp
+  launch_limits_test.cpp
+  object_table_test.cpp
+  tensor_box_test.cpp
+  tensor_map_encoding_test.cpp)
+# The tests of host stacks read their own line table.
+target_compile_options(shadow_test PRIVATE -g1)
