@@ -2,13 +2,16 @@ tilefuzz_library(ptx
   SOURCES
     body_parser.cpp
     constants.cpp
+    cubin.cpp
     debug_info.cpp
     declarations.cpp
     flow_graph.cpp
     footprint.cpp
     image.cpp
     lexer.cpp
+    line_table.cpp
     lineage.cpp
+    link.cpp
     locations.cpp
     module.cpp
     operands.cpp

@@ -165,8 +165,9 @@ void BodyParser::parse_branch_targets(const std::string& name) {
 }
 
 void BodyParser::parse_instruction(std::string_view first_word, std::optional<Guard> guard) {
-  Instruction instruction{
-      .spelling = std::string(first_word), .guard = guard, .location = location_};
+  Instruction instruction{.spelling = std::string(first_word),
+                          .guard = guard,
+                          .location = locations_.location_at(lexer_, location_)};
   while (lexer_.at(Token::Kind::Directive)) instruction.spelling += lexer_.next().text;
 
   if (instruction.is("bra")) {

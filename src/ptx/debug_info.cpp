@@ -1,10 +1,11 @@
 #include "ptx/debug_info.hpp"
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <unordered_map>
 #include <vector>
+
+#include "ptx/byte_reader.hpp"
 
 namespace tilefuzz::ptx {
 namespace {
@@ -34,59 +35,13 @@ enum class Form : std::uint8_t {
 };
 // clang-format on
 
-// Reads zeros once it is past the end.
-class Cursor {
- public:
-  Cursor(const Section& section, std::size_t offset) : section_(section), offset_(offset) {}
-
-  std::size_t offset() const { return offset_; }
-  bool at_end() const { return offset_ >= section_.bytes.size(); }
-  void skip(std::uint64_t count) {
-    offset_ += std::min<std::uint64_t>(count, section_.bytes.size());
-  }
-  void give_up() { offset_ = section_.bytes.size(); }
-
-  std::uint64_t fixed(int size_bytes) {
-    std::uint64_t value = 0;
-    for (int i = 0; i < size_bytes && !at_end(); ++i) {
-      value |= std::uint64_t{static_cast<std::uint8_t>(section_.bytes[offset_++])} << (8 * i);
-    }
-    return value;
-  }
-
-  std::uint64_t leb128() {
-    std::uint64_t value = 0;
-    for (unsigned shift = 0;; shift += 7) {
-      const std::uint64_t byte = fixed(1);
-      value |= (byte & 0x7f) << (shift % 64);
-      if (byte < 0x80) return value;
-    }
-  }
-
-  std::string_view string() {
-    const std::string_view text = section_.string_at(offset_);
-    skip(text.size() + 1);
-    return text;
-  }
-
-  // The label that the next bytes refer to, if any.
-  std::string_view label() const {
-    const auto found = section_.references.find(offset_);
-    return found == section_.references.end() ? std::string_view() : found->second;
-  }
-
- private:
-  const Section& section_;
-  std::size_t offset_;
-};
-
 struct Abbreviation {
   std::uint64_t tag = 0;
   bool has_children = false;
   std::vector<std::pair<Attribute, Form>> attributes;
 };
 
-std::unordered_map<std::uint64_t, Abbreviation> read_abbreviations(Cursor cursor) {
+std::unordered_map<std::uint64_t, Abbreviation> read_abbreviations(ByteReader cursor) {
   std::unordered_map<std::uint64_t, Abbreviation> table;
   while (const std::uint64_t code = cursor.leb128()) {
     Abbreviation& abbreviation = table[code];
@@ -115,7 +70,7 @@ struct Entry {
 class EntryReader {
  public:
   explicit EntryReader(const DebugSections& sections)
-      : sections_(sections), cursor_(sections.entries, 0) {
+      : sections_(sections), cursor_(sections.entries.bytes) {
     while (!cursor_.at_end()) read_unit();
   }
 
@@ -144,7 +99,8 @@ class EntryReader {
     unit_offset_ = cursor_.offset();
     cursor_.skip(4);  // the length; the nesting of entries tells it too
     version_ = cursor_.fixed(2);
-    const auto abbreviations = read_abbreviations({sections_.abbreviations, cursor_.fixed(4)});
+    const auto abbreviations =
+        read_abbreviations(ByteReader(sections_.abbreviations.bytes, cursor_.fixed(4)));
     cursor_.skip(1);  // the size of an address, which is 8
 
     std::vector<std::optional<std::size_t>> callers;  // for each open level
@@ -155,7 +111,7 @@ class EntryReader {
       if (code == 0 && !callers.empty()) {
         callers.pop_back();
       } else if (abbreviation == abbreviations.end()) {
-        cursor_.give_up();
+        cursor_.skip_to_end();
       } else {
         const auto caller = read_entry(offset, abbreviation->second,
                                        callers.empty() ? std::nullopt : callers.back());
@@ -194,13 +150,13 @@ class EntryReader {
   Value read_value(Form form) {
     switch (form) {
       case Form::Address: {
-        const std::string_view label = cursor_.label();
+        const std::string_view label = sections_.entries.reference_at(cursor_.offset());
         return {cursor_.fixed(8), label};
       }
       case Form::String:
         return {.text = cursor_.string()};
       case Form::StringOffset: {
-        const std::string_view label = cursor_.label();
+        const std::string_view label = sections_.entries.reference_at(cursor_.offset());
         return {.text = sections_.strings.string_at(label, cursor_.fixed(4))};
       }
       case Form::Block1:
@@ -247,13 +203,13 @@ class EntryReader {
       case Form::UnsignedReference:
         return cursor_.leb128();
       default:
-        cursor_.give_up();
+        cursor_.skip_to_end();
         return 0;
     }
   }
 
   const DebugSections& sections_;
-  Cursor cursor_;
+  ByteReader cursor_;
   std::size_t unit_offset_ = 0;
   std::uint64_t version_ = 0;
   std::unordered_map<std::size_t, Entry> functions_;  // by offset

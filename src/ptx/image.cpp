@@ -13,6 +13,12 @@
 #include <tuple>
 #include <vector>
 
+#include "ptx/cubin.hpp"
+#include "ptx/link.hpp"
+#include "ptx/parser.hpp"
+#include "ptx/printer.hpp"
+#include "ptx/records.hpp"
+
 namespace tilefuzz::ptx {
 namespace {
 
@@ -20,20 +26,13 @@ constexpr std::uint32_t kWrapperMagic = 0x466243b1;
 constexpr std::uint32_t kFatbinMagic = 0xba55ed50;
 constexpr std::uint64_t kMaxImageBytes = std::uint64_t{1} << 31;
 
-// Leaves `find_ptx` as the result's `problem`.
-struct NoPtx : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-[[noreturn]] void fail_damaged(std::string_view what) {
-  throw NoPtx(fmt::format("the module's image is damaged: {}", what));
-}
-
 struct Wrapper {
+  static constexpr std::uint32_t kDeviceLinked = 2;
+
   std::uint32_t magic;
   std::uint32_t version;
   const char* fatbin;
-  const char* const* linked_fatbins;  // in version 2: the inputs of a device link, up to a null
+  const char* const* linked_fatbins;  // the inputs of a device link, up to a null
 };
 
 struct FatbinHeader {
@@ -64,24 +63,6 @@ struct EntryHeader {
   std::uint64_t reserved;
   std::uint64_t uncompressed_bytes;
 };
-
-template <class Record>
-Record record_at(const void* address) {
-  Record record;
-  std::memcpy(&record, address, sizeof record);
-  return record;
-}
-
-std::string_view slice(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
-  if (offset > bytes.size() || size > bytes.size() - offset)
-    fail_damaged("a part lies past its end");
-  return bytes.substr(offset, size);
-}
-
-template <class Record>
-Record record_in(std::string_view bytes, std::uint64_t offset) {
-  return record_at<Record>(slice(bytes, offset, sizeof(Record)).data());
-}
 
 struct Arch {
   std::uint32_t sm = 0;
@@ -147,26 +128,6 @@ std::vector<Entry> entries_of(const char* fatbin) {
   return entries;
 }
 
-// Under -lineinfo or -G, a cubin keeps its PTX as one NUL-terminated string per line.
-std::optional<std::string> ptx_in_cubin(std::string_view cubin) {
-  const auto header = record_in<Elf64_Ehdr>(cubin, 0);
-  const auto section = [&](std::uint64_t index) {
-    return record_in<Elf64_Shdr>(cubin, header.e_shoff + (index * sizeof(Elf64_Shdr)));
-  };
-  const Elf64_Shdr names = section(header.e_shstrndx);
-  constexpr std::string_view kName(".nv_debug_ptx_txt\0", 18);
-  for (std::uint64_t i = 0; i < header.e_shnum; ++i) {
-    const Elf64_Shdr candidate = section(i);
-    const std::string_view all_names = slice(cubin, names.sh_offset, names.sh_size);
-    if (candidate.sh_name >= all_names.size()) continue;
-    if (!all_names.substr(candidate.sh_name).starts_with(kName)) continue;
-    std::string text(slice(cubin, candidate.sh_offset, candidate.sh_size));
-    std::ranges::replace(text, '\0', '\n');
-    return text;
-  }
-  return std::nullopt;
-}
-
 std::string advice_for(const Arch& arch) {
   return fmt::format("build it with -gencode arch=compute_{0},code=compute_{0}", arch.name());
 }
@@ -188,7 +149,8 @@ std::string ptx_in_fatbin(const char* fatbin, const Arch& gpu) {
   const std::vector<Entry> entries = entries_of(fatbin);
   const Entry* best = best_entry(entries, gpu);
   if (best == nullptr) {
-    throw NoPtx(fmt::format("the module has no code for sm_{}; {}", gpu.name(), advice_for(gpu)));
+    throw std::runtime_error(
+        fmt::format("the module has no code for sm_{}; {}", gpu.name(), advice_for(gpu)));
   }
   // Older PTX would take other __CUDA_ARCH__ branches than the code that runs.
   for (const Entry& entry : entries) {
@@ -199,22 +161,35 @@ std::string ptx_in_fatbin(const char* fatbin, const Arch& gpu) {
     }
   }
   if (auto text = ptx_in_cubin(best->contents())) return std::move(*text);
-  throw NoPtx(fmt::format("the module has machine code for sm_{} but not its PTX; {}",
-                          best->arch().name(), advice_for(best->arch())));
+  throw std::runtime_error(fmt::format("the module has machine code for sm_{} but not its PTX; {}",
+                                       best->arch().name(), advice_for(best->arch())));
+}
+
+// A device link leaves only machine code, but its wrapper also lists the fatbins that went into it.
+std::string ptx_in_wrapper(const Wrapper& wrapper, const Arch& gpu) {
+  std::vector<Module> units;
+  const bool has_inputs =
+      wrapper.version == Wrapper::kDeviceLinked && wrapper.linked_fatbins != nullptr;
+  for (const char* const* input = wrapper.linked_fatbins; has_inputs && *input != nullptr;
+       ++input) {
+    units.push_back(parse(ptx_in_fatbin(*input, gpu)));
+  }
+  return units.empty() ? ptx_in_fatbin(wrapper.fatbin, gpu) : print(link(std::move(units)));
 }
 
 std::string ptx_in_image(const char* image, const Arch& gpu) {
-  if (image == nullptr) throw NoPtx("the module's image is a null pointer");
+  if (image == nullptr) throw std::runtime_error("the module's image is a null pointer");
   // Text may be shorter than a magic number, and none of these has a zero byte.
   const std::uint32_t magic = strnlen(image, 4) == 4 ? record_at<std::uint32_t>(image) : 0;
-  if (magic == kWrapperMagic) return ptx_in_fatbin(record_at<Wrapper>(image).fatbin, gpu);
+  if (magic == kWrapperMagic) return ptx_in_wrapper(record_at<Wrapper>(image), gpu);
   if (magic == kFatbinMagic) return ptx_in_fatbin(image, gpu);
   if (magic == record_at<std::uint32_t>(ELFMAG)) {
     if (auto text = ptx_in_cubin({image, kMaxImageBytes})) return std::move(*text);
-    throw NoPtx("the module is a cubin without PTX; build it with -lineinfo, or load PTX");
+    throw std::runtime_error(
+        "the module is a cubin without PTX; build it with -lineinfo, or load PTX");
   }
   if (std::strstr(image, ".version") != nullptr) return image;
-  throw NoPtx("the module's image is not a fatbin, a cubin or PTX");
+  throw std::runtime_error("the module's image is not a fatbin, a cubin or PTX");
 }
 
 }  // namespace
@@ -222,8 +197,8 @@ std::string ptx_in_image(const char* image, const Arch& gpu) {
 ImageContents find_ptx(const void* image, std::string_view arch) {
   try {
     return {.ptx = ptx_in_image(static_cast<const char*>(image), arch_named(arch))};
-  } catch (const NoPtx& no_ptx) {
-    return {.problem = no_ptx.what()};
+  } catch (const std::runtime_error& error) {
+    return {.problem = error.what()};
   }
 }
 

@@ -13,7 +13,7 @@ struct ImageContents {
 };
 
 // Picks the PTX that matches the code a GPU of `arch` ("sm_90a") would run. CUDA's calls pass no
-// size, so the image's own headers say where it ends.
+// size, so the image's own headers say where it ends. Relocatable device code comes back linked.
 ImageContents find_ptx(const void* image, std::string_view arch);
 
 }  // namespace tilefuzz::ptx

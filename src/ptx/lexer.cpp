@@ -49,8 +49,7 @@ std::string_view Lexer::expect_string() {
 }
 
 void Lexer::fail(std::string_view problem) const {
-  const auto line = 1 + std::ranges::count(text_.substr(0, position_), '\n');
-  throw ParseError(fmt::format("PTX line {}: {}", line, problem));
+  throw ParseError(fmt::format("PTX line {}: {}", line_, problem));
 }
 
 void Lexer::fail_expecting(std::string_view what) const {
@@ -69,12 +68,14 @@ void Lexer::skip_blanks_and_comments() {
   for (;;) {
     const char c = char_at(position_);
     if (c == ' ' || (c >= '\t' && c <= '\r')) {
+      if (c == '\n') ++line_;
       ++position_;
     } else if (c == '/' && char_at(position_ + 1) == '/') {
       position_ = std::min(text_.find('\n', position_), text_.size());
     } else if (c == '/' && char_at(position_ + 1) == '*') {
       const std::size_t end = text_.find("*/", position_ + 2);
       if (end == std::string_view::npos) fail("this comment never ends");
+      line_ += std::ranges::count(text_.substr(position_, end - position_), '\n');
       position_ = end + 2;
     } else {
       return;

@@ -30,6 +30,9 @@ class Lexer {
   bool at(std::string_view text) const { return current_.text == text; }
   bool at(Token::Kind kind) const { return current_.kind == kind; }
 
+  // Of the token that `peek` gives, from 1.
+  std::uint32_t line() const { return line_; }
+
   Token next();
   bool accept(std::string_view text);
   void expect(std::string_view text);
@@ -52,6 +55,7 @@ class Lexer {
 
   std::string_view text_;
   std::size_t position_ = 0;
+  std::uint32_t line_ = 1;
   Token current_;
 };
 

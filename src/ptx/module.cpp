@@ -180,4 +180,19 @@ std::vector<RegisterId> written_registers(const Instruction& instruction) {
   return written;
 }
 
+void redirect_symbols(Module& module,
+                      const std::unordered_map<std::string, std::string>& new_names) {
+  const auto redirect = [&](std::string& symbol, Function* scope) {
+    const auto found = new_names.find(symbol);
+    if (found != new_names.end() && (scope == nullptr || !scope->find(symbol)))
+      symbol = found->second;
+  };
+  for (Function& function : module.functions) {
+    for_each_symbol(function, [&](std::string& symbol) { redirect(symbol, &function); });
+  }
+  for (Variable& variable : module.variables) {
+    for (Relocation& relocation : variable.relocations) redirect(relocation.symbol, nullptr);
+  }
+}
+
 }  // namespace tilefuzz::ptx

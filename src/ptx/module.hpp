@@ -237,6 +237,10 @@ ParameterLayout parameter_layout(const Function& kernel);
 // The registers that an instruction writes.
 std::vector<RegisterId> written_registers(const Instruction& instruction);
 
+// Makes whatever refers to one of the module's own functions or variables use its new name.
+void redirect_symbols(Module& module,
+                      const std::unordered_map<std::string, std::string>& new_names);
+
 // Calls `visit` on an operand and on all the operands within it.
 template <class OperandType, class Visit>
 void for_each_part(OperandType& operand, const Visit& visit) {

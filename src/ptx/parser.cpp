@@ -36,7 +36,8 @@ bool is_definition(const Variable& variable) { return variable.linkage != Linkag
 
 class ModuleParser {
  public:
-  explicit ModuleParser(std::string_view text) : lexer_(text), locations_(module_.locations) {}
+  ModuleParser(std::string_view text, LineSource lines)
+      : lexer_(text), locations_(module_.locations, lines) {}
 
   Module parse() && {
     parse_header();
@@ -169,15 +170,9 @@ class ModuleParser {
 
   void resolve_aliases() {
     if (aliases_.empty()) return;
-    const auto resolve = [&](std::string& symbol) {
-      if (const auto found = aliases_.find(symbol); found != aliases_.end()) symbol = found->second;
-    };
     std::erase_if(module_.functions,
                   [&](const Function& function) { return aliases_.contains(function.name); });
-    for (Function& function : module_.functions) for_each_symbol(function, resolve);
-    for (Variable& variable : module_.variables) {
-      for (Relocation& relocation : variable.relocations) resolve(relocation.symbol);
-    }
+    redirect_symbols(module_, aliases_);
   }
 
   void resolve_inlined_function_names() {
@@ -203,7 +198,11 @@ class ModuleParser {
 
 }  // namespace
 
-Module parse(std::string_view text) { return ModuleParser(text).parse(); }
+Module parse(std::string_view text) { return ModuleParser(text, LineSource::Directives).parse(); }
+
+Module parse_with_text_lines(std::string_view text) {
+  return ModuleParser(text, LineSource::Text).parse();
+}
 
 std::vector<Statement> parse_statements(std::string_view text, Function& function) {
   Lexer lexer(text);

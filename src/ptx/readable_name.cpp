@@ -174,27 +174,43 @@ int take_mangled_element(std::string_view& mangled) {
   return opens ? 1 : 0;
 }
 
+// Removes a list of template arguments. A lone class is worth naming: it is what a wrapper such as
+// CUTLASS's device_kernel runs.
+std::string take_arguments(std::string_view& mangled) {
+  std::string first_class;
+  int count = 0;
+  for (int depth = take_mangled_element(mangled); depth > 0 && !mangled.empty();) {
+    if (depth == 1 && mangled[0] != 'E') ++count;
+    if (depth == 2 && count == 1 && is_decimal(mangled[0])) {
+      first_class = take_source_name(mangled);
+      if (mangled.starts_with('I')) first_class += "<...>";
+    } else {
+      depth += take_mangled_element(mangled);
+    }
+  }
+  return count == 1 && !first_class.empty() ? '<' + first_class + '>' : "<...>";
+}
+
 // The demangler refuses symbols past 1,024 characters, which CUTLASS exceeds. Their arguments would
 // be cut anyway, so only the names around them are read.
 std::string outline_of(std::string_view symbol) {
-  std::string_view rest = symbol.substr(2);
-  const bool is_nested = rest.starts_with('N') || rest.starts_with("ZN");
+  std::string_view rest = symbol.substr(std::min(symbol.find_first_not_of("_Z"), symbol.size()));
+  const bool is_nested = rest.starts_with('N');
   rest.remove_prefix(std::min(rest.find_first_of("123456789"), rest.size()));
   std::string outline;
   while (!rest.empty() && rest[0] != 'E') {
     if (is_decimal(rest[0])) {
       outline = (outline.ends_with('>') ? outline + "::" : "").append(take_source_name(rest));
     } else if (rest[0] == 'I') {
-      outline += "<...>";
-      int depth = take_mangled_element(rest);
-      while (depth > 0 && !rest.empty()) depth += take_mangled_element(rest);
+      outline += take_arguments(rest);
     } else {
       if (rest.starts_with("cl")) outline += "::operator()";
       break;
     }
     if (!is_nested && !rest.starts_with('I')) break;
   }
-  return outline.empty() ? std::string(symbol) : outline;
+  if (outline.empty()) return std::string(symbol);
+  return symbol.starts_with("_ZZ") ? outline + "::lambda" : outline;
 }
 
 // A variable within a function ends its symbol: _ZZ, the function, E, and then "4tile" or

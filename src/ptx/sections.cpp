@@ -1,5 +1,6 @@
 #include "ptx/sections.hpp"
 
+#include "ptx/byte_reader.hpp"
 #include "ptx/constants.hpp"
 #include "ptx/types.hpp"
 
@@ -21,13 +22,14 @@ void parse_datum(Lexer& lexer, int size_bytes, Section& section) {
 
 }  // namespace
 
-std::string_view Section::string_at(std::size_t offset) const {
-  return offset < bytes.size() ? std::string_view(bytes.c_str() + offset) : std::string_view();
+std::string_view Section::reference_at(std::size_t offset) const {
+  const auto found = references.find(offset);
+  return found == references.end() ? std::string_view() : found->second;
 }
 
 std::string_view Section::string_at(std::string_view label, std::size_t offset) const {
   const auto found = labels.find(label);
-  return string_at(found == labels.end() ? offset : found->second + offset);
+  return ByteReader(bytes, found == labels.end() ? offset : found->second + offset).string();
 }
 
 void parse_section(Lexer& lexer, Section& section) {

@@ -16,9 +16,9 @@ struct Section {
   std::unordered_map<std::size_t, std::string_view> references;  // by offset
   std::unordered_map<std::string_view, std::size_t> labels;      // with their offsets
 
-  // Up to the next NUL; empty past the end.
-  std::string_view string_at(std::size_t offset) const;
-  // The same, `offset` bytes from a label. A name that is no label stands for the section's start.
+  // The label that the bytes at `offset` refer to, if any.
+  std::string_view reference_at(std::size_t offset) const;
+  // The string `offset` bytes from a label. A name that is no label stands for the section's start.
   std::string_view string_at(std::string_view label, std::size_t offset) const;
 };
 
