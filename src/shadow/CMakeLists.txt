@@ -10,6 +10,8 @@ tilefuzz_library(shadow
     launch_limits.cpp
     object_table.cpp
     place.cpp
+    pool.cpp
+    scope.cpp
     tensor_map_encoding.cpp
   LINKS tilefuzz::finding tilefuzz::ptx)
 # libbacktrace comes with GCC, as an archive.

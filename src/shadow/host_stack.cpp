@@ -110,7 +110,7 @@ bool is_plumbing(const RawFrame& frame) {
     return frame.symbol.empty() ||
            starts_with_any(ptx::readable_name(frame.symbol), {"cuda", "__cuda", "libcudart_"});
   }
-  return frame.file.ends_with(".stub.c") ||
+  return frame.file.ends_with(".stub.c") || frame.file.ends_with("tilefuzz/pool.h") ||
          starts_with_any(file_name(frame.file), {"cuda_runtime.h", "device_functions.h"});
 }
 

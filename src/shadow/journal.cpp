@@ -8,6 +8,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <utility>
 
 #include "shadow/journal_file.hpp"
@@ -18,6 +19,7 @@ namespace {
 // One lock for all journals, so that a fork can wait for it.
 std::mutex journal_mutex;
 std::uint64_t forks_behind_this_process = 0;
+thread_local bool is_silent = false;
 
 void watch_forks() {
   static std::once_flag once;
@@ -71,6 +73,10 @@ std::vector<Finding> fold_errors(std::vector<Finding> findings) {
 
 }  // namespace
 
+Silence::Silence(bool silent) : was_silent_(std::exchange(is_silent, is_silent || silent)) {}
+
+Silence::~Silence() { is_silent = was_silent_; }
+
 struct Journal::State {
   // A child starts empty and with a file of its own, or it would repeat what its parent saw.
   [[nodiscard]] std::unique_lock<std::mutex> lock() {
@@ -89,7 +95,20 @@ struct Journal::State {
     return opened_file.get();
   }
 
+  // Counts a finding that is out of scope. The lock is not held.
+  bool leaves_out(const Finding& finding) {
+    if (is_silent) return true;
+    const Suppression* suppression = scope.suppression_of(finding);
+    if (suppression == nullptr && scope.has_kind(finding.kind)) return false;
+    const auto held = lock();
+    file()->add_left_out(finding, suppression);
+    return true;
+  }
+
   std::filesystem::path folder;
+  Scope scope;
+  std::unordered_map<std::string, bool> kernel_is_in_scope;
+  std::uint64_t admitted_launches = 0;
   std::uint64_t forks = 0;
   Observations observations;
   std::unique_ptr<JournalFile> opened_file;
@@ -97,6 +116,7 @@ struct Journal::State {
 
 Journal::Journal(std::filesystem::path folder) : state_(std::make_unique<State>()) {
   watch_forks();
+  state_->scope = Scope::load(folder);
   state_->folder = std::move(folder);
 }
 
@@ -111,23 +131,44 @@ Journal& Journal::of_process() {
   return journal;
 }
 
+const Scope& Journal::scope() const { return state_->scope; }
+
+bool Journal::admit_launch(const std::string& symbol, bool counts_towards_limit) {
+  const Scope& scope = state_->scope;
+  if (scope.has_every_launch()) return true;
+  const auto held = state_->lock();
+  const auto [kernel, is_new] = state_->kernel_is_in_scope.try_emplace(symbol);
+  if (is_new) kernel->second = scope.has_kernel(symbol);
+  bool admitted = kernel->second;
+  if (admitted && counts_towards_limit && scope.launches) {
+    admitted = state_->admitted_launches++ < *scope.launches;
+  }
+  if (!admitted) state_->file()->count_skipped_launch();
+  return admitted;
+}
+
 void Journal::add_launch(std::vector<Finding> findings) {
+  // Before folding, or a suppressed finding would take the later ones with it.
+  std::erase_if(findings, [this](const Finding& finding) { return state_->leaves_out(finding); });
   for (Finding& finding : fold_errors(std::move(findings))) add(std::move(finding));
 }
 
 void Journal::add(Finding finding) {
+  if (state_->leaves_out(finding)) return;
   const auto held = state_->lock();
   if (JournalFile* file = state_->file()) file->add(finding);
   merge_into(state_->observations.findings, std::move(finding));
 }
 
 void Journal::add(Unchecked unchecked) {
+  if (is_silent) return;
   const auto held = state_->lock();
   if (JournalFile* file = state_->file()) file->add(unchecked);
   merge_into(state_->observations.unchecked, std::move(unchecked));
 }
 
 void Journal::add_refusal(Finding finding) {
+  if (state_->leaves_out(finding)) return;
   const auto held = state_->lock();
   if (JournalFile* file = state_->file()) file->add_refusal(finding);
   merge_into(state_->observations.findings, std::move(finding));
@@ -139,12 +180,14 @@ void Journal::note_errors_seen() {
 }
 
 void Journal::count_launch() {
+  if (is_silent) return;
   const auto held = state_->lock();
   if (JournalFile* file = state_->file()) file->count_launch();
   ++state_->observations.launches;
 }
 
 void Journal::count_fallback_sites(std::uint64_t sites) {
+  if (is_silent) return;
   const auto held = state_->lock();
   if (JournalFile* file = state_->file()) file->count_fallback_sites(sites);
   state_->observations.fallback_sites += sites;

@@ -4,10 +4,13 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "finding/finding.hpp"
+#include "shadow/scope.hpp"
 
 namespace tilefuzz::shadow {
 
@@ -20,17 +23,40 @@ struct Observations {
   std::vector<Unchecked> unchecked;
   std::uint64_t launches = 0;        // that were checked
   std::uint64_t fallback_sites = 0;  // accesses with no known origin, in kernels first launched
+
+  // What the Scope left out. Only the journal's files count these.
+  std::uint64_t skipped_launches = 0;
+  std::uint64_t skipped_findings = 0;
+  std::map<int, std::uint64_t> suppressed;  // findings, by the line that matched them
+};
+
+// While one that is `silent` lives, journals ignore this thread's findings, unchecked items and
+// counts. A launch out of scope runs under one.
+class Silence {
+ public:
+  explicit Silence(bool silent);
+  ~Silence();
+  Silence(const Silence&) = delete;
+  Silence& operator=(const Silence&) = delete;
+
+ private:
+  bool was_silent_;
 };
 
 // Safe to use from any thread.
 class Journal {
  public:
-  // With a folder, each process also appends to a file of its own there.
+  // With a folder, each process also appends to a file of its own there, and keeps to the Scope
+  // that is stored there.
   explicit Journal(std::filesystem::path folder = {});
   ~Journal();
 
   // The journal of this process; its folder comes from the environment.
   static Journal& of_process();
+
+  const Scope& scope() const;
+  // Whether to check the next launch of a kernel. If not, it is counted as skipped.
+  bool admit_launch(const std::string& symbol, bool counts_towards_limit = true);
 
   // One launch's findings, in order. Errors after the first are folded under it.
   void add_launch(std::vector<Finding> findings);

@@ -23,6 +23,7 @@ namespace tilefuzz::shadow {
 
 struct StoredCounts {
   std::uint64_t launches;
+  std::uint64_t skipped_launches;
   std::uint64_t fallback_sites;
   std::uint64_t lines;  // raised before a line is written, so that a reader can tell one is lost
   std::uint64_t lines_seen;  // the program knows of the refusals among this many lines
@@ -60,6 +61,7 @@ void read_process(std::filesystem::path path, bool program_failed, Timeline& tim
   const auto counts = std::make_unique<StoredCounts>();
   std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(counts.get()), sizeof *counts);
   all.launches += counts->launches;
+  all.skipped_launches += counts->skipped_launches;
   all.fallback_sites += counts->fallback_sites;
 
   std::uint64_t lines_read = 0;
@@ -71,7 +73,11 @@ void read_process(std::filesystem::path path, bool program_failed, Timeline& tim
     const auto number = line.at("number").get<std::uint64_t>();
     const std::uint64_t repeats = number < counts->repeats.size() ? counts->repeats[number] : 0;
     if (line.contains("refusal") && number < counts->lines_seen && !program_failed) continue;
-    if (line.contains("finding")) {
+    if (line.contains("suppressed_by")) {
+      ++all.suppressed[line.at("suppressed_by").get<int>()];
+    } else if (line.contains("skipped")) {
+      ++all.skipped_findings;
+    } else if (line.contains("finding")) {
       auto finding = line.at("finding").get<Finding>();
       finding.count += repeats;
       timeline.emplace(line.at("time").get<std::int64_t>(), std::move(finding));
@@ -115,9 +121,18 @@ void JournalFile::add_refusal(const Finding& finding) {
   append(std::move(key), {{"finding", finding}, {"refusal", true}});
 }
 
+void JournalFile::add_left_out(const Finding& finding, const Suppression* suppression) {
+  const int rule = suppression != nullptr ? suppression->line : 0;
+  std::string key = fmt::format("{} {}", rule, identity_of(finding));
+  if (count_repeat(key, 1)) return;
+  append(std::move(key), rule != 0 ? Json{{"suppressed_by", rule}} : Json{{"skipped", true}});
+}
+
 void JournalFile::note_errors_seen() { counts_->lines_seen = counts_->lines; }
 
 void JournalFile::count_launch() { ++counts_->launches; }
+
+void JournalFile::count_skipped_launch() { ++counts_->skipped_launches; }
 
 void JournalFile::count_fallback_sites(std::uint64_t sites) { counts_->fallback_sites += sites; }
 

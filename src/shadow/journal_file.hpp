@@ -10,6 +10,7 @@
 
 #include "finding/finding.hpp"
 #include "finding/json.hpp"
+#include "finding/suppression.hpp"
 
 namespace tilefuzz::shadow {
 
@@ -25,8 +26,11 @@ class JournalFile {
   void add(const Finding& finding);
   void add(const Unchecked& unchecked);
   void add_refusal(const Finding& finding);
+  // A finding that `suppression` matched, or without one, whose kind is out of scope.
+  void add_left_out(const Finding& finding, const Suppression* suppression);
   void note_errors_seen();
   void count_launch();
+  void count_skipped_launch();
   void count_fallback_sites(std::uint64_t sites);
 
  private:

@@ -27,6 +27,7 @@ void ObjectTable::remove(std::uint64_t base) {
   if (entry->second.freed && std::erase(quarantined_, base) != 0) {
     quarantined_bytes_ -= entry->second.bounds.size_bytes;
   }
+  forget_pieces_in(entry->second.bounds);
   objects_.erase(entry);
   ++revision_;
 }
@@ -36,6 +37,7 @@ std::vector<Object> ObjectTable::quarantine(std::uint64_t base, HostStack freed_
   if (entry == objects_.end() || entry->second.freed) return {};
   entry->second.freed = true;
   entry->second.freed_at = std::move(freed_at);
+  forget_pieces_in(entry->second.bounds);
   quarantined_.push_back(base);
   quarantined_bytes_ += entry->second.bounds.size_bytes;
   ++revision_;
@@ -61,6 +63,45 @@ Object ObjectTable::evict_oldest() {
   quarantined_bytes_ -= object.bounds.size_bytes;
   ++revision_;
   return object;
+}
+
+void ObjectTable::add_piece(Object piece) {
+  const Bounds bounds = piece.bounds;
+  forget_pieces_in(bounds);
+  pieces_.emplace(bounds.base, std::move(piece));
+  ++revision_;
+}
+
+bool ObjectTable::free_piece(std::uint64_t base, HostStack freed_at) {
+  const auto entry = pieces_.find(base);
+  if (entry == pieces_.end()) return true;
+  if (std::exchange(entry->second.freed, true)) return false;
+  entry->second.freed_at = std::move(freed_at);
+  ++revision_;
+  return true;
+}
+
+void ObjectTable::forget_pieces_in(const Bounds& bounds) {
+  auto first = pieces_.lower_bound(bounds.base);
+  if (first != pieces_.begin()) {
+    const Bounds& below = std::prev(first)->second.bounds;
+    if (below.base + below.size_bytes > bounds.base) --first;
+  }
+  pieces_.erase(first, pieces_.lower_bound(bounds.base + bounds.size_bytes));
+}
+
+const ObjectTable& ObjectTable::split_into_pieces() const {
+  if (split_ && split_->revision_ == revision_) return *split_;
+  split_ = std::make_shared<ObjectTable>(0);
+  split_->revision_ = revision_;
+  split_->objects_ = pieces_;
+  for (const auto& [base, object] : objects_) {
+    const auto piece = pieces_.lower_bound(base);
+    const bool has_pieces =
+        piece != pieces_.end() && piece->first - base < object.bounds.size_bytes;
+    if (!has_pieces) split_->objects_.emplace(base, object);
+  }
+  return *split_;
 }
 
 const Object* ObjectTable::find(std::uint64_t address) const {

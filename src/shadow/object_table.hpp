@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory>
 #include <vector>
 
 #include "shadow/object.hpp"
@@ -29,14 +30,26 @@ class ObjectTable {
   // The object closest to `address`, for describing an address that lies in none.
   const Object* nearest(std::uint64_t address) const;
 
+  // A pool's piece lies within one live object, and replaces the pieces that it overlaps.
+  void add_piece(Object piece);
+  // False if the piece at `base` was freed before. Where there is none, nothing happens.
+  [[nodiscard]] bool free_piece(std::uint64_t base, HostStack freed_at);
+  // The objects that accesses are judged against: a live object that has pieces gives way to them.
+  // The result lasts until this table changes.
+  const ObjectTable& with_pieces() const { return pieces_.empty() ? *this : split_into_pieces(); }
+
   const std::map<std::uint64_t, Object>& by_base() const { return objects_; }
   // Changes whenever the table does.
   std::uint64_t revision() const { return revision_; }
 
  private:
   Object evict_oldest();
+  void forget_pieces_in(const Bounds& bounds);
+  const ObjectTable& split_into_pieces() const;
 
   std::map<std::uint64_t, Object> objects_;
+  std::map<std::uint64_t, Object> pieces_;
+  mutable std::shared_ptr<ObjectTable> split_;  // for as long as its revision is this one's
   std::deque<std::uint64_t> quarantined_;
   std::uint64_t quarantined_bytes_ = 0;
   std::uint64_t quarantine_limit_bytes_;
