@@ -1,0 +1,28 @@
+# The guards' runtime becomes PTX twice, because only sm_90 has the cluster instructions.
+set(runtime_source "${CMAKE_CURRENT_SOURCE_DIR}/runtime/runtime.cu")
+foreach(sm 75 90)
+  set(stem "${CMAKE_CURRENT_BINARY_DIR}/runtime_${sm}")
+  add_custom_command(OUTPUT "${stem}.inc"
+    COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -std=c++20 -arch=compute_${sm} -rdc=true -ptx
+            "-I${PROJECT_SOURCE_DIR}/src" -MD -MF "${stem}.d" -MT "${stem}.inc"
+            "${runtime_source}" -o "${stem}.ptx"
+    COMMAND "${CMAKE_COMMAND}" "-DINPUT=${stem}.ptx" "-DOUTPUT=${stem}.inc"
+            -P "${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake"
+    DEPENDS "${runtime_source}" embed.cmake
+    DEPFILE "${stem}.d"
+    BYPRODUCTS "${stem}.ptx"
+    VERBATIM)
+  list(APPEND embedded_runtimes "${stem}.inc")
+endforeach()
+
+tilefuzz_library(gpu
+  SOURCES
+    call_graph.cpp catalog.cpp channel.cpp check_code.cpp code.cpp fault_record.cpp guard_module.cpp
+    known_addresses.cpp origin_code.cpp snapshot.cpp variable_address.cpp
+    passes/detach_locations.cpp passes/drop_unreachable_functions.cpp passes/guard_accesses.cpp
+    passes/hoist_static_variables.cpp passes/limit_registers.cpp passes/link_runtime.cpp
+    passes/pass_scopes.cpp passes/poll_in_loops.cpp passes/raise_alignments.cpp
+    passes/record_traps.cpp passes/summarize_kernels.cpp
+    ${embedded_runtimes}
+  LINKS tilefuzz::shadow tilefuzz::finding tilefuzz::ptx)
+target_include_directories(tilefuzz_gpu PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -1,0 +1,259 @@
+#include "gpu/instrument/channel.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cstring>
+#include <map>
+#include <optional>
+#include <set>
+#include <unordered_map>
+#include <utility>
+
+#include "gpu/instrument/fault_record.hpp"
+#include "gpu/instrument/layout.hpp"
+#include "gpu/instrument/snapshot.hpp"
+
+namespace tilefuzz::gpu {
+namespace {
+
+using Word = std::atomic_ref<std::uint32_t>;
+
+// Hands out device memory in order, and takes it all back at once.
+class Arena {
+ public:
+  explicit Arena(ChannelMemory& memory) : memory_(&memory) {}
+
+  std::uint64_t take(std::size_t size_bytes) {
+    constexpr std::size_t kAlignment = 16;
+    constexpr std::size_t kSmallestChunkBytes = std::size_t{1} << 20;
+    size_bytes = (size_bytes + kAlignment - 1) / kAlignment * kAlignment;
+    for (; current_ < chunks_.size() && used_bytes_ + size_bytes > chunks_[current_].size_bytes;
+         ++current_) {
+      used_bytes_ = 0;
+    }
+    if (current_ == chunks_.size()) {
+      const std::size_t chunk_bytes = std::max(kSmallestChunkBytes, 4 * size_bytes);
+      chunks_.push_back({memory_->allocate(chunk_bytes), chunk_bytes});
+    }
+    taken_bytes_ += size_bytes;
+    return chunks_[current_].base + std::exchange(used_bytes_, used_bytes_ + size_bytes);
+  }
+
+  void reset() { current_ = used_bytes_ = taken_bytes_ = 0; }
+  std::size_t taken_bytes() const { return taken_bytes_; }
+
+ private:
+  struct Chunk {
+    std::uint64_t base;
+    std::size_t size_bytes;
+  };
+
+  ChannelMemory* memory_;
+  std::vector<Chunk> chunks_;
+  std::size_t current_ = 0;
+  std::size_t used_bytes_ = 0;  // of the current chunk
+  std::size_t taken_bytes_ = 0;
+};
+
+struct TakenRecord {
+  std::uint32_t slot;
+  FaultRecord record;
+};
+
+}  // namespace
+
+struct Channel::State {
+  explicit State(ChannelMemory& channel_memory)
+      : memory(channel_memory), snapshots{Arena(memory), Arena(memory)}, free_words(memory) {}
+
+  template <typename Value>
+  void write(std::uint64_t address, const Value& value) {
+    memory.write(address, std::as_bytes(std::span(&value, 1)));
+  }
+
+  void forget_finished_frees(const shadow::ObjectTable& objects);
+  std::vector<TakenRecord> take_records() const;
+
+  ChannelMemory& memory;
+  std::uint64_t device_state = 0;  // a ChannelState
+  HostLog* log = nullptr;
+  std::vector<std::shared_ptr<const SiteTable>> modules;
+
+  SnapshotExtras extras;
+  std::optional<std::uint64_t> published_revision;  // empty once the extras have changed
+  // New snapshots go to the first. The second may hold the current one, left from an idle moment.
+  std::array<Arena, 2> snapshots;
+  Arena free_words;
+  std::vector<std::uint64_t> spare_free_words;
+  std::vector<std::uint64_t> retired_free_words;  // old snapshots may still name these
+  bool may_have_stopped = false;
+
+  std::vector<std::uint64_t> coverage_keys;  // of all modules
+  std::unordered_map<std::uint64_t, std::uint32_t> known_features;
+  std::uint32_t feature_tickets = 0;  // taken so far
+};
+
+Channel::Channel(ChannelMemory& memory) : state_(std::make_unique<State>(memory)) {
+  const ChannelMemory::Mapped log = memory.allocate_mapped(sizeof(HostLog));
+  state_->log = new (log.host) HostLog{};
+  state_->device_state = memory.allocate(sizeof(ChannelState));
+  state_->write(state_->device_state, ChannelState{.log = log.device});
+  publish(shadow::ObjectTable(0));
+  state_->published_revision.reset();
+}
+
+Channel::~Channel() = default;
+
+void Channel::attach(std::shared_ptr<const SiteTable> sites, std::uint64_t link_address) {
+  State& state = *state_;
+  state.write(link_address,
+              ModuleLink{state.device_state, static_cast<std::uint32_t>(state.modules.size()),
+                         static_cast<std::uint32_t>(state.coverage_keys.size())});
+  state.coverage_keys.insert(state.coverage_keys.end(), sites->coverage_keys.begin(),
+                             sites->coverage_keys.end());
+  if (sites->uses_device_heap) allow_unknown_memory();
+  if (sites->edits_tensor_maps) {
+    state.extras.allow_unknown_maps = true;
+    state.published_revision.reset();
+  }
+  state.modules.push_back(std::move(sites));
+}
+
+void Channel::add_tensor_map(const TensorMapBytes& encoded, const shadow::TensorMap& map) {
+  using Words = std::array<std::uint64_t, sizeof encoded / sizeof(std::uint64_t)>;
+  const std::uint64_t key = tensor_map_key(std::bit_cast<Words>(encoded).data());
+  const auto [entry, is_new] = state_->extras.maps.try_emplace(key, map);
+  if (map.interleave_bytes != 0) entry->second.rank = 0;
+  if (is_new) state_->published_revision.reset();
+}
+
+void Channel::forget_tensor_maps() {
+  if (state_->extras.maps.empty()) return;
+  state_->extras.maps.clear();
+  state_->published_revision.reset();
+}
+
+std::uint64_t Channel::free_in_stream(std::uint64_t base) {
+  State& state = *state_;
+  if (state.spare_free_words.empty()) {
+    state.spare_free_words.push_back(state.free_words.take(sizeof(std::uint32_t)));
+  }
+  const std::uint64_t word = state.spare_free_words.back();
+  state.spare_free_words.pop_back();
+  state.write(word, std::uint32_t{0});
+  state.extras.pending_frees[base] = word;
+  state.published_revision.reset();
+  return word;
+}
+
+void Channel::State::forget_finished_frees(const shadow::ObjectTable& objects) {
+  std::erase_if(extras.pending_frees, [&](const auto& pending) {
+    const auto object = objects.by_base().find(pending.first);
+    if (object != objects.by_base().end() && !object->second.freed) return false;
+    retired_free_words.push_back(pending.second);
+    return true;
+  });
+}
+
+void Channel::allow_unknown_memory() {
+  if (!std::exchange(state_->extras.allow_unknown_memory, true)) state_->published_revision.reset();
+}
+
+void Channel::publish(const shadow::ObjectTable& objects) {
+  State& state = *state_;
+  if (state.published_revision == objects.revision()) return;
+  state.forget_finished_frees(objects);
+  const std::vector<std::byte> snapshot = encode_snapshot(objects, state.extras);
+  const std::uint64_t address = state.snapshots[0].take(snapshot.size());
+  state.memory.write(address, snapshot);
+  state.write(state.device_state + offsetof(ChannelState, snapshot), address);
+  state.published_revision = objects.revision();
+}
+
+std::size_t Channel::retired_bytes() const { return state_->snapshots[0].taken_bytes(); }
+
+void Channel::on_idle() {
+  State& state = *state_;
+  if (state.snapshots[0].taken_bytes() != 0) {
+    std::swap(state.snapshots[0], state.snapshots[1]);
+    state.snapshots[0].reset();
+  }
+  state.spare_free_words.insert(state.spare_free_words.end(), state.retired_free_words.begin(),
+                                state.retired_free_words.end());
+  state.retired_free_words.clear();
+
+  const bool was_asked = Word(state.log->stop).exchange(0) != 0;
+  if (std::exchange(state.may_have_stopped, false) || was_asked || has_errors()) {
+    state.write(state.device_state + offsetof(ChannelState, stopped_grid), std::uint64_t{0});
+  }
+}
+
+void Channel::request_stop() { Word(state_->log->stop).store(1); }
+
+bool Channel::has_faults() const { return Word(state_->log->has_faults).load() != 0; }
+
+bool Channel::has_errors() const { return Word(state_->log->has_errors).load() != 0; }
+
+// In the order they occurred. The flags are cleared first, so a record that comes later sets them.
+std::vector<TakenRecord> Channel::State::take_records() const {
+  Word(log->has_errors).store(0);
+  Word(log->has_faults).store(0);
+  std::vector<TakenRecord> taken;
+  for (std::uint32_t slot = 0; slot < kFaultSlots; ++slot) {
+    const Word ticket(log->faults[slot].ticket);
+    if (ticket.load() == 0) continue;
+    taken.push_back({slot, log->faults[slot]});
+    ticket.store(0);
+  }
+  std::ranges::sort(taken, {}, [](const TakenRecord& each) { return each.record.ticket; });
+  return taken;
+}
+
+std::vector<LaunchFindings> Channel::take_findings(const shadow::ObjectTable& objects) {
+  if (!has_faults()) return {};
+  State& state = *state_;
+  state.may_have_stopped = true;
+  const std::vector<TakenRecord> taken = state.take_records();
+  const std::uint64_t tallies_address = state.device_state + offsetof(ChannelState, tallies);
+  std::vector<FaultTally> tallies(kFaultSlots);
+  const bool is_alive =
+      state.memory.read(tallies_address, std::as_writable_bytes(std::span(tallies)));
+
+  std::vector<LaunchFindings> launches;
+  std::map<std::pair<std::uint64_t, std::string>, std::size_t> launch_indices;
+  std::set<std::size_t> timed_out;
+  for (const auto& [slot, record] : taken) {
+    if (is_alive) state.write(tallies_address + slot * sizeof(FaultTally), FaultTally{});
+    const SiteTable& sites = *state.modules.at(record.module);
+    const std::string& kernel = kernel_of(record, sites);
+    const auto [entry, is_new] = launch_indices.try_emplace({record.grid, kernel}, launches.size());
+    if (is_new) launches.push_back({kernel});
+    // Threads in different loops can notice a stop at the same moment.
+    if (record.cause == kStoppedByHost && !timed_out.insert(entry->second).second) continue;
+    launches[entry->second].findings.push_back(finding_of(
+        record, is_alive ? tallies[slot] : FaultTally{}, sites, objects, state.extras.maps));
+  }
+  return launches;
+}
+
+std::vector<shadow::SiteFeatures> Channel::take_features() {
+  State& state = *state_;
+  std::map<std::uint64_t, std::uint32_t> new_bits;  // sorted, since threads come in no fixed order
+  for (;;) {
+    FeatureNews& news = state.log->features[state.feature_tickets % kFeatureSlots];
+    const std::uint32_t ticket = Word(news.ticket).load();
+    if (ticket <= state.feature_tickets) break;
+    state.feature_tickets = ticket;
+    const std::uint64_t key = state.coverage_keys.at(news.word);
+    std::uint32_t& known = state.known_features[key];
+    if ((news.bits & ~known) != 0) new_bits[key] |= news.bits & ~known;
+    known |= news.bits;
+  }
+  std::vector<shadow::SiteFeatures> features;
+  features.reserve(new_bits.size());
+  for (const auto& [key, bits] : new_bits) features.push_back({key, bits});
+  return features;
+}
+
+}  // namespace tilefuzz::gpu

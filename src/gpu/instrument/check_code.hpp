@@ -1,0 +1,68 @@
+// Prints one footprint as PTX: an inline test where one can pass the access, then a call to the
+// runtime, which has the last word.
+#pragma once
+
+#include <cstddef>
+
+#include "gpu/instrument/catalog.hpp"
+#include "gpu/instrument/code.hpp"
+#include "gpu/instrument/guard_module.hpp"
+#include "gpu/instrument/origin_code.hpp"
+#include "ptx/footprint.hpp"
+#include "ptx/provenance.hpp"
+
+namespace tilefuzz::gpu {
+
+// One footprint of one instruction.
+struct Access {
+  const ptx::Instruction* instruction = nullptr;
+  const ptx::Footprint* footprint = nullptr;
+  const ptx::Origin* origin = nullptr;
+  ptx::Space space = ptx::Space::Generic;  // that the guard's address is in
+  SiteId site = 0;
+};
+
+class CheckCode {
+ public:
+  CheckCode(Code& code, const ptx::Module& module, const ptx::Provenance& provenance,
+            const GuardOptions& options, Catalog& catalog);
+
+  // `statement` is the instruction's index in the body that the provenance describes.
+  Access add_site(std::size_t statement, const ptx::Instruction& instruction,
+                  const ptx::Footprint& footprint);
+
+  // Falls through if the access may go ahead. A collective is refused for the whole warp.
+  void branch_if_refused(const Access& access, ptx::LabelId refused);
+  // A matrix descriptor to use in place of the access's own: the same, or else a harmless one.
+  ptx::Operand checked_descriptor(const Access& access);
+
+  // The footprint's address, as one in `space`: its own or, for a parameter, the generic one.
+  ptx::Operand load_address(const ptx::Instruction& instruction, const ptx::Footprint& footprint,
+                            ptx::Space space);
+  // What the instruction's TensorMap check returned.
+  ptx::Operand map() { return code_.named("map", ptx::Type::B64); }
+
+  OriginCode& origins() { return origins_; }
+
+ private:
+  ptx::Operand allowed() { return code_.named("allowed", ptx::Type::Pred); }
+  ptx::Operand operand_32(const Access& access, int operand);
+  OriginValues load_origin(const Access& access, bool wants_range);
+  void call_runtime(std::string_view name, const Access& access, Operands arguments,
+                    const Operands& origin, const ptx::Operand& result);
+
+  void pass_idle_lanes(const Access& access, ptx::LabelId checked);
+  void test_inline(const Access& access, const ptx::Operand& address, const PassingRange& range);
+  void check_bytes(const Access& access, ptx::LabelId checked);
+  void check_extent(const Access& access);
+  void check_global_box(const Access& access);
+
+  Code& code_;
+  const ptx::Module& module_;
+  const ptx::Provenance& provenance_;
+  const GuardOptions& options_;
+  Catalog& catalog_;
+  OriginCode origins_;
+};
+
+}  // namespace tilefuzz::gpu

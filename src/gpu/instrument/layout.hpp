@@ -1,0 +1,215 @@
+// The memory that guards and the host share. Both nvcc and the host compiler read this header, and
+// an address on the device is a plain integer in it.
+#pragma once
+
+#include <cstdint>
+
+#include "ptx/host_device.hpp"
+#include "ptx/matrix_descriptor.hpp"
+#include "ptx/types.hpp"
+#include "shadow/bounds.hpp"
+#include "shadow/tensor_box.hpp"
+
+namespace tilefuzz::gpu {
+
+using SiteId = std::uint32_t;    // index into SiteTable::sites
+using ObjectId = std::uint32_t;  // index into SiteTable::objects, or one of these two:
+constexpr ObjectId kNoObject = 0xffffffff;
+constexpr ObjectId kTableObject = 0xfffffffe;  // one of a Snapshot's
+
+constexpr SiteId kNoCall = 0xffffffff;
+constexpr std::uint32_t kNoCoverage = 0xffffffff;
+// A shared address holds its block's rank in the cluster from this bit up.
+constexpr int kRankShift = 24;
+
+// What the instrumenter writes into a module.
+
+// A ptx::Footprint, as far as the runtime needs it.
+struct SiteRule {
+  std::uint32_t size_bytes;
+  std::uint32_t coverage_word;
+  ptx::MatrixShape matrix;
+  std::uint16_t alignment;
+  std::uint16_t advised_alignment;
+  std::uint16_t size_multiple;  // of the size operand or the stride
+  ptx::Space space;             // that the guard's address is in
+  std::uint8_t allowed_spaces;
+  std::uint8_t first_used_byte;
+  std::uint8_t lines;
+  std::uint8_t element_bits;
+  std::uint8_t tensor_rank;
+  bool is_read;
+  bool any_block;  // the address may name any block of the cluster
+  bool check_bounds;
+  bool has_size_operand;
+};
+
+struct ObjectRule {
+  std::uint16_t declared_alignment;  // 0 where any alignment may be relied on
+  ptx::Space space;                  // Generic for a `bounded` range
+  std::uint8_t padding;
+};
+
+// Where a named object lies.
+struct Extent {
+  std::uint64_t base;  // generic
+  std::uint64_t size_bytes : 40;
+  std::uint64_t object : 24;
+};
+constexpr int kExtentObjectShift = 40;
+
+// The local address of a Scope in the low half. In the high half, the call through which its
+// function led here, or kNoCall within that function itself.
+using ScopeLink = std::uint64_t;
+constexpr ScopeLink kNoScope = ~ScopeLink{0};
+
+// Lies on the stack of a function that has objects of its own or makes calls. Its extents follow.
+struct Scope {
+  ScopeLink caller;
+  std::uint64_t extent_count;
+};
+
+struct ModuleTraits {
+  std::uint32_t variable_count;
+  bool uses_reserved_shared;
+  bool uses_alloca;
+  std::uint8_t padding[2];
+};
+
+// What the host writes.
+
+struct ModuleLink {
+  std::uint64_t channel;  // a ChannelState
+  std::uint32_t module;
+  std::uint32_t first_coverage_word;
+};
+
+struct ObjectEntry {
+  shadow::Bounds bounds;
+  std::uint64_t pending_free;  // 0, or a word that becomes 1 when a stream reaches the free
+  std::uint32_t freed;
+  std::uint32_t declared_alignment;
+};
+
+struct MapEntry {
+  std::uint64_t key;  // tensor_map_key
+  shadow::TensorMap map;
+};
+
+// Never changes once published. ObjectEntries follow it by base, and then MapEntries by key.
+struct Snapshot {
+  std::uint32_t object_count;
+  std::uint32_t map_count;
+  std::uint32_t allow_unknown_memory;
+  std::uint32_t allow_unknown_maps;
+};
+
+constexpr std::uint64_t kHashMultiplier = 0x9e3779b97f4a7c15;
+
+TILEFUZZ_HOST_DEVICE inline std::uint64_t mix(std::uint64_t hash, std::uint64_t word) {
+  hash = (hash ^ word) * kHashMultiplier;
+  return hash ^ (hash >> 32);
+}
+
+// Ignores bit 21 of the second word, which CUTLASS clears after encoding.
+TILEFUZZ_HOST_DEVICE inline std::uint64_t tensor_map_key(const std::uint64_t* words) {
+  constexpr std::uint64_t kEditedBit = std::uint64_t{1} << 21;
+  std::uint64_t key = kHashMultiplier;
+  for (int i = 0; i < shadow::kTensorMapBytes / 8; ++i) {
+    key = mix(key, i == 1 ? words[i] & ~kEditedBit : words[i]);
+  }
+  return key;
+}
+
+// What the guards write.
+
+// A shadow::Rule, or one of these.
+using Cause = std::uint32_t;
+constexpr Cause kTrapped = 0x100;
+constexpr Cause kAssertFailed = 0x101;
+constexpr Cause kStoppedByHost = 0x102;
+
+constexpr std::uint32_t kFaultSlots = 256;
+constexpr std::uint32_t kMaxCallDepth = 48;
+constexpr std::uint32_t kMaxMessageBytes = 256;
+constexpr std::uint32_t kFeatureSlots = 1U << 15;
+
+// What the lowest lane of the first warp saw.
+struct AccessDetails {
+  std::uint64_t address;  // this and `object_base` are within `space`
+  std::uint64_t size_bytes;
+  std::uint64_t object_base;
+  std::uint64_t object_size_bytes;
+  ObjectId object;
+  ptx::Space space;
+  bool has_origin;
+};
+
+struct FaultRecord {
+  std::uint32_t ticket;  // orders the records; written last, and 0 in an empty slot
+  std::uint32_t module;
+  SiteId site;
+  Cause cause;
+  std::uint64_t grid;
+  std::uint32_t block[3];
+  std::uint32_t warp;
+  ptx::LaneMask lanes;
+  std::uint32_t call_depth;
+  SiteId calls[kMaxCallDepth];  // innermost first; the last is always in the kernel
+  AccessDetails access;
+  std::uint64_t map_key;  // 0 where no map is involved
+  std::int32_t coordinates[shadow::kMaxTensorRank];
+  char message[kMaxMessageBytes];  // of a failed assertion
+};
+
+// Repeats of the record in the same slot. They are counted in device memory, where that is cheap.
+struct FaultTally {
+  std::uint64_t key;  // the fault in its high half, the record's block in its low; 0 if free
+  std::uint64_t count;
+  std::uint32_t warps;
+  ptx::LaneMask lanes;
+};
+
+struct alignas(16) FeatureNews {
+  std::uint32_t ticket;  // counts from 1, round the ring
+  std::uint32_t word;
+  std::uint32_t bits;
+};
+
+// In mapped host memory, so that it outlives the context.
+struct HostLog {
+  std::uint32_t stop;  // set by the host
+  std::uint32_t has_faults;
+  std::uint32_t has_errors;  // faults other than warnings
+  FaultRecord faults[kFaultSlots];
+  FeatureNews features[kFeatureSlots];
+};
+
+// In device memory.
+struct ChannelState {
+  std::uint64_t snapshot;
+  std::uint64_t log;           // a HostLog
+  std::uint64_t stopped_grid;  // the launch whose threads are to exit, as %gridid + 1
+  std::uint64_t last_look_ns;  // when a thread last read HostLog::stop
+  std::uint32_t fault_tickets;
+  std::uint32_t feature_tickets;
+  FaultTally tallies[kFaultSlots];
+};
+
+// What the runtime returns.
+
+// The table's object for a root. A guard passes accesses within the `plain_bytes` before `end` by
+// itself; there are none where the object is freed, has gaps or is missing.
+struct FoundObject {
+  std::uint64_t entry;  // an ObjectEntry, kNoEntry or kSeveralEntries
+  std::uint64_t end;
+  std::uint64_t plain_bytes;
+};
+constexpr std::uint64_t kNoEntry = 0;
+constexpr std::uint64_t kSeveralEntries = 1;
+
+// In place of a MapEntry.
+constexpr std::uint64_t kRefusedMap = 0;
+constexpr std::uint64_t kOpaqueMap = 1;  // it may be used, but nothing is known of its box
+
+}  // namespace tilefuzz::gpu

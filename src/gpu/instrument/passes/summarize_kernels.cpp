@@ -1,0 +1,59 @@
+#include <algorithm>
+#include <set>
+#include <string>
+
+#include "gpu/instrument/call_graph.hpp"
+#include "gpu/instrument/passes/passes.hpp"
+#include "ptx/source.hpp"
+
+namespace tilefuzz::gpu {
+namespace {
+
+bool executes(const ptx::Function& function, std::string_view prefix) {
+  return std::ranges::any_of(function.body, [&](const ptx::Statement& statement) {
+    const auto* instruction = std::get_if<ptx::Instruction>(&statement);
+    return instruction != nullptr && instruction->is(prefix);
+  });
+}
+
+// Memory and maps that a kernel makes for itself, of which the host knows nothing.
+void note_own_resources(const ptx::Function& function, Catalog& catalog) {
+  std::vector<Unchecked>& unchecked = catalog.notes(function.name).summary.unchecked;
+  if (!function.has_body &&
+      (function.name == "malloc" || function.name == "__nv_aligned_device_malloc")) {
+    catalog.table().uses_device_heap = true;
+    unchecked.push_back({"memory from malloc in device code",
+                         "the gpu device cannot see the device heap's blocks",
+                         "run with --device cpu"});
+  }
+  if (executes(function, "tensormap.replace")) {
+    catalog.table().edits_tensor_maps = true;
+    unchecked.push_back({"copies through a tensor map that a kernel has edited",
+                         "the gpu device knows only the maps that the host encoded",
+                         "run with --device cpu"});
+  }
+  if (executes(function, "alloca")) {
+    catalog.traits().uses_alloca = true;
+    unchecked.push_back({"memory from alloca in " + ptx::readable_name(function.name),
+                         "the gpu device knows only stack frames of a fixed size",
+                         "use an array of a fixed size"});
+  }
+}
+
+}  // namespace
+
+void summarize_kernels(const ptx::Module& module, Catalog& catalog) {
+  for (const ptx::Function& function : module.functions) note_own_resources(function, catalog);
+  const CallGraph graph(module);
+  for (const ptx::Function& kernel : module.functions) {
+    if (!kernel.is_kernel) continue;
+    KernelSummary& total = catalog.table().kernels[kernel.name];
+    for (const std::string& name : graph.reachable_from({kernel.name})) {
+      const KernelSummary& part = catalog.notes(name).summary;
+      total.fallback_sites += part.fallback_sites;
+      for (const Unchecked& item : part.unchecked) merge_into(total.unchecked, item);
+    }
+  }
+}
+
+}  // namespace tilefuzz::gpu
