@@ -35,6 +35,7 @@ function(tilefuzz_test name)
     # One translation unit reads GoogleTest's headers once, which halves a cold build.
     UNITY_BUILD ON)
   target_compile_options(${name}_test PRIVATE -O0)
+  target_include_directories(${name}_test PRIVATE "${PROJECT_SOURCE_DIR}/tests")
   target_compile_definitions(${name}_test PRIVATE TILEFUZZ_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
   gtest_discover_tests(${name}_test TEST_PREFIX "${name}." DISCOVERY_MODE PRE_TEST)
 endfunction()

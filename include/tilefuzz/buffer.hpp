@@ -61,16 +61,17 @@ const ElementType* element_type() {
     static const ElementType type{sizeof(T), alignof(T), ElementType::Opaque, nullptr, nullptr};
     return &type;
   } else {
-    static const ElementType type{
-        sizeof(T), alignof(T), class_of<T>(),
-        [](const double* numbers, std::size_t count, void* elements) {
-          T* to = static_cast<T*>(elements);
-          for (std::size_t i = 0; i < count; ++i) to[i] = convert<T>(numbers[i]);
-        },
-        [](const void* elements, std::size_t count, double* numbers) {
-          const T* from = static_cast<const T*>(elements);
-          for (std::size_t i = 0; i < count; ++i) numbers[i] = convert<double>(from[i]);
-        }};
+    static const ElementType type{sizeof(T), alignof(T), class_of<T>(),
+                                  [](const double* numbers, std::size_t count, void* elements) {
+                                    T* to = static_cast<T*>(elements);
+                                    for (std::size_t i = 0; i < count; ++i)
+                                      to[i] = convert<T>(numbers[i]);
+                                  },
+                                  [](const void* elements, std::size_t count, double* numbers) {
+                                    const T* from = static_cast<const T*>(elements);
+                                    for (std::size_t i = 0; i < count; ++i)
+                                      numbers[i] = convert<double>(from[i]);
+                                  }};
     return &type;
   }
 }

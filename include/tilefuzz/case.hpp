@@ -37,7 +37,8 @@ struct BufferAt {
 
 }  // namespace detail
 
-// Every axis and buffer needs a name of its own within the case. A range may depend on earlier draws.
+// Every axis and buffer needs a name of its own within the case. A range may depend on earlier
+// draws.
 class Case {
  public:
   explicit Case(detail::CaseHost& host) : host_(host) {}

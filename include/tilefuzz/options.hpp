@@ -35,8 +35,8 @@ inline detail::MultipleOf multiple_of(std::int64_t step) { return {step}; }
 
 // Buffer layout
 
-// The address is a multiple of `bytes` and no more can be relied on: draws NAME.offset, in elements.
-// Without this option a buffer is aligned at least as well as one from cudaMalloc.
+// The address is a multiple of `bytes` and no more can be relied on: draws NAME.offset, in
+// elements. Without this option a buffer is aligned at least as well as one from cudaMalloc.
 inline detail::Align align(std::int64_t bytes) { return {bytes}; }
 // Rows lie a multiple of `elements` apart, and at most `highest` where given: draws NAME.pitch.
 inline detail::Pitched pitched(std::int64_t elements = 1, std::int64_t highest = 0) {

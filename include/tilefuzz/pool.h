@@ -9,7 +9,8 @@
 #include <stddef.h>
 #include <stdlib.h>
 
-/* So that a program links without -ldl, also where the C library lacks dlsym. */
+/* So that a program links without -ldl, also where the C library lacks these. */
+#pragma weak dlopen
 #pragma weak dlsym
 
 struct TilefuzzPoolHooks {
@@ -23,10 +24,11 @@ static inline const struct TilefuzzPoolHooks* tilefuzz_pool_hooks(void) {
   static const void* hooks = &hooks; /* until it has been looked up */
   const void* found = __atomic_load_n(&hooks, __ATOMIC_RELAXED);
   if (found == &hooks) {
-    found = dlsym ? dlsym(NULL, "tilefuzz_pool_hooks_v1") : NULL;
-    /* On a GPU, tilefuzz arrives with the first CUDA call, which may be yet to come. */
-    if (found || !getenv("CUDA_INJECTION64_PATH"))
-      __atomic_store_n(&hooks, found, __ATOMIC_RELAXED);
+    /* On a GPU, the driver loads tilefuzz at the first CUDA call, which may be yet to come. */
+    const char* path = getenv("CUDA_INJECTION64_PATH");
+    void* library = path && dlopen ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    found = dlsym ? dlsym(library, "tilefuzz_pool_hooks_v1") : NULL;
+    if (found || library || !path) __atomic_store_n(&hooks, found, __ATOMIC_RELAXED);
   }
   return (const struct TilefuzzPoolHooks*)found;
 }

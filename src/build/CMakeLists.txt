@@ -1,7 +1,7 @@
 tilefuzz_library(build
-  SOURCES cache_entry.cpp compiler.cpp depfile.cpp digest.cpp installation.cpp process.cpp
-          recipe.cpp toolkit.cpp
-  LINKS tilefuzz::finding tilefuzz::xxhash Threads::Threads)
+  SOURCES cache_entry.cpp compiler.cpp depfile.cpp digest.cpp harness_modules.cpp installation.cpp
+          process.cpp recipe.cpp task_pool.cpp toolkit.cpp
+  LINKS tilefuzz::search tilefuzz::xxhash Threads::Threads)
 target_compile_definitions(tilefuzz_build PRIVATE
   TILEFUZZ_CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR}
   TILEFUZZ_BUILD_NVCC="${CUDAToolkit_BIN_DIR}/nvcc")

@@ -29,7 +29,7 @@ auto members(CaseRan& m) { return std::tie(m.outcome, m.device_lost); }
 auto members(KeptCase& m) { return std::tie(m.config, m.data_seed); }
 auto members(FailingCase& m) { return std::tie(m.genome, m.outcome); }
 auto members(Slice& m) {
-  return std::tie(m.seconds, m.fallback_sites, m.kept, m.new_axes, m.rejections, m.repeats,
+  return std::tie(m.seconds, m.fallback_sites, m.kept, m.new_axes, m.rejections,
                   m.unchecked, m.failing, m.device_lost);
 }
 auto members(Setting& m) { return std::tie(m.axis, m.value); }

@@ -87,7 +87,6 @@ struct Slice {
   std::vector<KeptCase> kept;  // cases that passed and showed new features
   std::vector<std::string> new_axes;
   std::map<std::string, std::uint64_t> rejections;  // by reason
-  std::map<std::string, std::uint64_t> repeats;     // of known findings, by identity
   std::vector<Unchecked> unchecked;
   std::optional<FailingCase> failing;
   bool device_lost = false;

@@ -15,18 +15,10 @@ namespace {
 // Rejections that differ only in a number could otherwise fill a slice.
 constexpr std::size_t kMaxRejectionReasons = 64;
 
-// Counts the findings that the command already has. False if there is a new one.
-bool count_repeats(const search::Outcome& outcome, const Fuzz& request, Slice& slice) {
-  bool all_known = true;
-  for (const Finding& finding : outcome.findings) {
-    const std::string identity = identity_of(finding);
-    if (std::ranges::count(request.known_identities, identity) != 0) {
-      ++slice.repeats[identity];
-    } else {
-      all_known = false;
-    }
-  }
-  return all_known;
+bool has_new_finding(const search::Outcome& outcome, const Fuzz& request) {
+  return std::ranges::any_of(outcome.findings, [&](const Finding& finding) {
+    return std::ranges::count(request.known_identities, identity_of(finding)) == 0;
+  });
 }
 
 }  // namespace
@@ -109,7 +101,7 @@ Message Worker::answer(const Fuzz& request) {
       slice.kept.push_back({search::config_of(result.outcome.draws), genome.data_seed});
     }
     count(result.outcome, slice);
-    if (!count_repeats(result.outcome, request, slice)) {
+    if (has_new_finding(result.outcome, request)) {
       slice.failing = {genome, std::move(result.outcome)};
     }
     slice.fallback_sites += result.fallback_sites;

@@ -8,7 +8,7 @@
 #include "build/process.hpp"
 #include "build/toolkit.hpp"
 #include "finding/files.hpp"
-#include "scratch_folder.hpp"
+#include "support/scratch_folder.hpp"
 
 namespace tilefuzz::build {
 namespace {
@@ -55,7 +55,7 @@ class Compile : public testing::Test {
     return {"CUDACXX", wrapper};
   }
 
-  ScratchFolder folder;
+  test::ScratchFolder folder;
   Compiler compiler{folder / "include", folder / "cache, é"};
 };
 

@@ -12,7 +12,7 @@
 
 #include "build/descriptor.hpp"
 #include "finding/files.hpp"
-#include "scratch_folder.hpp"
+#include "support/scratch_folder.hpp"
 
 namespace tilefuzz::build {
 namespace {
@@ -88,7 +88,7 @@ TEST(Process, SaysWhyAProgramCannotStart) {
 }
 
 TEST(Process, SwapsDescriptors) {
-  const ScratchFolder folder;
+  const test::ScratchFolder folder;
   const Descriptor first(creat((folder / "first").c_str(), 0600));
   const Descriptor second(creat((folder / "second").c_str(), 0600));
   Command command = shell("echo swapped >/dev/fd/" + std::to_string(first.number()));

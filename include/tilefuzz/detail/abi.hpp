@@ -74,7 +74,7 @@ struct BufferRequest {
   std::int64_t slack_bytes = 0;
   bool partial = false;
   bool sparse = false;
-  Contents contents;
+  Contents contents{};
 };
 
 struct BufferHandle {
@@ -129,7 +129,7 @@ struct TargetInfo {
   SourceLine declared_at{};
   const AxisInfo* axes = nullptr;
   std::size_t axis_count = 0;
-  const bool* allowed = nullptr;  // for each point, by TILEFUZZ_WHERE; null in a batch
+  const bool* allowed = nullptr;      // for each point, by TILEFUZZ_WHERE; null in a batch
   const PointInfo* points = nullptr;  // those compiled into this module
   std::size_t point_count = 0;
   const char* const* builds = nullptr;    // ends with null

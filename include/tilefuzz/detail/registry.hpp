@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "tilefuzz/detail/abi.hpp"
+#include "tilefuzz/detail/arch.hpp"
 
 namespace tilefuzz::detail {
 
@@ -32,8 +33,9 @@ template <auto... Constants>
 struct ValueAxis {
   static constexpr std::size_t count = sizeof...(Constants);
   template <std::size_t Index>
-  using type = std::tuple_element_t<
-      Index, std::tuple<std::integral_constant<decltype(Constants), Constants>...>>;
+  using type =
+      std::tuple_element_t<Index,
+                           std::tuple<std::integral_constant<decltype(Constants), Constants>...>>;
 
   static const std::int64_t* numbers() {
     if constexpr ((std::is_integral_v<decltype(Constants)> && ...)) {
@@ -56,27 +58,6 @@ struct PointSpace {
     return point % counts[axis];
   }
 };
-
-constexpr bool same_text(const char* left, const char* right) {
-  while (*left != '\0' && *left == *right) {
-    ++left;
-    ++right;
-  }
-  return *left == *right;
-}
-
-// "sm_80" is met by that arch and every later one; "sm_90a" by itself alone.
-constexpr bool arch_meets(const char* arch, const char* needed) {
-  if (arch == nullptr || needed == nullptr || same_text(arch, needed)) return true;
-  int versions[2] = {};
-  const char* names[2] = {arch, needed};
-  for (int i = 0; i < 2; ++i) {
-    for (names[i] += 3; *names[i] >= '0' && *names[i] <= '9'; ++names[i]) {
-      versions[i] = versions[i] * 10 + (*names[i] - '0');
-    }
-  }
-  return *names[1] == '\0' && versions[0] >= versions[1];
-}
 
 #ifdef TILEFUZZ_ARCH
 constexpr const char* kCompiledArch = TILEFUZZ_ARCH;

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <string>
 
-namespace tilefuzz::build {
+namespace tilefuzz::test {
 
 // A folder that lasts for one test.
 class ScratchFolder {
@@ -25,4 +25,4 @@ class ScratchFolder {
   std::filesystem::path path_;
 };
 
-}  // namespace tilefuzz::build
+}  // namespace tilefuzz::test

@@ -1,0 +1,70 @@
+#include "build/harness_modules.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+namespace tilefuzz::build {
+namespace {
+
+constexpr std::size_t kMaxBatchPoints = 16;
+
+void compile_into(Batch& batch, Compiler& compiler, Job& job, const search::Target& target,
+                  std::span<const search::Point> points) {
+  job.prelude =
+      fmt::format("#define TILEFUZZ_BATCH_TARGET \"{}\"\n#define TILEFUZZ_BATCH_POINTS {}\n",
+                  target.name, fmt::join(points, ", "));
+  Outcome outcome = compiler.compile(job);
+  if (outcome.status == Outcome::Status::Failed) throw compile_error(job, outcome.diagnostics);
+  if (outcome.status == Outcome::Status::Built) {
+    for (const search::Point point : points) batch.modules[point] = outcome.file;
+  } else if (points.size() == 1) {
+    if (batch.unsupported.empty()) batch.first_assertion = std::move(outcome.diagnostics);
+    batch.unsupported.push_back(points.front());
+  } else {
+    compile_into(batch, compiler, job, target, points.first(points.size() / 2));
+    compile_into(batch, compiler, job, target, points.subspan(points.size() / 2));
+  }
+}
+
+}  // namespace
+
+std::runtime_error compile_error(const Job& job, const std::string& diagnostics) {
+  return std::runtime_error(
+      fmt::format("{} does not compile (build {}, {}):\n{}", job.source.string(), job.variant.build,
+                  job.variant.arch, diagnostics.substr(0, diagnostics.find_last_not_of('\n') + 1)));
+}
+
+std::filesystem::path compile_description(Compiler& compiler, Job job) {
+  job.prelude = "#define TILEFUZZ_DESCRIBE 1\n";
+  Outcome outcome = compiler.compile(job);
+  if (outcome.status == Outcome::Status::StaticAssertFailed) {
+    job.prelude = "#define TILEFUZZ_DESCRIBE 0\n";
+    outcome = compiler.compile(job);
+  }
+  if (outcome.status != Outcome::Status::Built) throw compile_error(job, outcome.diagnostics);
+  return outcome.file;
+}
+
+Batch compile_batch(Compiler& compiler, Job job, const search::Target& target,
+                    std::vector<search::Point> points) {
+  // Neighbours tend to fail the same assertion, which makes for fewer halvings.
+  std::ranges::sort(points);
+  Batch batch;
+  compile_into(batch, compiler, job, target, points);
+  return batch;
+}
+
+std::vector<std::vector<search::Point>> split_into_batches(
+    const std::vector<search::Point>& points) {
+  std::vector<std::vector<search::Point>> batches((points.size() + kMaxBatchPoints - 1) /
+                                                  kMaxBatchPoints);
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    batches[i * batches.size() / points.size()].push_back(points[i]);
+  }
+  return batches;
+}
+
+}  // namespace tilefuzz::build

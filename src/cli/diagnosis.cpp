@@ -1,0 +1,99 @@
+#include "cli/diagnosis.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "report/source_lines.hpp"
+#include "search/explanation.hpp"
+#include "search/shrinker.hpp"
+
+namespace tilefuzz::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// For shrinking one finding, and again for explaining it. Only slow cases come near this.
+constexpr double kSecondsPerPhase = 60;
+
+search::Evaluate evaluator(Supervisor& supervisor, std::uint32_t data_seed) {
+  const double deadline = supervisor.run_seconds() + kSecondsPerPhase;
+  return [&supervisor, data_seed,
+          deadline](const search::Config& config) -> std::optional<search::Outcome> {
+    if (Session::is_stopping || supervisor.run_seconds() > deadline) return std::nullopt;
+    try {
+      return supervisor.run(config, data_seed);
+    } catch (const Stopped&) {
+      return std::nullopt;  // what has been shrunk so far is still saved
+    }
+  };
+}
+
+}  // namespace
+
+search::StoredCase stored_case_of(const Session& session, const Supervisor& supervisor,
+                                  const fs::path& folder, search::Config config,
+                                  std::uint32_t data_seed) {
+  const TargetBuild& subject = supervisor.subject();
+  search::StoredCase stored{.target = subject.target.name,
+                            .build = subject.variant.build,
+                            .arch = subject.variant.arch,
+                            .flags = words_of(session.options.flags),
+                            .config = std::move(config),
+                            .data_seed = data_seed};
+  if (!subject.file.is_bundled) {
+    stored.harness = subject.file.path;
+    stored.harness_relative = fs::proximate(subject.file.path, fs::absolute(folder));
+  }
+  return stored;
+}
+
+search::Diagnosis diagnosis_of(const Supervisor& supervisor, const Finding& finding) {
+  return {finding, report::source_lines_of(finding.stack), supervisor.device().name,
+          supervisor.subject().target.expects(finding)};
+}
+
+report::Entry entry_of(const search::StoredCase& crash, const fs::path& file) {
+  report::Entry entry{
+      crash.diagnosis.value(), crash.target, crash.build, crash.arch, crash.config, file};
+  // A stranger's file may hold anything, and only these four flags are fit to suggest.
+  std::ranges::copy_if(crash.flags, std::back_inserter(entry.replay_arguments),
+                       [](std::string_view flag) {
+                         return flag.size() > 2 && flag[0] == '-' &&
+                                std::string_view("DILl").find(flag[1]) != std::string_view::npos;
+                       });
+  entry.replay_arguments.push_back(file);
+  return entry;
+}
+
+Diagnosed diagnose(const Session& session, Supervisor& supervisor, search::Outcome failing,
+                   const std::string& identity, std::uint32_t data_seed) {
+  const fs::path folder = session.options.out / supervisor.subject().target.name;
+  const auto crash_of = [&](const search::Outcome& outcome) {
+    search::StoredCase crash =
+        stored_case_of(session, supervisor, folder, config_of(outcome.draws), data_seed);
+    crash.diagnosis = diagnosis_of(supervisor, *outcome.finding_with(identity));
+    return crash;
+  };
+  // Saved at once, in case this process does not live to shrink it.
+  search::StoredCase crash = crash_of(failing);
+  const fs::path file = folder / search::file_name_for(crash);
+  if (!fs::exists(file)) search::write_stored_case(file, crash);
+
+  const search::Evaluate evaluate = evaluator(supervisor, data_seed);
+  const std::optional<search::Outcome> again = evaluate(crash.config);
+  const bool recurred = !again || again->finding_with(identity) != nullptr;
+  if (recurred) {
+    search::Shrunk shrunk = search::shrink(std::move(failing), identity, evaluate);
+    failing = std::move(shrunk.outcome);
+    crash = crash_of(failing);
+    search::Diagnosis& diagnosis = crash.diagnosis.value();
+    diagnosis.is_minimal = shrunk.is_minimal;
+    diagnosis.explanation = search::explain(failing, identity, evaluator(supervisor, data_seed));
+  }
+  search::write_stored_case(file, crash);
+  const bool is_smallest = std::ranges::all_of(
+      failing.draws, [](const search::Draw& draw) { return draw.complexity() == 0; });
+  return {entry_of(crash, file), recurred, is_smallest};
+}
+
+}  // namespace tilefuzz::cli

@@ -1,0 +1,69 @@
+// tilefuzz doctor: proves on this machine that each device catches planted faults. The gpu device
+// relies on behaviour of CUPTI that NVIDIA does not document, so only a trial can show that it
+// works.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/supervisor.hpp"
+#include "report/summary.hpp"
+#include "report/text.hpp"
+
+namespace tilefuzz::cli {
+namespace {
+
+// Each target of the trial harness is correct at fault=0, and has its expected finding at fault=1.
+// Returns what is wrong, or nothing.
+std::string try_target(Session& session, const Device& device, const TargetBuild& subject) {
+  Supervisor supervisor(session, device, subject, {});
+  const search::Outcome correct = supervisor.run({{"fault", 0}}, 0);
+  if (!correct.unchecked.empty()) return "not checked: " + correct.unchecked.front().reason;
+  if (!correct.findings.empty()) {
+    return fmt::format("correct code gave {}: {}", report::headline_of(correct.findings.front()),
+                       correct.findings.front().message);
+  }
+  const search::Outcome faulty = supervisor.run({{"fault", 1}}, 0);
+  const bool is_caught = std::ranges::any_of(faulty.findings, [&](const Finding& found) {
+    return subject.target.expects(found) && !found.stack.empty() && found.stack.front().line > 0;
+  });
+  return is_caught ? "" : "the planted fault was missed";
+}
+
+bool try_device(Session& session, const Device& device) {
+  session.console.print(report::device_text(report_for(device)) + '\n');
+  const HarnessFile trial{session.installation.templates / "doctor.cu"};
+  const auto description = describe(session, trial, {.arch = device.arch});
+  bool works = true;
+  for (const TargetBuild& subject : Session::await(description)) {
+    const std::string problem = try_target(session, device, subject);
+    session.console.print(fmt::format("  {} {}: {}\n", subject.target.expected_kind,
+                                      subject.target.expected_space,
+                                      problem.empty() ? "caught" : "FAILED: " + problem));
+    works &= problem.empty();
+  }
+  return works;
+}
+
+}  // namespace
+
+Status doctor(Session& session) {
+  const Options& options = session.options;
+  bool works = true;
+  if (options.device == "auto") {
+    works &= try_device(session, cpu_device(session, options.arch));
+    const GpuProbe& gpu = probe_gpu(session);
+    if (gpu.device) {
+      works &= try_device(session, *gpu.device);
+    } else {
+      session.console.print(fmt::format("gpu\n  not tried: {}\n", gpu.problem));
+    }
+  } else {
+    works = try_device(session, choose_device(session, options.arch));
+  }
+  if (!works) throw std::runtime_error("a device failed its trial, so do not trust its verdicts");
+  return Status::Clean;
+}
+
+}  // namespace tilefuzz::cli

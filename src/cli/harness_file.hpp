@@ -1,0 +1,52 @@
+// From the names on a command line to harness files, and from those to the targets they declare.
+#pragma once
+
+#include <filesystem>
+#include <future>
+#include <string>
+#include <vector>
+
+#include "build/compiler.hpp"
+#include "cli/session.hpp"
+#include "search/stored_case.hpp"
+#include "search/target.hpp"
+
+namespace tilefuzz::cli {
+
+// What stands for the build of a binary that tilefuzz did not compile.
+inline constexpr const char* kPrebuilt = "prebuilt";
+
+struct HarnessFile {
+  std::filesystem::path path;  // absolute
+  bool is_bundled = false;
+  std::string only_target;  // empty: all that it declares
+
+  bool is_prebuilt() const { return path.extension() != ".cu"; }
+  auto operator<=>(const HarnessFile&) const = default;
+};
+
+// Each name is a bundled target, a harness file, or FILE:TARGET. No name means all bundled targets.
+std::vector<HarnessFile> find_harnesses(const Session& session,
+                                        const std::vector<std::string>& names);
+// The harness that a stored case belongs to, wherever it now is.
+HarnessFile find_harness(const Session& session, const search::StoredCase& stored,
+                         const std::filesystem::path& stored_in);
+
+// One build of one target.
+struct TargetBuild {
+  HarnessFile file;
+  search::Target target;
+  build::Variant variant;
+  std::filesystem::path first_module;  // holds `target.compiled`
+};
+
+// Starts to compile what describes the file.
+std::shared_future<std::vector<TargetBuild>> describe(Session& session, const HarnessFile& file,
+                                                      const build::Variant& variant);
+
+// The same target in another build, of which nothing is compiled yet.
+TargetBuild with_build(TargetBuild described, const std::string& build);
+
+build::Job job_for(const Session& session, const HarnessFile& file, const build::Variant& variant);
+
+}  // namespace tilefuzz::cli

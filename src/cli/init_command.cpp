@@ -1,0 +1,29 @@
+// tilefuzz init: writes a starter harness.
+
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "finding/files.hpp"
+#include "report/wording.hpp"
+
+namespace tilefuzz::cli {
+
+Status init(Session& session) {
+  const std::vector<std::string>& operands = session.options.operands;
+  std::filesystem::path file = operands.empty() ? "harness.cu" : operands.front();
+  if (is_directory(file)) file /= "harness.cu";
+  if (!file.has_extension()) file += ".cu";
+  if (file.extension() != ".cu") {
+    throw std::runtime_error(fmt::format("{}: a harness's name ends in .cu", file.string()));
+  }
+  if (exists(symlink_status(file))) {
+    throw std::runtime_error(fmt::format("{} already exists; give another name", file.string()));
+  }
+  write_file(file, read_file(session.installation.templates / "starter.cu"));
+  session.console.print(fmt::format("wrote {}; next: tilefuzz fuzz {}\n",
+                                    report::printable(file.string()),
+                                    report::printable(report::shell_word(file.string()))));
+  return Status::Clean;
+}
+
+}  // namespace tilefuzz::cli

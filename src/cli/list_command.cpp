@@ -1,0 +1,84 @@
+// tilefuzz list: targets and their axes.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "cli/commands.hpp"
+#include "cli/supervisor.hpp"
+#include "report/wording.hpp"
+
+namespace tilefuzz::cli {
+namespace {
+
+// The comment that the file opens with.
+std::string first_comment(const HarnessFile& file) {
+  std::string line;
+  if (!file.is_prebuilt()) std::getline(std::ifstream(file.path), line);
+  return line.starts_with("// ") ? line.substr(3) : "";
+}
+
+std::string traits_text(const search::Target& target) {
+  std::vector<std::string> traits = {report::counted(target.allowed.size(), "point")};
+  if (!target.builds.empty()) traits.push_back("builds " + report::joined(target.builds, ", "));
+  if (!target.needed_arch.empty()) traits.push_back("needs " + target.needed_arch);
+  if (!target.expected_kind.empty()) {
+    traits.push_back(fmt::format("expects {}{}{}", target.expected_kind,
+                                 target.expected_space.empty() ? "" : " ", target.expected_space));
+  }
+  return report::joined(traits, "; ");
+}
+
+// A harness declares its run-time axes by drawing them, so its first case has to run.
+std::vector<search::Draw> run_time_axes(Session& session, const TargetBuild& subject) {
+  const search::Target& target = subject.target;
+  if (target.allowed.empty()) return {};
+  Supervisor supervisor(session, cpu_device(session, subject.variant.arch), subject, {});
+  std::vector<search::Draw> draws;
+  for (const search::Point point : target.allowed) {
+    draws = supervisor.run(target.config_at(point), 0).draws;
+    if (!target.suits_arch || supervisor.modules().module_for(point)) break;
+  }
+  std::erase_if(draws, [&](const search::Draw& draw) { return target.has_axis(draw.axis); });
+  return draws;
+}
+
+std::string target_text(Session& session, const TargetBuild& subject) {
+  const search::Target& target = subject.target;
+  const std::string comment = first_comment(subject.file);
+  std::string text = fmt::format("{}{}{}\n  {}\n", target.name, comment.empty() ? "" : ": ",
+                                 report::printable(comment), traits_text(target));
+  const auto add_axis = [&](std::string_view when, std::string_view name,
+                            const search::Domain& domain) {
+    text += report::printable(fmt::format("  {:<13} {:<12} {}", when, name, domain.text())) + '\n';
+  };
+  for (const search::CompileAxis& axis : target.axes) {
+    add_axis("compile time", axis.name, search::Domain{axis.values});
+  }
+  for (const search::Draw& draw : run_time_axes(session, subject)) {
+    add_axis("run time", draw.axis, draw.domain);
+  }
+  return text;
+}
+
+}  // namespace
+
+Status list(Session& session) {
+  build::Variant variant;
+  if (!session.options.arch.empty()) variant.arch = session.options.arch;
+  std::vector<std::shared_future<std::vector<TargetBuild>>> descriptions;
+  for (const HarnessFile& file : find_harnesses(session, session.options.operands)) {
+    descriptions.push_back(describe(session, file, variant));
+  }
+  for (const auto& description : descriptions) {
+    for (const TargetBuild& subject : Session::await(description)) {
+      session.console.print(target_text(session, subject) + '\n');
+    }
+  }
+  session.console.print(
+      "Run-time ranges are those of the smallest case; others may have wider ones.\n");
+  return Status::Clean;
+}
+
+}  // namespace tilefuzz::cli

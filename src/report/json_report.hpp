@@ -1,0 +1,12 @@
+// The report that --json writes. Its fields are public: they may be added to, never changed.
+#pragma once
+
+#include <string>
+
+#include "report/report.hpp"
+
+namespace tilefuzz::report {
+
+std::string json_text_of(const Report& report);
+
+}  // namespace tilefuzz::report

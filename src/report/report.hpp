@@ -1,0 +1,80 @@
+// Everything that one command found out, as data for the writers in this folder.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "finding/finding.hpp"
+#include "finding/suppression.hpp"
+#include "search/stored_case.hpp"
+
+namespace tilefuzz::report {
+
+constexpr int kReportVersion = 1;
+
+// One finding, with the case that showed it. Under `run` there is no target or configuration.
+struct Entry {
+  search::Diagnosis diagnosis;
+  std::string target;
+  std::string build;
+  std::string arch;
+  search::Config config;
+  std::string crash_file;
+  std::vector<std::string> replay_arguments;  // what follows "tilefuzz replay"
+  std::string suppression;                    // the line that would leave it out, under `run`
+};
+
+// One line of a suppressions file, and how many findings it left out.
+struct SuppressionUse {
+  std::string file;
+  Suppression suppression;
+  std::uint64_t findings = 0;
+};
+
+// What fuzzing one build of one target came to.
+struct TargetSummary {
+  std::string target;
+  std::string build;
+  std::string skipped;  // why it did not run; empty if it did
+  std::uint64_t cases = 0;
+  std::uint64_t rejected = 0;
+  std::size_t points_allowed = 0;  // combinations of compile-time values in scope
+  std::size_t points_run = 0;
+  std::size_t points_unsupported = 0;  // failed a static_assert
+  std::size_t corpus_size = 0;
+  std::size_t findings = 0;
+  double seconds = 0;
+};
+
+// The answer to replaying one stored case.
+struct Replay {
+  std::string file;
+  std::string
+      verdict;  // reproduced, different, fixed or stale; for a corpus entry, passed or failed
+  std::string detail;
+};
+
+struct Report {
+  std::string device;
+  std::string model;
+  std::string arch;
+  std::vector<Kind> checks;
+  std::optional<std::uint64_t> seed;
+  std::optional<std::uint64_t> cases;  // absent under `run`, which has launches only
+  std::uint64_t rejected = 0;
+  std::uint64_t launches = 0;
+  std::uint64_t fallback_sites = 0;
+  std::uint64_t skipped_launches = 0;  // out of scope
+  std::uint64_t skipped_findings = 0;  // of kinds that are not among `checks`
+  std::vector<SuppressionUse> suppressions;
+  std::vector<Entry> entries;
+  std::vector<Unchecked> unchecked;
+  std::vector<TargetSummary> targets;
+  std::vector<Replay> replays;
+  std::vector<std::string> missed;  // targets whose expected finding was due and did not come
+  std::vector<std::string> notes;
+};
+
+}  // namespace tilefuzz::report

@@ -1,0 +1,112 @@
+#include "report/summary.hpp"
+
+#include <fmt/core.h>
+
+#include "report/wording.hpp"
+
+namespace tilefuzz::report {
+namespace {
+
+std::string findings_text(const Report& report) {
+  std::uint64_t errors = 0;
+  std::uint64_t expected = 0;
+  std::uint64_t warnings = 0;
+  for (const Entry& entry : report.entries) {
+    if (severity_of(entry.diagnosis.finding.kind) == Severity::Warning) {
+      ++warnings;
+    } else {
+      ++(entry.diagnosis.expected ? expected : errors);
+    }
+  }
+  std::vector<std::string> parts = {errors == 0 ? "no errors" : counted(errors, "error")};
+  if (expected > 0) parts.front() = errors == 0 ? "no unexpected errors" : parts.front();
+  if (expected > 0) parts.push_back(counted(expected, "expected finding"));
+  if (!report.missed.empty()) {
+    parts.push_back(counted(report.missed.size(), "expected finding") + " missed");
+  }
+  if (warnings > 0) parts.push_back(counted(warnings, "warning"));
+  std::uint64_t suppressed = 0;
+  for (const SuppressionUse& use : report.suppressions) suppressed += use.findings;
+  if (suppressed > 0) parts.push_back(grouped(suppressed) + " suppressed");
+  if (report.skipped_findings > 0) {
+    parts.push_back(counted(report.skipped_findings, "finding") + " skipped by --checks");
+  }
+  if (!report.unchecked.empty()) parts.push_back(grouped(report.unchecked.size()) + " unchecked");
+  return joined(parts, ", ");
+}
+
+std::string work_text(const Report& report) {
+  std::string launches = counted(report.launches, "launch", "launches");
+  if (report.skipped_launches > 0) {
+    launches += fmt::format(" (and {} skipped)", grouped(report.skipped_launches));
+  }
+  if (!report.cases) return launches;
+  return fmt::format("{} ({} rejected), {}", counted(*report.cases, "case"),
+                     grouped(report.rejected), launches);
+}
+
+std::string use_text(const SuppressionUse& use) {
+  const Suppression& suppression = use.suppression;
+  const std::string line = fmt::format("{}:{}: {}", use.file, suppression.line, suppression.rule());
+  if (use.findings == 0) return "unused suppression: " + line;
+  return fmt::format("suppressed {}: {}  # {}", counted(use.findings, "finding"), line,
+                     suppression.reason);
+}
+
+}  // namespace
+
+std::string device_text(const Report& report) {
+  const std::string model = report.device == "gpu" ? fmt::format(" ({})", report.model) : "";
+  return fmt::format("{}{}, {}", report.device, model, report.arch);
+}
+
+std::string text_of(const TargetSummary& target) {
+  const std::string name = printable(fmt::format("{} ({})", target.target, target.build));
+  if (!target.skipped.empty()) return fmt::format("{:<32} skipped: {}\n", name, target.skipped);
+  const std::string unsupported = target.points_unsupported > 0
+                                      ? fmt::format(" ({} unsupported)", target.points_unsupported)
+                                      : "";
+  return fmt::format("{:<32} {} ({} rejected) in {:.1f} s, {} of {}{}, corpus {}, {}\n", name,
+                     counted(target.cases, "case"), grouped(target.rejected), target.seconds,
+                     target.points_run, counted(target.points_allowed, "point"), unsupported,
+                     grouped(target.corpus_size),
+                     target.findings == 0 ? "no findings" : counted(target.findings, "finding"));
+}
+
+std::string text_of(const Replay& replay) {
+  return printable(fmt::format("{}: {}{}{}", replay.verdict, replay.file,
+                               replay.detail.empty() ? "" : ": ", replay.detail)) +
+         '\n';
+}
+
+std::string summary_of(const Report& report) {
+  std::vector<std::string> lines;
+  for (const Unchecked& item : report.unchecked) {
+    const std::string times = item.count > 1 ? fmt::format(" ({} times)", grouped(item.count)) : "";
+    lines.push_back(fmt::format("unchecked: {}{}: {}", item.what, times, item.reason));
+    if (!item.remedy.empty()) lines.push_back("  remedy: " + item.remedy);
+  }
+  for (const std::string& target : report.missed) {
+    lines.push_back(
+        fmt::format("error: target {} expects a finding, and it was not found", target));
+  }
+  for (const SuppressionUse& use : report.suppressions) lines.push_back(use_text(use));
+  for (const std::string& note : report.notes) lines.push_back("note: " + note);
+
+  std::vector<std::string> checks;
+  checks.reserve(report.checks.size());
+  for (const Kind kind : report.checks) checks.emplace_back(name_of(kind));
+  lines.push_back("checks: " + joined(checks, ", "));
+  if (report.fallback_sites > 0) {
+    lines.push_back(fmt::format("  at {}, the object was not known: any live one was accepted",
+                                counted(report.fallback_sites, "site")));
+  }
+  lines.push_back(fmt::format("tilefuzz: {}; {} on the {}", findings_text(report),
+                              work_text(report), device_text(report)));
+
+  std::string text;
+  for (const std::string& line : lines) text += printable(line) + '\n';
+  return text;
+}
+
+}  // namespace tilefuzz::report

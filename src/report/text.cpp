@@ -1,0 +1,133 @@
+#include "report/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/wording.hpp"
+
+namespace tilefuzz::report {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+// Of a deeper stack, the innermost and the outermost frames say the most. The JSON has them all.
+constexpr std::size_t kInnerFrames = 3;
+constexpr std::size_t kOuterFrames = 4;
+constexpr std::size_t kHostFrames = 3;
+
+std::string function_text(const Frame& frame) {
+  return frame.function.empty() ? "" : "in " + frame.function;
+}
+
+void add_stack(const search::Diagnosis& diagnosis, Lines& lines) {
+  const Finding& finding = diagnosis.finding;
+  const std::size_t depth = finding.stack.size();
+  if (depth == 0 && !finding.instruction.empty()) lines.push_back(finding.instruction);
+  for (std::size_t i = 0; i < depth; ++i) {
+    if (i == kInnerFrames && depth > kInnerFrames + kOuterFrames + 1) {
+      lines.push_back(fmt::format("... {} more frames", depth - kInnerFrames - kOuterFrames));
+      i = depth - kOuterFrames;
+    }
+    const Frame& frame = finding.stack[i];
+    const std::string detail = i == 0 ? finding.instruction : function_text(frame);
+    lines.push_back(fmt::format("{}{}{}{}", i == 0 ? "" : "from ", place_of(frame),
+                                detail.empty() ? "" : "   ", detail));
+    if (i < diagnosis.source_lines.size() && !diagnosis.source_lines[i].empty()) {
+      lines.push_back("    | " + diagnosis.source_lines[i]);
+    }
+  }
+}
+
+void add_host_stack(std::string_view verb, const std::vector<Frame>& stack, Lines& lines) {
+  Lines places;
+  for (const Frame& frame : stack) {
+    if (places.size() == kHostFrames) break;
+    const std::string function = function_text(frame);
+    places.push_back(place_of(frame) + (function.empty() ? "" : " " + function));
+  }
+  if (!places.empty()) lines.push_back(fmt::format("{} at {}", verb, joined(places, ", from ")));
+}
+
+std::string threads_text(const Threads& threads, std::uint64_t count) {
+  return fmt::format("{}, {}, block ({},{},{}){}", members_text("warp", threads.warps),
+                     members_text("lane", threads.lanes), threads.block[0], threads.block[1],
+                     threads.block[2], count > 1 ? fmt::format("; {} times", grouped(count)) : "");
+}
+
+void add_configuration(const Entry& entry, Lines& lines) {
+  const search::Explanation& explanation = entry.diagnosis.explanation;
+  search::Config relevant = entry.config;
+  std::erase_if(relevant, [&](const search::Setting& setting) {
+    return std::ranges::count(explanation.irrelevant, setting.axis) != 0;
+  });
+  if (!relevant.empty()) {
+    lines.push_back(fmt::format("{}: {}", entry.diagnosis.is_minimal ? "smallest" : "fails at",
+                                search::text_of(relevant)));
+  }
+  Lines passes;
+  for (const search::Config& passing : explanation.passes) passes.push_back(text_of(passing));
+  if (!passes.empty()) lines.push_back("passes: " + joined(passes, " or "));
+  if (!explanation.irrelevant.empty()) {
+    lines.push_back("irrelevant: " + joined(explanation.irrelevant, ", "));
+  }
+}
+
+void add_origin(const Entry& entry, Lines& lines) {
+  if (!entry.suppression.empty()) lines.push_back("to suppress: " + entry.suppression);
+  if (entry.target.empty()) return;
+  lines.push_back(fmt::format("target {}, build {}, {}, on the {}{}", entry.target, entry.build,
+                              entry.arch, entry.diagnosis.device,
+                              entry.diagnosis.expected ? "; the target expects this finding" : ""));
+  if (entry.replay_arguments.empty()) return;
+  std::string command = "replay: tilefuzz replay";
+  for (const std::string& argument : entry.replay_arguments) command += ' ' + shell_word(argument);
+  lines.push_back(command);
+}
+
+}  // namespace
+
+std::string headline_of(const Finding& finding) {
+  std::string text(name_of(finding.kind));
+  if (finding.space) text += fmt::format(" {}", ptx::name_of(*finding.space));
+  if (finding.access) {
+    text += fmt::format(" {}, {}", finding.access->direction,
+                        counted(finding.access->size_bytes, "byte"));
+  }
+  if (!finding.kernel.empty()) {
+    text += fmt::format("{} in {}", finding.access ? "," : "", finding.kernel);
+  }
+  return text;
+}
+
+std::string place_of(const Frame& frame) {
+  const std::string name = frame.file.substr(frame.file.rfind('/') + 1);
+  if (name.empty()) return "an unknown line";
+  return frame.line > 0 ? fmt::format("{}:{}", name, frame.line) : name;
+}
+
+std::string text_of(const Entry& entry) {
+  const Finding& finding = entry.diagnosis.finding;
+  Lines lines;
+  add_stack(entry.diagnosis, lines);
+  if (finding.threads) lines.push_back(threads_text(*finding.threads, finding.count));
+  lines.push_back(finding.message);
+  if (finding.object) {
+    add_host_stack("allocated", finding.object->allocated_at, lines);
+    add_host_stack("freed", finding.object->freed_at, lines);
+  }
+  add_host_stack("launched", finding.launched_at, lines);
+  if (!finding.cure.empty()) lines.push_back("cure: " + finding.cure);
+  for (const std::string& consequence : finding.consequences) {
+    lines.push_back("also: " + consequence);
+  }
+  add_configuration(entry, lines);
+  add_origin(entry, lines);
+
+  std::string text =
+      fmt::format("{}: {}\n", name_of(severity_of(finding.kind)), printable(headline_of(finding)));
+  for (const std::string& line : lines) text += fmt::format("  {}\n", printable(line));
+  return text;
+}
+
+}  // namespace tilefuzz::report
