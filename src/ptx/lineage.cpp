@@ -104,7 +104,7 @@ Lineage difference(const Lineage& a, const Lineage& b) {
     return moved_by(a, b.constant ? std::optional(~*b.constant + 1ULL) : std::nullopt);
   if (is_same_object(a, b) && a.shift == b.shift) return Lineage::number();
   if (a.has_object || b.has_object) {
-    // No parameter points into a shared variable, so a word taken from one is an integer.
+    // No parameter points into such a variable, so a word taken from one is an integer.
     const bool is_offset = a.is_narrow && !a.has_bounded && !b.has_object && !b.opaque;
     return is_offset ? inexact(a) : Lineage::lost();
   }

@@ -32,7 +32,7 @@ struct Lineage {
   std::uint32_t object = 0;
   bool has_object = false;   // on at least one path
   bool has_bounded = false;  // on at least one path
-  bool is_narrow = false;    // every root may be shared memory, whose addresses need few bits
+  bool is_narrow = false;    // every root may be shared or local, where addresses need few bits
   int shift = 0;             // how far the address has been shifted right; 4 in a matrix descriptor
 
   std::optional<std::int64_t> constant;  // of a number; for an object, the offset into it

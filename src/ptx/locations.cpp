@@ -24,6 +24,11 @@ std::string_view parse_string_reference(Lexer& lexer) {
 
 LocationId LocationTable::intern(SourcePosition position, std::string_view function,
                                  LocationId inlined_at) {
+  // In a recursive template a position can be its own call site. Saying it again adds no frame.
+  const Location& call = locations_[inlined_at];
+  if (inlined_at != 0 && position_of(call) == position && call.inlined_function == function) {
+    return inlined_at;
+  }
   const auto [entry, is_new] = interned_.try_emplace({position, inlined_at, function},
                                                      static_cast<LocationId>(locations_.size()));
   if (is_new) {
@@ -45,8 +50,6 @@ LocationId LocationTable::parse_loc(Lexer& lexer, LocationId current) {
     const SourcePosition call = parse_position(lexer);
     const auto latest = latest_.find(call);
     inlined_at = latest != latest_.end() ? latest->second : intern(call, "", 0);
-    // In a recursive template a position is its own call site. Repeating it adds no frame.
-    if (call == position && locations_[inlined_at].inlined_function == function) return inlined_at;
   }
   const LocationId location = intern(position, function, inlined_at);
   latest_[position] = location;

@@ -60,7 +60,7 @@ class ModuleParser {
     lexer_.expect(".target");
     module_.target = lexer_.expect(Token::Kind::Word, "a target such as sm_90a");
     while (lexer_.accept(",")) {
-      if (lexer_.expect(Token::Kind::Word, "a target's option") == "debug") module_.debug = true;
+      lexer_.expect(Token::Kind::Word, "a target's option");
     }
     if (lexer_.accept(".address_size")) lexer_.expect("64");
   }

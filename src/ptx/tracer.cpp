@@ -88,7 +88,8 @@ void Tracer::find_objects(const Module& module) {
     const Variable* variable = is_new ? module.variable(name, &function_) : nullptr;
     // An extern array whose size is given elsewhere has no bounds here.
     if (variable != nullptr && (variable->size_bytes() != 0 || variable->is_dynamic_shared())) {
-      entry->second = add({.variable = variable}, variable->space == Space::Shared);
+      entry->second = add({.variable = variable},
+                          variable->space == Space::Shared || variable->space == Space::Local);
       entry->second.constant = 0;
     }
   });
