@@ -1,0 +1,61 @@
+include(cuda_names.cmake)
+
+add_library(tilefuzz_cpu_device SHARED
+  allocations.cpp
+  call.cpp
+  device_state.cpp
+  graphs.cpp
+  harness_device.cpp
+  kernels.cpp
+  modules.cpp
+  own_symbols.cpp
+  pool_hooks.cpp
+  static_runtime.cpp
+  streams.cpp
+  transfers.cpp
+  unsupported_calls.cpp
+  driver/contexts.cpp
+  driver/entry_points.cpp
+  driver/execution.cpp
+  driver/linker.cpp
+  driver/memory.cpp
+  driver/modules.cpp
+  driver/streams.cpp
+  driver/tensor_maps.cpp
+  runtime/copies.cpp
+  runtime/devices.cpp
+  runtime/errors.cpp
+  runtime/execution.cpp
+  runtime/graph_nodes.cpp
+  runtime/graphs.cpp
+  runtime/libraries.cpp
+  runtime/memory.cpp
+  runtime/properties.cpp
+  runtime/registration.cpp
+  runtime/streams.cpp)
+target_link_libraries(tilefuzz_cpu_device PRIVATE tilefuzz::cpu)
+target_include_directories(tilefuzz_cpu_device SYSTEM PRIVATE
+  ${CUDAToolkit_INCLUDE_DIRS} "${CMAKE_CURRENT_BINARY_DIR}")
+# These are thin calls: reading the headers once, and optimizing lightly, keeps the build short.
+target_compile_options(tilefuzz_cpu_device PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+target_compile_definitions(tilefuzz_cpu_device PRIVATE CUDA_ENABLE_DEPRECATED)
+set_source_files_properties(own_symbols.cpp unsupported_calls.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)
+
+set(version_script "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+set(variants_script "${CMAKE_CURRENT_BINARY_DIR}/cuda_variants.ld")
+target_link_options(tilefuzz_cpu_device PRIVATE
+  "LINKER:--version-script=${version_script}" "${variants_script}" LINKER:-Bsymbolic-functions
+  # Redirected runtimes jump into it for as long as the process lives.
+  LINKER:-z,nodelete)
+set_target_properties(tilefuzz_cpu_device PROPERTIES
+  OUTPUT_NAME tilefuzz_cpu
+  LIBRARY_OUTPUT_DIRECTORY "${TILEFUZZ_LIB_DIR}"
+  LINK_DEPENDS "${version_script};${variants_script}"
+  UNITY_BUILD ON
+  UNITY_BUILD_BATCH_SIZE 0)
+
+file(MAKE_DIRECTORY "${TILEFUZZ_LIB_DIR}/cpu")
+foreach(name libcudart.so libcudart.so.13 libcuda.so libcuda.so.1)
+  file(CREATE_LINK ../libtilefuzz_cpu.so "${TILEFUZZ_LIB_DIR}/cpu/${name}" SYMBOLIC)
+endforeach()

@@ -1,0 +1,134 @@
+#include "cpu/api/allocations.hpp"
+
+#include <utility>
+
+#include "cpu/api/device_state.hpp"
+#include "cpu/api/modules.hpp"
+#include "shadow/host_calls.hpp"
+
+namespace tilefuzz::cpu::api {
+namespace {
+
+bool is_on_device(MemoryKind kind) {
+  return kind == MemoryKind::Device || kind == MemoryKind::OfGraph;
+}
+
+shadow::Object object_for(const Allocation& allocation, std::uint64_t base) {
+  shadow::Object object{.bounds = {.base = base, .size_bytes = allocation.size_bytes},
+                        .allocated_at = shadow::HostStack::capture()};
+  if (allocation.kind == MemoryKind::Managed) object.name = "a managed allocation";
+  if (allocation.kind == MemoryKind::Pinned) object.name = "a pinned host allocation";
+  if (allocation.kind == MemoryKind::Registered) object.name = "registered host memory";
+  return object;
+}
+
+}  // namespace
+
+void Allocations::add(std::uint64_t base, Allocation allocation) {
+  by_base_.emplace(base, allocation);
+  if (is_on_device(allocation.kind)) {
+    device_bytes_ += allocation.size_bytes;
+  } else {
+    ++shared_with_host_;
+  }
+}
+
+void Allocations::forget(std::uint64_t base) {
+  const Allocation allocation = by_base_.extract(base).mapped();
+  if (is_on_device(allocation.kind)) {
+    device_bytes_ -= allocation.size_bytes;
+  } else {
+    --shared_with_host_;
+  }
+}
+
+void* Allocations::allocate(Allocation allocation) {
+  if (allocation.size_bytes == 0) return nullptr;
+  const std::uint64_t room = is_on_device(allocation.kind) ? free_bytes() : kDeviceMemoryBytes;
+  require(allocation.size_bytes <= room, cudaErrorMemoryAllocation);
+  const std::uint64_t base = machine().memory().allocate(object_for(allocation, 0));
+  require(base != 0, cudaErrorMemoryAllocation);
+  add(base, allocation);
+  return host_pointer(base);
+}
+
+MemoryKind Allocations::kind_to_free(std::uint64_t base) const {
+  if (const auto entry = by_base_.find(base); entry != by_base_.end()) return entry->second.kind;
+  const shadow::ObjectTable& objects = machine().memory().objects();
+  // Destructors often free what a reset has already taken, and CUDA only returns an error.
+  require(!was_reset_ || objects.find(base) != nullptr);
+  if (auto fault = shadow::judge_free(current_call(), base, objects)) {
+    shadow::Journal::of_process().add(std::move(*fault));
+  }
+  throw Failure{cudaErrorInvalidValue};
+}
+
+void Allocations::free_device(void* pointer) {
+  if (pointer == nullptr) return;
+  const std::uint64_t base = address_of(pointer);
+  const MemoryKind kind = kind_to_free(base);
+  if (kind == MemoryKind::OfGraph) return;
+  if (kind == MemoryKind::Pinned) refuse("pinned host memory is freed with cudaFreeHost");
+  if (kind == MemoryKind::Registered) refuse("the address is that of registered host memory");
+  forget(base);
+  machine().memory().free(base, shadow::HostStack::capture());
+}
+
+void Allocations::free_pinned(void* pointer) {
+  if (pointer == nullptr) return;
+  const std::uint64_t base = address_of(pointer);
+  if (kind_to_free(base) != MemoryKind::Pinned) refuse("the allocation is not pinned host memory");
+  forget(base);
+  machine().memory().free(base, shadow::HostStack::capture());
+}
+
+void Allocations::register_host(void* pointer, std::uint64_t size_bytes, unsigned flags) {
+  const std::uint64_t base = address_of(pointer);
+  require(base != 0 && size_bytes != 0 && !machine().memory().is_device_address(base));
+  if (auto last = by_base_.lower_bound(base + size_bytes); last != by_base_.begin()) {
+    --last;
+    require(last->first + last->second.size_bytes <= base, cudaErrorHostMemoryAlreadyRegistered);
+  }
+  const Allocation allocation{MemoryKind::Registered, size_bytes, flags};
+  machine().memory().adopt(object_for(allocation, base));
+  add(base, allocation);
+}
+
+void Allocations::unregister_host(void* pointer) {
+  const std::uint64_t base = address_of(pointer);
+  const auto entry = by_base_.find(base);
+  require(entry != by_base_.end() && entry->second.kind == MemoryKind::Registered,
+          cudaErrorHostMemoryNotRegistered);
+  forget(base);
+  machine().memory().release(base);
+}
+
+void Allocations::reset() {
+  for (const auto& [base, allocation] : by_base_) machine().memory().release(base);
+  *this = {};
+  was_reset_ = true;
+}
+
+PointerFacts Allocations::facts_of(const void* pointer) const {
+  const std::uint64_t address = address_of(pointer);
+  const shadow::Object* object = machine().memory().objects().find(address);
+  if (object == nullptr || object->freed) return {};
+  const std::uint64_t base = object->bounds.base;
+  if (address != base && address == base + object->bounds.size_bytes) return {};
+
+  const auto entry = by_base_.find(base);
+  if (entry == by_base_.end()) {
+    const bool is_managed =
+        object->kind == shadow::ObjectKind::Variable && the<Modules>().is_managed_variable(base);
+    return {object, is_managed ? cudaMemoryTypeManaged : cudaMemoryTypeDevice};
+  }
+  const Allocation& allocation = entry->second;
+  if (is_on_device(allocation.kind)) return {object, cudaMemoryTypeDevice};
+  return {object,
+          allocation.kind == MemoryKind::Managed ? cudaMemoryTypeManaged : cudaMemoryTypeHost,
+          allocation.flags};
+}
+
+std::uint64_t Allocations::free_bytes() const { return kDeviceMemoryBytes - device_bytes_; }
+
+}  // namespace tilefuzz::cpu::api

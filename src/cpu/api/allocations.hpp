@@ -1,0 +1,58 @@
+// What the program has allocated, and by which family of calls. All of it is ordinary host memory.
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include "cpu/api/call.hpp"
+#include "shadow/object.hpp"
+
+namespace tilefuzz::cpu::api {
+
+enum class MemoryKind : std::uint8_t {
+  Device,
+  Managed,
+  Pinned,
+  Registered,  // the program's own memory
+  OfGraph,     // every launch of its graph allocates it again, so a free leaves it in place
+};
+
+struct Allocation {
+  MemoryKind kind = MemoryKind::Device;
+  std::uint64_t size_bytes = 0;
+  unsigned flags = 0;
+};
+
+struct PointerFacts {
+  const shadow::Object* object = nullptr;  // live; null for memory that CUDA does not know
+  cudaMemoryType type = cudaMemoryTypeUnregistered;
+  unsigned flags = 0;
+};
+
+class Allocations {
+ public:
+  // Null for a size of 0.
+  void* allocate(Allocation allocation);
+  void free_device(void* pointer);
+  void free_pinned(void* pointer);
+  void register_host(void* pointer, std::uint64_t size_bytes, unsigned flags);
+  void unregister_host(void* pointer);
+  void reset();
+
+  PointerFacts facts_of(const void* pointer) const;
+  std::uint64_t free_bytes() const;
+  // Whether the host could change memory under a running kernel.
+  bool any_shared_with_host() const { return shared_with_host_ != 0; }
+
+ private:
+  void add(std::uint64_t base, Allocation allocation);
+  void forget(std::uint64_t base);
+  MemoryKind kind_to_free(std::uint64_t base) const;
+
+  std::map<std::uint64_t, Allocation> by_base_;
+  std::uint64_t device_bytes_ = 0;
+  std::uint64_t shared_with_host_ = 0;
+  bool was_reset_ = false;
+};
+
+}  // namespace tilefuzz::cpu::api

@@ -1,0 +1,113 @@
+#include "cpu/api/call.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <exception>
+#include <new>
+#include <string>
+#include <utility>
+
+#include "shadow/host_calls.hpp"
+#include "shadow/journal.hpp"
+
+namespace tilefuzz::cpu::api {
+namespace {
+
+thread_local const char* outermost_call = nullptr;
+
+void record_breakdown(const char* reason) noexcept {
+  try {
+    shadow::Journal::of_process().add(
+        Unchecked{.what = std::string(current_call()),
+                  .reason = fmt::format("the cpu device failed: {}", reason),
+                  .remedy = "run it with --device gpu"});
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "tilefuzz: %s: %s\n", outermost_call, error.what());
+  }
+}
+
+cudaError_t outcome_of(CallBody body) noexcept {
+  try {
+    body();
+    return cudaSuccess;
+  } catch (const Failure& failure) {
+    return failure.error;
+  } catch (const std::exception& error) {
+    record_breakdown(error.what());
+  } catch (...) {
+    record_breakdown("a callback threw an exception");
+  }
+  return cudaErrorUnknown;
+}
+
+cudaError_t enter(CallBody body, const char* name) noexcept {
+  if (outermost_call != nullptr) return outcome_of(body);
+  const std::scoped_lock lock(device_mutex());
+  outermost_call = name;
+  const cudaError_t error = outcome_of(body);
+  outermost_call = nullptr;
+  return error;
+}
+
+// Leaves the current call for its own lifetime.
+class Outside {
+ public:
+  Outside() : call_(std::exchange(outermost_call, nullptr)) { device_mutex().unlock(); }
+  ~Outside() {
+    device_mutex().lock();
+    outermost_call = call_;
+  }
+  Outside(const Outside&) = delete;
+  Outside& operator=(const Outside&) = delete;
+
+ private:
+  const char* call_;
+};
+
+}  // namespace
+
+cudaError_t runtime_call(CallBody body, const char* name) noexcept {
+  const cudaError_t error = enter(body, name);
+  if (error != cudaSuccess && outermost_call == nullptr) last_error() = error;
+  return error;
+}
+
+CUresult driver_call(CallBody body, const char* name) noexcept {
+  return static_cast<CUresult>(enter(body, name));
+}
+
+std::string_view current_call() { return outermost_call != nullptr ? outermost_call : "CUDA"; }
+
+cudaError_t& last_error() {
+  thread_local cudaError_t error = cudaSuccess;
+  return error;
+}
+
+std::mutex& device_mutex() {
+  static std::mutex mutex;
+  return mutex;
+}
+
+void call_back(const std::function<void()>& callback) {
+  const Outside outside;
+  callback();
+}
+
+void refuse(std::string_view reason, cudaError_t error) {
+  shadow::Journal& journal = shadow::Journal::of_process();
+  journal.add_refusal(shadow::refused_call(current_call(), reason));
+  journal.note_errors_seen();
+  throw Failure{error};
+}
+
+void unsupported(std::string_view feature) {
+  std::string what(current_call());
+  if (!feature.empty()) what += fmt::format(" with {}", feature);
+  shadow::Journal::of_process().add(Unchecked{.what = std::move(what),
+                                              .reason = "the cpu device does not offer this call",
+                                              .remedy = "run it with --device gpu"});
+  throw Failure{cudaErrorNotSupported};
+}
+
+}  // namespace tilefuzz::cpu::api

@@ -1,0 +1,46 @@
+// The one device that this library stands in for. All that follows needs the device's lock.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "cpu/api/call.hpp"
+#include "cpu/exec/machine.hpp"
+
+namespace tilefuzz::cpu::api {
+
+// The only T. It is made on first use, so a process that never calls CUDA pays nothing, and is
+// never destroyed, because programs call CUDA from their own static destructors.
+template <typename T>
+T& the() {
+  static T& instance = *new T();
+  return instance;
+}
+
+constexpr std::uint64_t kDeviceMemoryBytes = std::uint64_t{80} << 30;
+
+struct DeviceState {
+  // How a kernel ended badly. As on a GPU, every later launch and wait fails with it.
+  cudaError_t fault = cudaSuccess;
+  double compile_seconds = 0;
+
+  // Set only in a harness.
+  std::function<int()> draw_sm_count;
+  std::uint32_t told_sm_count = 0;
+};
+
+// "sm_90a".
+const std::string& device_arch();
+std::string device_model();
+Machine& machine();
+
+// What the program is told. In a harness, asking makes it an axis.
+int tell_sm_count();
+
+// Work runs as it is submitted, so a wait only has to report how it ended.
+inline void wait_for_device() { check(the<DeviceState>().fault); }
+
+inline void require_device(int ordinal) { require(ordinal == 0, cudaErrorInvalidDevice); }
+
+}  // namespace tilefuzz::cpu::api

@@ -1,0 +1,190 @@
+// The driver's allocations, copies and memsets.
+#include <cstdint>
+
+#include "cpu/api/allocations.hpp"
+#include "cpu/api/device_state.hpp"
+#include "cpu/api/streams.hpp"
+#include "cpu/api/transfers.hpp"
+
+// Defines a call that does the work at once, and its twin that also takes a stream.
+#define TILEFUZZ_DRIVER_TRANSFER(name, async_name, work, ...)         \
+  TILEFUZZ_EXPORT CUresult name(__VA_ARGS__) {                        \
+    return driver_call([&] {                                          \
+      wait_for_device();                                              \
+      (work).run();                                                   \
+    });                                                               \
+  }                                                                   \
+  TILEFUZZ_EXPORT CUresult async_name(__VA_ARGS__, CUstream stream) { \
+    return driver_call([&] { the<Streams>().submit(stream, work); }); \
+  }
+
+namespace tilefuzz::cpu::api {
+namespace {
+
+void** as_pointer(CUdeviceptr* address) { return reinterpret_cast<void**>(address); }
+
+template <typename Element>
+Work fill_elements(CUdeviceptr to, Element value, size_t columns, size_t rows = 1,
+                   size_t pitch = 0) {
+  return fill_work({host_pointer(to), pitch}, {columns * sizeof value, rows, 1}, value,
+                   sizeof value);
+}
+
+Rows rows_of_side(CUmemorytype type, const void* host, CUdeviceptr device, size_t pitch_bytes,
+                  size_t x_bytes, size_t y) {
+  if (type == CU_MEMORYTYPE_ARRAY) unsupported("an array");
+  const std::uint64_t base = type == CU_MEMORYTYPE_HOST ? address_of(host) : device;
+  return {host_pointer(base + y * pitch_bytes + x_bytes), pitch_bytes};
+}
+
+Work copy_2d_work(const CUDA_MEMCPY2D& copy) {
+  return copy_work(rows_of_side(copy.dstMemoryType, copy.dstHost, copy.dstDevice, copy.dstPitch,
+                                copy.dstXInBytes, copy.dstY),
+                   rows_of_side(copy.srcMemoryType, copy.srcHost, copy.srcDevice, copy.srcPitch,
+                                copy.srcXInBytes, copy.srcY),
+                   {copy.WidthInBytes, copy.Height, 1}, cudaMemcpyDefault);
+}
+
+template <typename T>
+void give(void* result, T value) {
+  deref(static_cast<T*>(result)) = value;
+}
+
+// Memory that CUDA does not know gives zeros.
+void give_pointer_attribute(void* result, CUpointer_attribute attribute, CUdeviceptr address) {
+  const PointerFacts facts = the<Allocations>().facts_of(host_pointer(address));
+  const bool is_known = facts.object != nullptr;
+  const shadow::Bounds bounds = is_known ? facts.object->bounds : shadow::Bounds{};
+  const unsigned type =
+      facts.type == cudaMemoryTypeHost ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+  switch (attribute) {
+    case CU_POINTER_ATTRIBUTE_CONTEXT:
+      cuCtxGetCurrent(static_cast<CUcontext*>(result));
+      return;
+    case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+      return give<unsigned>(result, is_known ? type : 0);
+    case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
+      return give<CUdeviceptr>(result, is_known ? address : 0);
+    case CU_POINTER_ATTRIBUTE_HOST_POINTER:
+      return give<CUdeviceptr>(result, facts.type != cudaMemoryTypeDevice ? address : 0);
+    case CU_POINTER_ATTRIBUTE_IS_MANAGED:
+      return give<bool>(result, facts.type == cudaMemoryTypeManaged);
+    case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+      return give<int>(result, is_known ? 0 : cudaInvalidDeviceId);
+    case CU_POINTER_ATTRIBUTE_BUFFER_ID:
+    case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+      return give<std::uint64_t>(result, bounds.base);
+    case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
+      return give<size_t>(result, bounds.size_bytes);
+    default:
+      unsupported("this attribute");
+  }
+}
+
+const shadow::Object& object_at(CUdeviceptr address) {
+  return deref(the<Allocations>().facts_of(host_pointer(address)).object);
+}
+
+}  // namespace
+
+TILEFUZZ_EXPORT CUresult cuMemAlloc(CUdeviceptr* address, size_t size_bytes) {
+  return driver_call([&] {
+    require(size_bytes != 0);
+    check(cudaMalloc(as_pointer(address), size_bytes));
+  });
+}
+
+TILEFUZZ_EXPORT CUresult cuMemGetAddressRange(CUdeviceptr* base, size_t* size_bytes,
+                                              CUdeviceptr address) {
+  return driver_call([&] {
+    const shadow::Bounds& bounds = object_at(address).bounds;
+    set_if_wanted(base, bounds.base);
+    set_if_wanted(size_bytes, bounds.size_bytes);
+  });
+}
+
+TILEFUZZ_EXPORT CUresult cuPointerGetAttribute(void* result, CUpointer_attribute attribute,
+                                               CUdeviceptr address) {
+  return driver_call([&] {
+    object_at(address);
+    give_pointer_attribute(result, attribute, address);
+  });
+}
+
+TILEFUZZ_EXPORT CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes,
+                                                void** results, CUdeviceptr address) {
+  return driver_call([&] {
+    require(attributes != nullptr && results != nullptr);
+    for (unsigned i = 0; i < count; ++i) give_pointer_attribute(results[i], attributes[i], address);
+  });
+}
+
+// clang-format off
+TILEFUZZ_DRIVER_AS(cuMemAllocPitch,
+                   (CUdeviceptr* address, size_t* pitch, size_t row_bytes, size_t rows, unsigned),
+                   cudaMallocPitch(as_pointer(address), pitch, row_bytes, rows))
+TILEFUZZ_DRIVER_AS(cuMemAllocManaged, (CUdeviceptr* address, size_t size_bytes, unsigned flags),
+                   cudaMallocManaged(as_pointer(address), size_bytes, flags))
+TILEFUZZ_DRIVER_AS(cuMemAllocAsync, (CUdeviceptr* address, size_t size_bytes, CUstream stream),
+                   cudaMallocAsync(as_pointer(address), size_bytes, stream))
+TILEFUZZ_DRIVER_AS(cuMemAllocFromPoolAsync,
+                   (CUdeviceptr* address, size_t size_bytes, CUmemoryPool pool, CUstream stream),
+                   cudaMallocFromPoolAsync(as_pointer(address), size_bytes, pool, stream))
+TILEFUZZ_DRIVER_AS(cuDeviceGetDefaultMemPool, (CUmemoryPool* pool, CUdevice device),
+                   cudaDeviceGetDefaultMemPool(pool, device))
+TILEFUZZ_DRIVER_AS(cuMemPoolSetAttribute, (CUmemoryPool pool, CUmemPool_attribute which, void* value),
+                   cudaMemPoolSetAttribute(pool, static_cast<cudaMemPoolAttr>(which), value))
+TILEFUZZ_DRIVER_AS(cuMemFree, (CUdeviceptr address), cudaFree(host_pointer(address)))
+TILEFUZZ_DRIVER_AS(cuMemFreeAsync, (CUdeviceptr address, CUstream stream),
+                   cudaFreeAsync(host_pointer(address), stream))
+TILEFUZZ_DRIVER_AS(cuMemAllocHost, (void** pointer, size_t size_bytes),
+                   cudaMallocHost(pointer, size_bytes))
+TILEFUZZ_DRIVER_AS(cuMemHostAlloc, (void** pointer, size_t size_bytes, unsigned flags),
+                   cudaHostAlloc(pointer, size_bytes, flags))
+TILEFUZZ_DRIVER_AS(cuMemFreeHost, (void* pointer), cudaFreeHost(pointer))
+TILEFUZZ_DRIVER_AS(cuMemHostRegister, (void* pointer, size_t size_bytes, unsigned flags),
+                   cudaHostRegister(pointer, size_bytes, flags))
+TILEFUZZ_DRIVER_AS(cuMemHostUnregister, (void* pointer), cudaHostUnregister(pointer))
+TILEFUZZ_DRIVER_AS(cuMemHostGetDevicePointer, (CUdeviceptr* address, void* pointer, unsigned flags),
+                   cudaHostGetDevicePointer(as_pointer(address), pointer, flags))
+TILEFUZZ_DRIVER_AS(cuMemHostGetFlags, (unsigned* flags, void* pointer),
+                   cudaHostGetFlags(flags, pointer))
+TILEFUZZ_DRIVER_AS(cuMemGetInfo, (size_t* free_bytes, size_t* total_bytes),
+                   cudaMemGetInfo(free_bytes, total_bytes))
+TILEFUZZ_DRIVER_AS(cuMemPrefetchAsync, (CUdeviceptr, size_t, CUmemLocation, unsigned, CUstream),
+                   cudaSuccess)
+TILEFUZZ_DRIVER_AS(cuMemAdvise, (CUdeviceptr, size_t, CUmem_advise, CUmemLocation), cudaSuccess)
+
+TILEFUZZ_DRIVER_TRANSFER(cuMemcpy, cuMemcpyAsync,
+                         copy_work(host_pointer(to), host_pointer(from), bytes, cudaMemcpyDefault),
+                         CUdeviceptr to, CUdeviceptr from, size_t bytes)
+TILEFUZZ_DRIVER_TRANSFER(cuMemcpyHtoD, cuMemcpyHtoDAsync,
+                         copy_work(host_pointer(to), from, bytes, cudaMemcpyHostToDevice),
+                         CUdeviceptr to, const void* from, size_t bytes)
+TILEFUZZ_DRIVER_TRANSFER(cuMemcpyDtoH, cuMemcpyDtoHAsync,
+                         copy_work(to, host_pointer(from), bytes, cudaMemcpyDeviceToHost),
+                         void* to, CUdeviceptr from, size_t bytes)
+TILEFUZZ_DRIVER_TRANSFER(cuMemcpyDtoD, cuMemcpyDtoDAsync,
+                         copy_work(host_pointer(to), host_pointer(from), bytes,
+                                   cudaMemcpyDeviceToDevice),
+                         CUdeviceptr to, CUdeviceptr from, size_t bytes)
+TILEFUZZ_DRIVER_TRANSFER(cuMemcpy2D, cuMemcpy2DAsync, copy_2d_work(deref(copy)),
+                         const CUDA_MEMCPY2D* copy)
+TILEFUZZ_DRIVER_TRANSFER(cuMemsetD8, cuMemsetD8Async, fill_elements(to, value, count),
+                         CUdeviceptr to, std::uint8_t value, size_t count)
+TILEFUZZ_DRIVER_TRANSFER(cuMemsetD16, cuMemsetD16Async, fill_elements(to, value, count),
+                         CUdeviceptr to, std::uint16_t value, size_t count)
+TILEFUZZ_DRIVER_TRANSFER(cuMemsetD32, cuMemsetD32Async, fill_elements(to, value, count),
+                         CUdeviceptr to, std::uint32_t value, size_t count)
+TILEFUZZ_DRIVER_TRANSFER(cuMemsetD2D8, cuMemsetD2D8Async,
+                         fill_elements(to, value, count, rows, pitch),
+                         CUdeviceptr to, size_t pitch, std::uint8_t value, size_t count, size_t rows)
+TILEFUZZ_DRIVER_TRANSFER(cuMemsetD2D16, cuMemsetD2D16Async,
+                         fill_elements(to, value, count, rows, pitch),
+                         CUdeviceptr to, size_t pitch, std::uint16_t value, size_t count, size_t rows)
+TILEFUZZ_DRIVER_TRANSFER(cuMemsetD2D32, cuMemsetD2D32Async,
+                         fill_elements(to, value, count, rows, pitch),
+                         CUdeviceptr to, size_t pitch, std::uint32_t value, size_t count, size_t rows)
+// clang-format on
+
+}  // namespace tilefuzz::cpu::api

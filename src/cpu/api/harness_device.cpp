@@ -1,0 +1,77 @@
+// The cpu device as a harness sees it.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <mutex>
+#include <stdexcept>
+#include <utility>
+#include <vector>
+
+#include "cpu/api/device_state.hpp"
+#include "shadow/device.hpp"
+
+namespace tilefuzz::cpu::api {
+namespace {
+
+class HarnessDevice final : public shadow::Device {
+ public:
+  std::string arch() override { return device_arch(); }
+  std::string model() override { return device_model(); }
+
+  void begin_case(std::function<int()> draw_sm_count) override {
+    const std::scoped_lock lock(device_mutex());
+    for (const std::uint64_t base : buffers_) machine().memory().release(base);
+    buffers_.clear();
+    auto& device = the<DeviceState>();
+    device.draw_sm_count = std::move(draw_sm_count);
+    device.told_sm_count = 0;
+  }
+
+  // Only touched pages are ever backed, so every buffer is sparse.
+  std::uint64_t place(shadow::Object buffer, std::uint64_t offset_bytes, bool /*sparse*/) override {
+    const std::scoped_lock lock(device_mutex());
+    const std::uint64_t size_bytes = buffer.bounds.size_bytes;
+    const std::uint64_t base = machine().memory().allocate(std::move(buffer), offset_bytes);
+    if (base == 0) {
+      throw std::runtime_error(fmt::format("the cpu device has no room for {} bytes", size_bytes));
+    }
+    buffers_.push_back(base);
+    return base;
+  }
+
+  void write(std::uint64_t address, std::span<const std::byte> bytes) override {
+    std::ranges::copy(bytes, host_pointer(address));
+  }
+
+  void read(std::uint64_t address, std::span<std::byte> bytes) override {
+    std::copy_n(host_pointer(address), bytes.size(), bytes.begin());
+  }
+
+  shadow::CaseObservations end_case() override {
+    const std::scoped_lock lock(device_mutex());
+    the<DeviceState>().fault = cudaSuccess;
+    last_error() = cudaSuccess;
+    return {shadow::Journal::of_process().take(), machine().take_new_features()};
+  }
+
+  double compile_seconds() override {
+    const std::scoped_lock lock(device_mutex());
+    return the<DeviceState>().compile_seconds;
+  }
+
+ private:
+  std::vector<std::uint64_t> buffers_;
+};
+
+}  // namespace
+
+TILEFUZZ_EXPORT shadow::Device* tilefuzz_open_device() {
+  try {
+    machine();
+  } catch (const std::invalid_argument& error) {
+    throw std::runtime_error(error.what());
+  }
+  return &the<HarnessDevice>();
+}
+
+}  // namespace tilefuzz::cpu::api

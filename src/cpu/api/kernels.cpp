@@ -1,0 +1,197 @@
+#include "cpu/api/kernels.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "cpu/api/allocations.hpp"
+#include "cpu/api/device_state.hpp"
+#include "cpu/api/streams.hpp"
+
+namespace tilefuzz::cpu::api {
+namespace {
+
+constexpr std::uint32_t kPortableClusterBlocks = 8;
+
+std::uint64_t minus_or_zero(std::uint64_t total, std::uint64_t used) {
+  return total - std::min(total, used);
+}
+
+cudaError_t error_for(shadow::BrokenLimit::Of limit) {
+  using Of = shadow::BrokenLimit::Of;
+  if (limit == Of::Cluster) return cudaErrorInvalidClusterSize;
+  if (limit == Of::Residency) return cudaErrorCooperativeLaunchTooLarge;
+  // Measured on an H100: CUDA 13 gives this, and not cudaErrorInvalidConfiguration.
+  return cudaErrorInvalidValue;
+}
+
+void judge_launch(const Function& function, const LaunchRequest& request) {
+  const shadow::LaunchShape& shape = request.shape;
+  shadow::LaunchLimits limits = launch_limits_of(function);
+  if (shape.cooperative) {
+    limits.max_resident_blocks =
+        std::uint64_t{machine().limits().sm_count} *
+        blocks_per_sm(function, volume(shape.block), shape.dynamic_shared_bytes);
+  }
+  std::optional<shadow::BrokenLimit> broken = shadow::broken_launch_limit(shape, limits);
+  if (!broken) return;
+
+  const auto limit = broken->of;
+  shadow::Journal& journal = shadow::Journal::of_process();
+  journal.add_refusal(shadow::refused_launch(attributes_of(function).name, std::move(*broken)));
+  // Ignoring the error of an empty grid loses no work.
+  if (request.returns_error || limit == shadow::BrokenLimit::Of::EmptyGrid) {
+    journal.note_errors_seen();
+  }
+  throw Failure{error_for(limit)};
+}
+
+std::span<const std::byte> packed_arguments(void** extra) {
+  const void* buffer = nullptr;
+  const std::size_t* size_bytes = nullptr;
+  for (; extra != nullptr && extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER) buffer = extra[1];
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE) size_bytes = static_cast<std::size_t*>(extra[1]);
+  }
+  if (buffer == nullptr || size_bytes == nullptr) refuse("the kernel is given no arguments");
+  return {static_cast<const std::byte*>(buffer), *size_bytes};
+}
+
+void copy_arguments(const LaunchRequest& request, const KernelAttributes& kernel,
+                    KernelLaunch& launch) {
+  launch.parameters.resize(kernel.parameters.size_bytes);
+  launch.arguments.reserve(kernel.parameters.offsets_bytes.size());
+  for (const std::uint32_t offset : kernel.parameters.offsets_bytes) {
+    launch.arguments.push_back(launch.parameters.data() + offset);
+  }
+  if (launch.arguments.empty()) return;
+
+  if (request.arguments == nullptr) {
+    const std::span<const std::byte> packed = packed_arguments(request.extra);
+    std::memcpy(launch.parameters.data(), packed.data(),
+                std::min(packed.size(), launch.parameters.size()));
+    return;
+  }
+  for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
+    require(request.arguments[i] != nullptr);
+    std::memcpy(launch.arguments[i], request.arguments[i], kernel.parameter_sizes_bytes[i]);
+  }
+}
+
+cudaError_t fault_of(LaunchStatus status) {
+  switch (status) {
+    case LaunchStatus::Completed:
+    case LaunchStatus::Unchecked:
+      return cudaSuccess;
+    case LaunchStatus::AssertFailed:
+      return cudaErrorAssert;
+    case LaunchStatus::Deadlocked:
+    case LaunchStatus::TimedOut:
+      return cudaErrorLaunchTimeout;
+    default:
+      return cudaErrorLaunchFailure;
+  }
+}
+
+void run_launch(const KernelLaunch& launch) {
+  auto& device = the<DeviceState>();
+  check(device.fault);
+  const Function& function = the<Modules>().function(launch.function);
+  // A kernel out of scope still runs, since the program needs its results.
+  const shadow::Silence silence(!shadow::Journal::of_process().admit_launch(function.name));
+  Kernel* kernel = function.module->kernel(function.name);
+  if (kernel == nullptr) {
+    shadow::Journal::of_process().add(function.module->why_not(function.name));
+    return;
+  }
+  const shadow::LaunchShape& shape = launch.shape;
+  const LaunchConfig config{
+      .grid = shape.grid,
+      .block = shape.block,
+      .cluster = shape.cluster,
+      .dynamic_shared_bytes = static_cast<std::uint32_t>(shape.dynamic_shared_bytes),
+      .parameters = launch.parameters,
+      .cooperative = shape.cooperative,
+      .may_overlap = the<Streams>().any_created() || the<Allocations>().any_shared_with_host(),
+      .sm_count = device.told_sm_count,
+      .instruction_budget = device.draw_sm_count ? kCaseBudget : kProgramBudget};
+  device.fault = fault_of(machine().launch(*kernel, config));
+}
+
+}  // namespace
+
+Work launch_work(const LaunchRequest& request) {
+  const Function& function = the<Modules>().function(request.function);
+  judge_launch(function, request);
+
+  auto launch = std::make_shared<KernelLaunch>();
+  launch->function = request.function;
+  launch->shape = request.shape;
+  if (!launch->shape.cluster && volume(function.required_cluster) != 0) {
+    launch->shape.cluster = function.required_cluster;
+  }
+  copy_arguments(request, attributes_of(function), *launch);
+  return {cudaGraphNodeTypeKernel, [launch] { run_launch(*launch); }, launch};
+}
+
+void apply_attribute(cudaLaunchAttributeID attribute, const cudaLaunchAttributeValue& value,
+                     shadow::LaunchShape& shape) {
+  if (attribute == cudaLaunchAttributeCooperative) shape.cooperative = value.cooperative != 0;
+  if (attribute == cudaLaunchAttributeClusterDimension) {
+    const shadow::Extent cluster{value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
+    if (cluster != shadow::Extent{}) shape.cluster = cluster;
+  }
+}
+
+shadow::LaunchShape shape_of(const cudaLaunchConfig_t& config) {
+  shadow::LaunchShape shape{.grid = extent_of(config.gridDim),
+                            .block = extent_of(config.blockDim),
+                            .dynamic_shared_bytes = config.dynamicSmemBytes};
+  require(config.numAttrs == 0 || config.attrs != nullptr);
+  for (const cudaLaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
+    apply_attribute(attribute.id, attribute.val, shape);
+  }
+  return shape;
+}
+
+const KernelAttributes& attributes_of(const Function& function) {
+  if (const Kernel* kernel = function.module->kernel(function.name)) {
+    return Machine::attributes(*kernel);
+  }
+  auto& empty = the<KernelAttributes>();
+  empty.max_threads = machine().limits().threads_per_block;
+  empty.sm_version = machine().limits().sm_version;
+  return empty;
+}
+
+shadow::LaunchLimits launch_limits_of(const Function& function) {
+  const Limits& device = machine().limits();
+  const KernelAttributes& kernel = attributes_of(function);
+  return {.max_grid = device.grid,
+          .max_block = device.block,
+          .device_max_threads = device.threads_per_block,
+          .kernel_max_threads = kernel.max_threads,
+          .required_block = kernel.required_block,
+          .required_cluster = volume(function.required_cluster) != 0 ? function.required_cluster
+                                                                     : kernel.required_cluster,
+          .max_cluster_blocks = function.allows_large_clusters
+                                    ? device.blocks_per_cluster
+                                    : std::min(device.blocks_per_cluster, kPortableClusterBlocks),
+          .static_shared_bytes = kernel.static_shared_bytes,
+          .max_dynamic_shared_bytes = function.max_dynamic_shared_bytes.value_or(
+              minus_or_zero(device.shared_bytes_per_block, kernel.static_shared_bytes)),
+          .max_shared_bytes_opt_in = device.shared_bytes_per_block_opt_in};
+}
+
+int blocks_per_sm(const Function& function, std::uint64_t threads,
+                  std::uint64_t dynamic_shared_bytes) {
+  const shadow::LaunchLimits limits = launch_limits_of(function);
+  if (threads > limits.kernel_max_threads ||
+      dynamic_shared_bytes > limits.max_dynamic_shared_bytes) {
+    return 0;
+  }
+  return static_cast<int>(resident_blocks_per_sm(
+      machine().limits(), threads, limits.static_shared_bytes + dynamic_shared_bytes));
+}
+
+}  // namespace tilefuzz::cpu::api

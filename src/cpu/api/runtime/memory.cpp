@@ -1,0 +1,224 @@
+// Allocating and freeing: device, managed, pinned, registered and pooled memory.
+#include <cstring>
+#include <map>
+
+#include "cpu/api/allocations.hpp"
+#include "cpu/api/device_state.hpp"
+#include "cpu/api/modules.hpp"
+#include "cpu/api/streams.hpp"
+
+namespace tilefuzz::cpu::api {
+namespace {
+
+constexpr size_t kPitchMultipleBytes = 512;
+
+// A pool holds nothing back, so that each of its allocations has bounds and a life of its own.
+struct MemoryPools {
+  using Attributes = std::map<cudaMemPoolAttr, std::uint64_t>;
+
+  Handles<cudaMemPool_t, Attributes> pools;
+  cudaMemPool_t default_pool = pools.add({});
+  cudaMemPool_t current_pool = default_pool;
+};
+
+size_t size_of_attribute(cudaMemPoolAttr attribute) {
+  return attribute < cudaMemPoolAttrReleaseThreshold ? sizeof(int) : sizeof(std::uint64_t);
+}
+
+cudaError_t allocate_into(void** pointer, Allocation allocation,
+                          const char* name = __builtin_FUNCTION()) {
+  return runtime_call([&] { deref(pointer) = the<Allocations>().allocate(allocation); }, name);
+}
+
+PointerFacts facts_of_mapped(const void* pointer) {
+  const PointerFacts facts = the<Allocations>().facts_of(pointer);
+  require(facts.type == cudaMemoryTypeHost || facts.type == cudaMemoryTypeManaged);
+  return facts;
+}
+
+}  // namespace
+
+TILEFUZZ_EXPORT cudaError_t cudaMalloc(void** pointer, size_t size_bytes) {
+  return allocate_into(pointer, {MemoryKind::Device, size_bytes});
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaMallocManaged(void** pointer, size_t size_bytes, unsigned flags) {
+  return allocate_into(pointer, {MemoryKind::Managed, size_bytes, flags});
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaMallocHost(void** pointer, size_t size_bytes) {
+  return allocate_into(pointer, {MemoryKind::Pinned, size_bytes});
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaHostAlloc(void** pointer, size_t size_bytes, unsigned flags) {
+  return allocate_into(pointer, {MemoryKind::Pinned, size_bytes, flags});
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaMallocPitch(void** pointer, size_t* pitch_bytes, size_t width_bytes,
+                                            size_t rows) {
+  return runtime_call([&] {
+    const size_t pitch = (width_bytes + kPitchMultipleBytes - 1) & ~(kPitchMultipleBytes - 1);
+    size_t size_bytes = 0;
+    require(pitch >= width_bytes && !__builtin_mul_overflow(pitch, rows, &size_bytes),
+            cudaErrorMemoryAllocation);
+    deref(pitch_bytes) = pitch;
+    check(cudaMalloc(pointer, size_bytes));
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaMalloc3D(cudaPitchedPtr* pitched, cudaExtent extent) {
+  return runtime_call([&] {
+    deref(pitched) = {.xsize = extent.width, .ysize = extent.height};
+    check(cudaMallocPitch(&pitched->ptr, &pitched->pitch, extent.width,
+                          extent.height * extent.depth));
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaFree(void* pointer) {
+  return runtime_call([&] {
+    the<Allocations>().free_device(pointer);
+    wait_for_device();
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaFreeHost(void* pointer) {
+  return runtime_call([&] { the<Allocations>().free_pinned(pointer); });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaHostRegister(void* pointer, size_t size_bytes, unsigned flags) {
+  return runtime_call([&] { the<Allocations>().register_host(pointer, size_bytes, flags); });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaHostUnregister(void* pointer) {
+  return runtime_call([&] { the<Allocations>().unregister_host(pointer); });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaHostGetDevicePointer(void** on_device, void* pointer, unsigned) {
+  return runtime_call([&] {
+    facts_of_mapped(pointer);
+    deref(on_device) = pointer;
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaHostGetFlags(unsigned* flags, void* pointer) {
+  return runtime_call([&] { deref(flags) = facts_of_mapped(pointer).flags | cudaHostAllocMapped; });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes,
+                                                     const void* pointer) {
+  return runtime_call([&] {
+    const cudaMemoryType type = the<Allocations>().facts_of(pointer).type;
+    const bool is_known = type != cudaMemoryTypeUnregistered;
+    void* same = const_cast<void*>(pointer);
+    deref(attributes) = {.type = type,
+                         .device = is_known ? 0 : cudaInvalidDeviceId,
+                         .devicePointer = is_known ? same : nullptr,
+                         .hostPointer = type != cudaMemoryTypeDevice ? same : nullptr};
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
+  return runtime_call([&] {
+    set_if_wanted(free_bytes, the<Allocations>().free_bytes());
+    set_if_wanted(total_bytes, kDeviceMemoryBytes);
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol) {
+  return runtime_call(
+      [&] { deref(pointer) = host_pointer(the<Modules>().variable(symbol).bounds.base); });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaGetSymbolSize(size_t* size_bytes, const void* symbol) {
+  return runtime_call(
+      [&] { deref(size_bytes) = the<Modules>().variable(symbol).bounds.size_bytes; });
+}
+
+TILEFUZZ_NO_EFFECT(cudaMemPrefetchAsync,
+                   (const void*, size_t, cudaMemLocation, unsigned, cudaStream_t))
+TILEFUZZ_NO_EFFECT(cudaMemAdvise, (const void*, size_t, cudaMemoryAdvise, cudaMemLocation))
+TILEFUZZ_NO_EFFECT(cudaStreamAttachMemAsync, (cudaStream_t, void*, size_t, unsigned))
+
+TILEFUZZ_EXPORT cudaError_t cudaMallocAsync(void** pointer, size_t size_bytes,
+                                            cudaStream_t stream) {
+  return runtime_call([&] {
+    const bool is_captured = the<Streams>().at(stream).capture.graph != nullptr;
+    deref(pointer) = the<Allocations>().allocate(
+        {is_captured ? MemoryKind::OfGraph : MemoryKind::Device, size_bytes});
+    the<Streams>().submit(stream, {cudaGraphNodeTypeMemAlloc});
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t size_bytes,
+                                                    cudaMemPool_t pool, cudaStream_t stream) {
+  return runtime_call([&] {
+    the<MemoryPools>().pools.at(pool);
+    check(cudaMallocAsync(pointer, size_bytes, stream));
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
+  return runtime_call([&] {
+    the<Streams>().submit(
+        stream, {cudaGraphNodeTypeMemFree, [pointer] { the<Allocations>().free_device(pointer); }});
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* kind) {
+  return runtime_call([&] {
+    if (deref(kind).location.type != cudaMemLocationTypeDevice) unsupported("a pool on the host");
+    deref(pool) = the<MemoryPools>().pools.add({});
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
+  return runtime_call([&] {
+    auto& all = the<MemoryPools>();
+    require(pool != all.default_pool);
+    all.pools.remove(pool);
+    if (all.current_pool == pool) all.current_pool = all.default_pool;
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
+  return runtime_call([&] {
+    require_device(device);
+    deref(pool) = the<MemoryPools>().default_pool;
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) {
+  return runtime_call([&] {
+    require_device(device);
+    deref(pool) = the<MemoryPools>().current_pool;
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool) {
+  return runtime_call([&] {
+    require_device(device);
+    the<MemoryPools>().pools.at(pool);
+    the<MemoryPools>().current_pool = pool;
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute,
+                                                    void* value) {
+  return runtime_call([&] {
+    require(value != nullptr);
+    std::memcpy(&the<MemoryPools>().pools.at(pool)[attribute], value, size_of_attribute(attribute));
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute,
+                                                    void* value) {
+  return runtime_call([&] {
+    require(value != nullptr);
+    std::memcpy(value, &the<MemoryPools>().pools.at(pool)[attribute], size_of_attribute(attribute));
+  });
+}
+
+TILEFUZZ_NO_EFFECT(cudaMemPoolTrimTo, (cudaMemPool_t, size_t))
+TILEFUZZ_NO_EFFECT(cudaMemPoolSetAccess, (cudaMemPool_t, const cudaMemAccessDesc*, size_t))
+
+}  // namespace tilefuzz::cpu::api

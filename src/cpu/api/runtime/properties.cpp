@@ -1,0 +1,147 @@
+// What the device says about itself. Limits follow the arch; speeds and caches are an H100's.
+#include <climits>
+#include <cstdio>
+
+#include "cpu/api/device_state.hpp"
+
+namespace tilefuzz::cpu::api {
+namespace {
+
+constexpr int kMiB = 1 << 20;
+
+// The features that it lacks, textures among them, are 0.
+std::uint32_t device_attribute(cudaDeviceAttr attribute) {
+  const Limits& limits = machine().limits();
+  // clang-format off
+  switch (attribute) {
+    case cudaDevAttrComputeCapabilityMajor: return limits.sm_version / 10;
+    case cudaDevAttrComputeCapabilityMinor: return limits.sm_version % 10;
+    case cudaDevAttrMultiProcessorCount: return tell_sm_count();
+    case cudaDevAttrWarpSize: return ptx::kWarpSize;
+    case cudaDevAttrMaxThreadsPerBlock: return limits.threads_per_block;
+    case cudaDevAttrMaxBlockDimX: return limits.block[0];
+    case cudaDevAttrMaxBlockDimY: return limits.block[1];
+    case cudaDevAttrMaxBlockDimZ: return limits.block[2];
+    case cudaDevAttrMaxGridDimX: return limits.grid[0];
+    case cudaDevAttrMaxGridDimY: return limits.grid[1];
+    case cudaDevAttrMaxGridDimZ: return limits.grid[2];
+    case cudaDevAttrMaxThreadsPerMultiProcessor: return limits.threads_per_sm;
+    case cudaDevAttrMaxBlocksPerMultiprocessor: return limits.blocks_per_sm;
+    case cudaDevAttrMaxSharedMemoryPerBlock: return limits.shared_bytes_per_block;
+    case cudaDevAttrMaxSharedMemoryPerBlockOptin: return limits.shared_bytes_per_block_opt_in;
+    case cudaDevAttrMaxSharedMemoryPerMultiprocessor: return limits.shared_bytes_per_sm;
+    case cudaDevAttrReservedSharedMemoryPerBlock: return limits.reserved_shared_bytes;
+    case cudaDevAttrClusterLaunch: return limits.blocks_per_cluster > 1 ? 1 : 0;
+    case cudaDevAttrTotalConstantMemory:
+    case cudaDevAttrMaxRegistersPerBlock:
+    case cudaDevAttrMaxRegistersPerMultiprocessor: return 65536;
+    case cudaDevAttrMaxPitch: return INT_MAX;
+    case cudaDevAttrTextureAlignment:
+    case cudaDevAttrSurfaceAlignment: return 512;
+    case cudaDevAttrTexturePitchAlignment: return 32;
+    case cudaDevAttrClockRate: return 1'980'000;
+    case cudaDevAttrMemoryClockRate: return 2'619'000;
+    case cudaDevAttrGlobalMemoryBusWidth: return 5120;
+    case cudaDevAttrL2CacheSize: return 50 * kMiB;
+    case cudaDevAttrMaxPersistingL2CacheSize: return 30 * kMiB;
+    case cudaDevAttrMaxAccessPolicyWindowSize: return 128 * kMiB;
+    case cudaDevAttrAsyncEngineCount:
+    case cudaDevAttrSingleToDoublePrecisionPerfRatio: return 2;
+    case cudaDevAttrGpuOverlap:
+    case cudaDevAttrConcurrentKernels:
+    case cudaDevAttrCanMapHostMemory:
+    case cudaDevAttrUnifiedAddressing:
+    case cudaDevAttrManagedMemory:
+    case cudaDevAttrConcurrentManagedAccess:
+    case cudaDevAttrHostRegisterSupported:
+    case cudaDevAttrCanUseHostPointerForRegisteredMem:
+    case cudaDevAttrMemoryPoolsSupported:
+    case cudaDevAttrStreamPrioritiesSupported:
+    case cudaDevAttrGlobalL1CacheSupported:
+    case cudaDevAttrLocalL1CacheSupported:
+    case cudaDevAttrComputePreemptionSupported:
+    case cudaDevAttrCooperativeLaunch: return 1;
+    default: break;
+  }
+  // clang-format on
+  if (int{attribute} == CU_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED) {
+    return limits.sm_version >= 90 ? 1 : 0;
+  }
+  require(attribute > 0 && attribute < cudaDevAttrMax);
+  return 0;
+}
+
+void fill_limits(cudaDeviceProp& device) {
+  device.major = device_attribute(cudaDevAttrComputeCapabilityMajor);
+  device.minor = device_attribute(cudaDevAttrComputeCapabilityMinor);
+  device.multiProcessorCount = device_attribute(cudaDevAttrMultiProcessorCount);
+  device.warpSize = device_attribute(cudaDevAttrWarpSize);
+  device.maxThreadsPerBlock = device_attribute(cudaDevAttrMaxThreadsPerBlock);
+  for (int axis = 0; axis < 3; ++axis) {
+    device.maxThreadsDim[axis] = machine().limits().block[axis];
+    device.maxGridSize[axis] = machine().limits().grid[axis];
+  }
+  device.maxThreadsPerMultiProcessor = device_attribute(cudaDevAttrMaxThreadsPerMultiProcessor);
+  device.maxBlocksPerMultiProcessor = device_attribute(cudaDevAttrMaxBlocksPerMultiprocessor);
+  device.regsPerBlock = device_attribute(cudaDevAttrMaxRegistersPerBlock);
+  device.regsPerMultiprocessor = device_attribute(cudaDevAttrMaxRegistersPerMultiprocessor);
+}
+
+void fill_memory(cudaDeviceProp& device) {
+  device.totalGlobalMem = kDeviceMemoryBytes;
+  device.totalConstMem = device_attribute(cudaDevAttrTotalConstantMemory);
+  device.sharedMemPerBlock = device_attribute(cudaDevAttrMaxSharedMemoryPerBlock);
+  device.sharedMemPerBlockOptin = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  device.sharedMemPerMultiprocessor = device_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
+  device.reservedSharedMemPerBlock = device_attribute(cudaDevAttrReservedSharedMemoryPerBlock);
+  device.memPitch = device_attribute(cudaDevAttrMaxPitch);
+  device.textureAlignment = device_attribute(cudaDevAttrTextureAlignment);
+  device.texturePitchAlignment = device_attribute(cudaDevAttrTexturePitchAlignment);
+  device.surfaceAlignment = device_attribute(cudaDevAttrSurfaceAlignment);
+  device.memoryBusWidth = device_attribute(cudaDevAttrGlobalMemoryBusWidth);
+  device.l2CacheSize = device_attribute(cudaDevAttrL2CacheSize);
+  device.persistingL2CacheMaxSize = device_attribute(cudaDevAttrMaxPersistingL2CacheSize);
+  device.accessPolicyMaxWindowSize = device_attribute(cudaDevAttrMaxAccessPolicyWindowSize);
+}
+
+void fill_features(cudaDeviceProp& device) {
+  device.asyncEngineCount = device_attribute(cudaDevAttrAsyncEngineCount);
+  device.concurrentKernels = device_attribute(cudaDevAttrConcurrentKernels);
+  device.canMapHostMemory = device_attribute(cudaDevAttrCanMapHostMemory);
+  device.unifiedAddressing = device_attribute(cudaDevAttrUnifiedAddressing);
+  device.managedMemory = device_attribute(cudaDevAttrManagedMemory);
+  device.concurrentManagedAccess = device_attribute(cudaDevAttrConcurrentManagedAccess);
+  device.hostRegisterSupported = device_attribute(cudaDevAttrHostRegisterSupported);
+  device.canUseHostPointerForRegisteredMem =
+      device_attribute(cudaDevAttrCanUseHostPointerForRegisteredMem);
+  device.memoryPoolsSupported = device_attribute(cudaDevAttrMemoryPoolsSupported);
+  device.streamPrioritiesSupported = device_attribute(cudaDevAttrStreamPrioritiesSupported);
+  device.globalL1CacheSupported = device_attribute(cudaDevAttrGlobalL1CacheSupported);
+  device.localL1CacheSupported = device_attribute(cudaDevAttrLocalL1CacheSupported);
+  device.computePreemptionSupported = device_attribute(cudaDevAttrComputePreemptionSupported);
+  device.cooperativeLaunch = device_attribute(cudaDevAttrCooperativeLaunch);
+  device.clusterLaunch = device_attribute(cudaDevAttrClusterLaunch);
+}
+
+}  // namespace
+
+TILEFUZZ_EXPORT cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute,
+                                                   int ordinal) {
+  return runtime_call([&] {
+    require_device(ordinal);
+    deref(value) = static_cast<int>(device_attribute(attribute));
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int ordinal) {
+  return runtime_call([&] {
+    require_device(ordinal);
+    cudaDeviceProp& device = deref(properties) = {};
+    std::snprintf(device.name, sizeof device.name, "%s", device_model().c_str());
+    fill_limits(device);
+    fill_memory(device);
+    fill_features(device);
+  });
+}
+
+}  // namespace tilefuzz::cpu::api

@@ -1,0 +1,153 @@
+#include "cpu/api/transfers.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <optional>
+#include <utility>
+
+#include "cpu/api/device_state.hpp"
+#include "cpu/api/modules.hpp"
+#include "shadow/host_calls.hpp"
+
+namespace tilefuzz::cpu::api {
+namespace {
+
+constexpr bool kSource = false;
+constexpr bool kDestination = true;
+
+bool is_empty(const cudaExtent& extent) {
+  return extent.width == 0 || extent.height == 0 || extent.depth == 0;
+}
+
+void end_call_at(std::optional<Finding> fault) {
+  if (!fault) return;
+  shadow::Journal::of_process().add(std::move(*fault));
+  throw Failure{cudaErrorInvalidValue};
+}
+
+// Addresses are unified, so device memory is judged whichever side the call says that it is.
+void judge_side(const Rows& rows, const cudaExtent& extent, bool is_write, bool said_on_device) {
+  const char* side = is_write ? "destination" : "source";
+  if (rows.start == nullptr) refuse(fmt::format("the {} is null", side));
+  if (extent.height > 1 && rows.row_pitch_bytes < extent.width) {
+    refuse(fmt::format("the {}'s pitch must be at least the width of {} bytes, and is {}", side,
+                       extent.width, rows.row_pitch_bytes),
+           cudaErrorInvalidPitchValue);
+  }
+  const GlobalMemory& memory = machine().memory();
+  const std::uint64_t address = address_of(rows.start);
+  if (!said_on_device && !memory.is_device_address(address)) return;
+
+  const shadow::HostAccess access{.address = address,
+                                  .row_bytes = extent.width,
+                                  .is_write = is_write,
+                                  .rows = extent.height,
+                                  .row_pitch_bytes = rows.row_pitch_bytes,
+                                  .slices = extent.depth,
+                                  .slice_pitch_bytes = rows.slice_pitch_bytes};
+  if (memory.is_device_address(address)) {
+    return end_call_at(shadow::judge_host_access(
+        current_call(), access, deref(memory.objects().with_pieces().nearest(address))));
+  }
+  const shadow::Object* registered = memory.objects().find(address);
+  if (registered == nullptr) refuse(fmt::format("the {} is not device memory", side));
+  end_call_at(shadow::judge_host_access(current_call(), access, *registered));
+}
+
+std::byte* row_at(const Rows& rows, std::uint64_t slice, std::uint64_t row) {
+  return host_pointer(address_of(rows.start) + slice * rows.slice_pitch_bytes +
+                      row * rows.row_pitch_bytes);
+}
+
+void fill_row(std::byte* row, std::uint64_t size_bytes, std::uint32_t value,
+              std::uint32_t element_bytes) {
+  if (element_bytes == 1) {
+    std::memset(row, static_cast<int>(value), size_bytes);
+    return;
+  }
+  for (std::uint64_t offset = 0; offset < size_bytes; offset += element_bytes) {
+    std::memcpy(row + offset, &value, element_bytes);
+  }
+}
+
+Rows rows_at(const cudaPitchedPtr& pitched, const cudaPos& position) {
+  Rows rows{pitched.ptr, pitched.pitch, pitched.pitch * pitched.ysize};
+  rows.start = row_at(rows, position.z, position.y) + position.x;
+  return rows;
+}
+
+// The offset may lead anywhere, so the range is judged against the variable itself.
+void* place_in_symbol(const void* symbol, std::uint64_t size_bytes, std::uint64_t offset_bytes,
+                      bool is_write) {
+  const shadow::Object& variable = the<Modules>().variable(symbol);
+  const std::uint64_t address = variable.bounds.base + offset_bytes;
+  end_call_at(shadow::judge_host_access(current_call(), {address, size_bytes, is_write}, variable));
+  return host_pointer(address);
+}
+
+}  // namespace
+
+Work copy_work(Rows to, Rows from, cudaExtent extent, cudaMemcpyKind kind) {
+  require(kind <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
+  const auto copy = [=] {
+    if (is_empty(extent)) return;
+    const bool within_device = kind == cudaMemcpyDeviceToDevice;
+    judge_side(from, extent, kSource, within_device || kind == cudaMemcpyDeviceToHost);
+    judge_side(to, extent, kDestination, within_device || kind == cudaMemcpyHostToDevice);
+    for (std::uint64_t slice = 0; slice < extent.depth; ++slice) {
+      for (std::uint64_t row = 0; row < extent.height; ++row) {
+        std::memmove(row_at(to, slice, row), row_at(from, slice, row), extent.width);
+      }
+    }
+  };
+  return {cudaGraphNodeTypeMemcpy, copy};
+}
+
+Work copy_work(void* to, const void* from, std::uint64_t size_bytes, cudaMemcpyKind kind) {
+  return copy_work(Rows{to}, Rows{from}, cudaExtent{size_bytes, 1, 1}, kind);
+}
+
+Work copy_work(const cudaMemcpy3DParms& copy) {
+  if (copy.srcArray != nullptr || copy.dstArray != nullptr) unsupported("an array");
+  return copy_work(rows_at(copy.dstPtr, copy.dstPos), rows_at(copy.srcPtr, copy.srcPos),
+                   copy.extent, copy.kind);
+}
+
+Work copy_to_symbol_work(const void* symbol, const void* from, std::uint64_t size_bytes,
+                         std::uint64_t offset_bytes, cudaMemcpyKind kind) {
+  require(kind != cudaMemcpyDeviceToHost && kind != cudaMemcpyHostToHost,
+          cudaErrorInvalidMemcpyDirection);
+  return copy_work(place_in_symbol(symbol, size_bytes, offset_bytes, kDestination), from,
+                   size_bytes, kind);
+}
+
+Work copy_from_symbol_work(void* to, const void* symbol, std::uint64_t size_bytes,
+                           std::uint64_t offset_bytes, cudaMemcpyKind kind) {
+  require(kind != cudaMemcpyHostToDevice && kind != cudaMemcpyHostToHost,
+          cudaErrorInvalidMemcpyDirection);
+  return copy_work(to, place_in_symbol(symbol, size_bytes, offset_bytes, kSource), size_bytes,
+                   kind);
+}
+
+Work fill_work(Rows to, cudaExtent extent, std::uint32_t value, std::uint32_t element_bytes) {
+  require(element_bytes == 1 || element_bytes == 2 || element_bytes == 4);
+  require(address_of(to.start) % element_bytes == 0);
+  const auto fill = [=] {
+    if (is_empty(extent)) return;
+    judge_side(to, extent, kDestination, /*said_on_device=*/true);
+    for (std::uint64_t slice = 0; slice < extent.depth; ++slice) {
+      for (std::uint64_t row = 0; row < extent.height; ++row) {
+        fill_row(row_at(to, slice, row), extent.width, value, element_bytes);
+      }
+    }
+  };
+  return {cudaGraphNodeTypeMemset, fill};
+}
+
+Work fill_work(const cudaMemsetParams& fill) {
+  return fill_work({fill.dst, fill.pitch}, {fill.width * fill.elementSize, fill.height, 1},
+                   fill.value, fill.elementSize);
+}
+
+}  // namespace tilefuzz::cpu::api
