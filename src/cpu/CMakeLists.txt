@@ -1,0 +1,64 @@
+set(decoding_sources
+  exec/block_order.cpp
+  exec/instruction_decoder.cpp
+  exec/kernel.cpp
+  exec/loaded_module.cpp
+  exec/operand_decoding.cpp
+  exec/register_layout.cpp
+  exec/routine_decoder.cpp
+  exec/shared_layout.cpp
+  exec/special_registers.cpp
+  exec/symbols.cpp)
+set(running_sources
+  exec/activation.cpp
+  exec/block.cpp
+  exec/deadlock.cpp
+  exec/gather.cpp
+  exec/global_memory.cpp
+  exec/launch.cpp
+  exec/limits.cpp
+  exec/machine.cpp
+  exec/rows.cpp
+  exec/scheduler.cpp
+  exec/tensor_map.cpp
+  exec/warp.cpp
+  exec/warp_state.cpp)
+set(checking_sources
+  check/access.cpp
+  check/coverage.cpp
+  check/fault_log.cpp
+  check/lane_judge.cpp
+  check/region.cpp
+  check/underalignment.cpp)
+set(system_sources
+  ops/address.cpp
+  ops/atomic.cpp
+  ops/barrier.cpp
+  ops/box_copy.cpp
+  ops/builtin_calls.cpp
+  ops/bulk_copy.cpp
+  ops/call.cpp
+  ops/control.cpp
+  ops/load_store.cpp
+  ops/mbarrier.cpp
+  ops/printf_format.cpp
+  ops/reduction.cpp
+  ops/system_families.cpp
+  ops/tensor_map_edit.cpp
+  ops/thread_copy.cpp)
+
+tilefuzz_library(cpu
+  SOURCES ${decoding_sources} ${running_sources} ${checking_sources} ${system_sources}
+  LINKS tilefuzz::shadow)
+# Rows are read as whatever type an instruction names, and each operation rounds by itself.
+target_compile_options(tilefuzz_cpu PRIVATE
+  -O3 -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fno-trapping-math)
+
+# Most of these files are shorter than the headers they read, so each group is compiled as one.
+set_target_properties(tilefuzz_cpu PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(group IN ITEMS decoding running checking system)
+  set_source_files_properties(${${group}_sources} PROPERTIES UNITY_GROUP ${group})
+endforeach()
+
+include(ops/compute.cmake)
+add_subdirectory(api)

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <map>
 #include <set>
-#include <vector>
 
 #include "shadow/object_table.hpp"
 
@@ -29,17 +28,19 @@ class GlobalMemory {
   // Lets kernels reach host memory that the caller owns, at object.bounds.
   void adopt(shadow::Object object);
   // Frees the live object at `base`, which stays in quarantine for a while.
-  void free(std::uint64_t base, std::vector<Frame> freed_at);
+  void free(std::uint64_t base, shadow::HostStack freed_at);
   // Forgets the live object at `base`, allocated or adopted, at once.
   void release(std::uint64_t base);
 
   const shadow::ObjectTable& objects() const { return objects_; }
+  // For adding and freeing the pieces of pools, which leaves the memory as it is.
+  shadow::ObjectTable& objects_to_split() { return objects_; }
   // Whether the address is in the range that `allocate` draws from, in an object or not.
   bool is_device_address(std::uint64_t address) const;
 
  private:
   struct Span {
-    std::uint64_t size_bytes = 0;  // with the gap that follows the object
+    std::uint64_t capacity_bytes = 0;
     std::uint64_t used_bytes = 0;
   };
 
@@ -50,7 +51,7 @@ class GlobalMemory {
   std::uint64_t arena_ = 0;
   std::uint64_t arena_used_bytes_ = 0;
   std::map<std::uint64_t, Span> spans_;                          // by start
-  std::map<std::uint64_t, std::set<std::uint64_t>> free_spans_;  // starts, by size
+  std::map<std::uint64_t, std::set<std::uint64_t>> free_spans_;  // starts, by capacity
 };
 
 }  // namespace tilefuzz::cpu

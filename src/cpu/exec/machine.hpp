@@ -59,11 +59,13 @@ struct LaunchConfig {
   bool may_overlap = false;
   std::uint32_t sm_count = 0;  // what the program was told; 0 for Limits::sm_count
   std::uint64_t instruction_budget = kCaseBudget;
+  std::uint64_t heap_limit_bytes = 8 << 20;  // cudaLimitMallocHeapSize
 };
 
 // How a launch ended. Whatever there is to say about it is already in the journal.
 enum class LaunchStatus : std::uint8_t {
   Completed,  // every thread exited, though accesses may have been refused on the way
+  Stopped,    // an access was refused that the kernel cannot go on without
   Trapped,
   AssertFailed,
   Deadlocked,

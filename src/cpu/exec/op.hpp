@@ -38,10 +38,30 @@ class EachLane {
   LaneMask rest_;
 };
 
+// The same, as a loop that the compiler can unroll or vectorize when all lanes take part.
+template <typename Visit>
+void for_lanes(LaneMask lanes, const Visit& visit) {
+  if (lanes == kAllLanes) {
+    for (int lane = 0; lane < kWarpSize; ++lane) visit(lane);
+  } else {
+    for (const int lane : EachLane(lanes)) visit(lane);
+  }
+}
+
 // One value per lane. A row's lanes are 4, 8 or 16 bytes wide: a narrower value is stored extended
 // to 32 bits, and whoever reads it cuts it down again.
 template <typename T>
 using Row = std::array<T, kWarpSize>;
+
+template <typename T>
+LaneMask lanes_equal_to(const Row<T>& row, T value) {
+  T differences = 0;
+  for (const T other : row) differences |= other ^ value;
+  if (differences == 0) return kAllLanes;
+  LaneMask lanes = 0;
+  for (int lane = 0; lane < kWarpSize; ++lane) lanes |= row[lane] == value ? lane_bit(lane) : 0;
+  return lanes;
+}
 
 // Where an operand lies. Literals have rows too, so a handler treats all its operands alike.
 struct Slot {
@@ -67,6 +87,7 @@ struct Op {
   Site* site = nullptr;
   Slot guard;
   bool is_guarded = false;
+  bool transfers_control = false;  // lanes may go elsewhere or wait, so the scheduler runs next
   std::uint16_t source_count = 0;
   std::uint16_t destination_count = 0;
   alignas(std::uint64_t) std::array<std::byte, kOptionBytes> option_bytes{};

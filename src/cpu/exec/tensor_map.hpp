@@ -14,4 +14,7 @@ void encode_tensor_map(const shadow::TensorMap& map, void* bytes);
 // Empty where the bytes are not a tensor map.
 std::optional<shadow::TensorMap> decode_tensor_map(const void* bytes);
 
+// The fields as they stand, even where they do not make a map yet.
+shadow::TensorMap tensor_map_fields(const void* bytes);
+
 }  // namespace tilefuzz::cpu

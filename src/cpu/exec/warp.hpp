@@ -64,7 +64,8 @@ class Warp {
 
   // For each of the instruction's ptx::footprints_of, in that order: where each lane's bytes start.
   // Set for the lanes that the footprint counts and that touch at least one byte.
-  std::array<Row<std::byte*>, kMaxFootprints> pointers{};
+  // The rows belong to the launch and hold only while the handler runs.
+  Row<std::byte*>* pointers = nullptr;
   // The block's kSharedSpanBytes, indexed by shared address, for operands named by a descriptor.
   std::byte* shared = nullptr;
 

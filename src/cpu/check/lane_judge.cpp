@@ -1,0 +1,232 @@
+#include "cpu/check/lane_judge.hpp"
+
+#include "cpu/exec/address_space.hpp"
+#include "cpu/exec/launch.hpp"
+#include "cpu/exec/rows.hpp"
+#include "cpu/exec/tensor_map.hpp"
+
+namespace tilefuzz::cpu {
+
+using ptx::Shape;
+using shadow::Rule;
+
+LaneMask LaneJudge::judge(LaneMask lanes, Row<std::byte*>& pointers) {
+  LaneMask refused = 0;
+  for (LaneMask rest = lanes; rest != 0;) {
+    const LaneMask alike = lanes_alike(rest);
+    rest &= ~alike;
+    if (const std::optional<std::byte*> pointer = judge_alike(alike)) {
+      for (const int lane : EachLane(alike)) pointers[lane] = *pointer;
+    } else {
+      refused |= alike;
+    }
+  }
+  return refused;
+}
+
+// The first of `lanes` and, where a whole warp names one matrix, all that name the same.
+LaneMask LaneJudge::lanes_alike(LaneMask lanes) const {
+  const int first = first_lane(lanes);
+  LaneMask alike = lane_bit(first);
+  const Shape shape = check_.footprint.shape;
+  if (shape != Shape::Lines && shape != Shape::Descriptor) return alike;
+  for (const int lane : EachLane(lanes)) {
+    const bool same_stride = !check_.stride || integer(warp_, *check_.stride, lane) ==
+                                                   integer(warp_, *check_.stride, first);
+    if (same_stride && operands_[lane] == operands_[first]) alike |= lane_bit(lane);
+  }
+  return alike;
+}
+
+std::optional<std::byte*> LaneJudge::judge_alike(LaneMask lanes) {
+  switch (check_.footprint.shape) {
+    case Shape::Bytes:
+      return judge_sized(lanes);
+    case Shape::Lines:
+      return judge_lines(lanes);
+    case Shape::Descriptor:
+      return judge_descriptor(lanes);
+    case Shape::TensorMap:
+      return judge_map(lanes);
+    case Shape::TensorGlobal:
+    case Shape::TensorShared:
+      break;
+  }
+  const std::optional<shadow::TensorMap> map = map_of(lanes);
+  if (!map) return std::nullopt;
+  if (map->interleave_bytes != 0) warp_.launch->give_up_at(site_, "its tensor map is interleaved");
+  return check_.footprint.shape == Shape::TensorShared ? judge_shared_box(lanes, *map)
+                                                       : judge_global_box(lanes, *map);
+}
+
+Target LaneJudge::target_of(LaneMask lanes) const {
+  return locate(warp_, check_, first_lane(lanes), operands_[first_lane(lanes)]);
+}
+
+std::nullopt_t LaneJudge::refuse(LaneMask lanes, const Breach& breach) {
+  if ((lanes & ~silent_) != 0) {
+    warp_.launch->faults.add(warp_, site_, check_, lanes & ~silent_, breach);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::byte*> LaneJudge::conclude(LaneMask lanes, const Target& target,
+                                              std::uint64_t size_bytes,
+                                              const std::optional<Breach>& breach) {
+  if (breach) return refuse(lanes, *breach);
+  if (!check_.footprint.check_bounds) return nullptr;
+  warp_.last_space = target.space;
+  if ((lanes & silent_) == 0) {
+    const WarpAccess access{warp_, site_, check_, lanes, target, operands_, size_bytes};
+    for (Checker* checker : warp_.launch->checkers) checker->on_access(access);
+  }
+  return target.region.pointer(target.address, first_lane(lanes));
+}
+
+std::optional<Breach> LaneJudge::breach_of_bounds(Target target, int lane,
+                                                  std::uint64_t size_bytes) const {
+  const bool reads = is_read(check_.footprint);
+  if (target.bound != nullptr &&
+      !shadow::contains(bounded_range(warp_, target, lane), target.address, size_bytes, reads)) {
+    return Breach{Rule::Bounds, target, size_bytes};
+  }
+  target.bound = nullptr;
+  const Region& region = target.region;
+  if (region.object != nullptr && region.object->freed &&
+      (target.has_origin || region.holds(target.address, 1, reads))) {
+    return Breach{Rule::Liveness, target, size_bytes};
+  }
+  if (region.holds(target.address, size_bytes, reads)) return std::nullopt;
+  return Breach{Rule::Bounds, target, size_bytes};
+}
+
+std::optional<Breach> LaneJudge::breach_of_bytes(Target target, int lane,
+                                                 std::uint64_t size_bytes) const {
+  const ptx::Footprint& footprint = check_.footprint;
+  if (!allows_space(footprint, target.space)) return Breach{Rule::AllowedSpace, target, size_bytes};
+  if (check_.size && size_bytes % footprint.size_multiple != 0) {
+    return Breach{Rule::SizeMultiple, target, size_bytes};
+  }
+  if (check_.size && footprint.size_bytes != 0 && size_bytes > footprint.size_bytes) {
+    return Breach{Rule::SizeLimit, target, size_bytes};
+  }
+  if (target.address % footprint.alignment != 0) return Breach{Rule::Alignment, target, size_bytes};
+  if (!footprint.check_bounds) return std::nullopt;
+  target.address += footprint.first_used_byte;
+  return breach_of_bounds(target, lane, size_bytes);
+}
+
+std::byte* LaneJudge::judge_bytes(LaneMask lanes, std::uint64_t size_bytes) {
+  const Target target = target_of(lanes);
+  const std::optional<Breach> breach = breach_of_bytes(target, first_lane(lanes), size_bytes);
+  return conclude(lanes, target, size_bytes, breach).value_or(nullptr);
+}
+
+std::optional<std::byte*> LaneJudge::judge_sized(LaneMask lanes) {
+  const int lane = first_lane(lanes);
+  const std::uint64_t size_bytes =
+      check_.size ? integer(warp_, *check_.size, lane) : check_.footprint.size_bytes;
+  const Target target = target_of(lanes);
+  return conclude(lanes, target, size_bytes, breach_of_bytes(target, lane, size_bytes));
+}
+
+std::optional<std::byte*> LaneJudge::judge_lines(LaneMask lanes) {
+  const ptx::Footprint& footprint = check_.footprint;
+  const int lane = first_lane(lanes);
+  const Target target = target_of(lanes);
+  std::uint64_t stride_bytes = footprint.size_bytes;
+  if (check_.stride && allows_space(footprint, target.space)) {
+    const std::uint64_t stride_bits = integer(warp_, *check_.stride, lane) * footprint.element_bits;
+    stride_bytes = stride_bits / 8;
+    if (stride_bits % (8 * footprint.alignment) != 0) {
+      return refuse(lanes, {Rule::SizeMultiple, target, stride_bytes});
+    }
+    if (stride_bytes < footprint.size_bytes) {
+      return refuse(lanes, {Rule::SizeLimit, target, stride_bytes});
+    }
+  }
+  std::optional<Breach> breach = breach_of_bytes(target, lane, footprint.size_bytes);
+  Target line = target;
+  for (std::uint32_t i = 1; i < footprint.lines && !breach; ++i) {
+    line.address += stride_bytes;
+    breach = breach_of_bounds(line, lane, footprint.size_bytes);
+  }
+  return conclude(lanes, target, line.address - target.address + footprint.size_bytes, breach);
+}
+
+std::optional<std::byte*> LaneJudge::judge_descriptor(LaneMask lanes) {
+  const int lane = first_lane(lanes);
+  const ptx::SharedRange range = ptx::operand_range(operands_[lane], check_.footprint.matrix);
+  const Target target = locate(warp_, check_, lane, range.begin);
+  const std::uint64_t size_bytes = range.end - range.begin;
+  return conclude(lanes, target, size_bytes, breach_of_bounds(target, lane, size_bytes));
+}
+
+std::optional<std::byte*> LaneJudge::judge_map(LaneMask lanes) {
+  const int lane = first_lane(lanes);
+  const Target target = target_of(lanes);
+  if (const auto breach = breach_of_bytes(target, lane, shadow::kTensorMapBytes)) {
+    return refuse(lanes, *breach);
+  }
+  // A prefetch names no rank. It may come before the map is filled in, and reads nothing from it.
+  if (const int rank = check_.footprint.tensor_rank; rank != 0) {
+    const auto map = decode_tensor_map(target.region.pointer(target.address, lane));
+    if (!map) return refuse(lanes, {Rule::MapEncoded, target, shadow::kTensorMapBytes});
+    if (static_cast<int>(map->rank) != rank) {
+      return refuse(lanes, {Rule::MapRank, target, shadow::kTensorMapBytes, &*map});
+    }
+  }
+  return conclude(lanes, target, shadow::kTensorMapBytes, std::nullopt);
+}
+
+std::optional<shadow::TensorMap> LaneJudge::map_of(LaneMask lanes) const {
+  if ((warp_.launch->refused[check_.map_check] & lanes) != 0) return std::nullopt;
+  return decode_tensor_map(warp_.pointers[check_.map_check][first_lane(lanes)]);
+}
+
+std::optional<std::byte*> LaneJudge::judge_shared_box(LaneMask lanes,
+                                                      const shadow::TensorMap& map) {
+  const Target target = target_of(lanes);
+  const std::uint64_t size_bytes = shadow::shared_bytes(map);
+  std::optional<Breach> breach = breach_of_bytes(target, first_lane(lanes), size_bytes);
+  if (breach) breach->map = &map;
+  return conclude(lanes, target, size_bytes, breach);
+}
+
+std::optional<std::byte*> LaneJudge::judge_global_box(LaneMask lanes,
+                                                      const shadow::TensorMap& map) {
+  const int lane = first_lane(lanes);
+  Breach breach{.map = &map};
+  for (std::size_t d = 0; d < check_.coordinates.size(); ++d) {
+    breach.coordinates.at(d) = warp_.row<std::int32_t>(check_.coordinates[d])[lane];
+  }
+  const bool is_store = !is_read(check_.footprint);
+  Target& target = breach.target;
+  target.region = nearest_region(warp_, Space::Global, map.base, false);
+  target.has_origin = target.region.holds(map.base, 0, true);
+  // A base that was biased on the host may come back in range.
+  const shadow::ClippedBox box = shadow::clip_box(map, breach.coordinates.data(), is_store);
+  if (!target.has_origin)
+    target.region = nearest_region(warp_, Space::Global, box.first_row, false);
+
+  const shadow::Object* object = target.region.object;
+  const shadow::BoxVerdict verdict =
+      shadow::judge_box(map, breach.coordinates.data(), is_store,
+                        object == nullptr ? shadow::Bounds{} : object->bounds);
+  target.address = verdict.address;
+  breach.size_bytes = verdict.size_bytes;
+  if (verdict.problem == shadow::BoxVerdict::MisalignedStart) {
+    breach.rule = Rule::BoxAlignment;
+  } else if (verdict.problem == shadow::BoxVerdict::NegativeStoreCoordinate) {
+    breach.rule = Rule::StoreCoordinate;
+  } else if (verdict.size_bytes == 0) {
+    return nullptr;
+  } else if (object != nullptr && object->freed) {
+    breach.rule = Rule::Liveness;
+  } else if (verdict.problem == shadow::BoxVerdict::None) {
+    return conclude(lanes, target, verdict.size_bytes, std::nullopt);
+  }
+  return refuse(lanes, breach);
+}
+
+}  // namespace tilefuzz::cpu

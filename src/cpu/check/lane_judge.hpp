@@ -1,0 +1,61 @@
+// The rules for one footprint, a lane at a time. Most accesses never come here: they pass the
+// test for a whole warp in access.cpp.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "cpu/check/fault_log.hpp"
+#include "cpu/exec/warp_state.hpp"
+
+namespace tilefuzz::cpu {
+
+class LaneJudge {
+ public:
+  // An instruction's finding is the first rule it breaks, so the `silent` lanes report nothing.
+  LaneJudge(WarpState& warp, const Site& site, AccessCheck& check,
+            const Row<std::uint64_t>& operands, LaneMask silent)
+      : warp_(warp), site_(site), check_(check), operands_(operands), silent_(silent) {}
+
+  // Sets the pointers of the lanes that pass, and returns those that do not.
+  LaneMask judge(LaneMask lanes, Row<std::byte*>& pointers);
+
+  // One lane's verdict on `size_bytes` at its operand; null if it is refused.
+  std::byte* judge_bytes(LaneMask lanes, std::uint64_t size_bytes);
+
+ private:
+  // Each judge_ function gives the pointer of lanes that are alike, or nothing if they are refused.
+  LaneMask lanes_alike(LaneMask lanes) const;
+  std::optional<std::byte*> judge_alike(LaneMask lanes);
+  std::optional<std::byte*> judge_sized(LaneMask lanes);
+  std::optional<std::byte*> judge_lines(LaneMask lanes);
+  std::optional<std::byte*> judge_descriptor(LaneMask lanes);
+  std::optional<std::byte*> judge_map(LaneMask lanes);
+  std::optional<std::byte*> judge_shared_box(LaneMask lanes, const shadow::TensorMap& map);
+  std::optional<std::byte*> judge_global_box(LaneMask lanes, const shadow::TensorMap& map);
+
+  Target target_of(LaneMask lanes) const;
+  std::optional<shadow::TensorMap> map_of(LaneMask lanes) const;
+  std::optional<Breach> breach_of_bytes(Target target, int lane, std::uint64_t size_bytes) const;
+  std::optional<Breach> breach_of_bounds(Target target, int lane, std::uint64_t size_bytes) const;
+  std::optional<std::byte*> conclude(LaneMask lanes, const Target& target, std::uint64_t size_bytes,
+                                     const std::optional<Breach>& breach);
+  std::nullopt_t refuse(LaneMask lanes, const Breach& breach);
+
+  WarpState& warp_;
+  const Site& site_;
+  AccessCheck& check_;
+  const Row<std::uint64_t>& operands_;
+  LaneMask silent_;
+};
+
+inline bool is_read(const ptx::Footprint& footprint) {
+  return footprint.direction == ptx::Direction::Read;
+}
+
+inline bool allows_space(const ptx::Footprint& footprint, ptx::Space space) {
+  return footprint.space != ptx::Space::Generic ||
+         (footprint.allowed_spaces & ptx::space_bit(space)) != 0;
+}
+
+}  // namespace tilefuzz::cpu

@@ -1,0 +1,187 @@
+#include "cpu/check/region.hpp"
+
+#include "cpu/exec/address_space.hpp"
+#include "cpu/exec/launch.hpp"
+
+namespace tilefuzz::cpu {
+namespace {
+
+// A generic address this close to the window of its origin has strayed from that window.
+constexpr std::uint64_t kStrayBytes = std::uint64_t{1} << 39;
+
+std::uint64_t distance(std::uint64_t base, std::uint64_t size_bytes, std::uint64_t address) {
+  const auto offset = static_cast<std::int64_t>(address - base);
+  if (offset < 0) return 0 - static_cast<std::uint64_t>(offset);
+  return address - base < size_bytes ? 0 : address - base - size_bytes + 1;
+}
+
+// Keeps the closest of the regions that it is offered.
+struct Nearest {
+  std::uint64_t address = 0;
+  std::uint64_t distance_bytes = ~std::uint64_t{0};
+  Region region;
+
+  // True once the address lies inside.
+  bool offer(const Region& other) {
+    const std::uint64_t bytes = distance(other.base, other.object->bounds.size_bytes, address);
+    if (bytes < distance_bytes) {
+      distance_bytes = bytes;
+      region = other;
+    }
+    return bytes == 0;
+  }
+};
+
+Region global_region(const shadow::Object* object) {
+  if (object == nullptr) return {};
+  return {object, object->bounds.base, host_pointer(object->bounds.base)};
+}
+
+Region shared_region(const WarpState& warp, const shadow::Object& object, std::uint64_t address,
+                     bool cluster) {
+  const Block* block = warp.block;
+  std::uint64_t rank = address >> kSharedRankShift;
+  if (cluster && rank < block->cluster->blocks.size()) {
+    block = block->cluster->blocks[rank];
+  } else if (rank != 0) {
+    rank = block->rank;
+  }
+  return {&object, (rank << kSharedRankShift) + object.bounds.base,
+          block->shared + object.bounds.base};
+}
+
+Region frame_region(const Activation& activation, const FrameObject& object) {
+  return {&object, activation.frame_address + object.bounds.base,
+          activation.frames + object.storage_offset_bytes, activation.routine->frame_bytes};
+}
+
+Region parameter_region(const WarpState& warp, const shadow::Object& object) {
+  return {&object, object.bounds.base,
+          warp.launch->parameters + (object.bounds.base - kFirstParamAddress)};
+}
+
+void offer_stack(Activation& innermost, Nearest& nearest) {
+  for (Activation* level = &innermost; level != nullptr; level = level->caller) {
+    // The frames further out lie lower still.
+    if (level->frame_address > nearest.address + kFrameGapBytes && level->caller != nullptr)
+      continue;
+    for (const FrameObject& object : level->routine->frame_objects) {
+      if (nearest.offer(frame_region(*level, object))) return;
+    }
+    for (StackAllocation& made : level->allocations) {
+      const auto stride_bytes = static_cast<std::uint32_t>(made.bytes.size() / kWarpSize);
+      if (nearest.offer({&made.object, made.object.bounds.base, made.bytes.data(), stride_bytes})) {
+        return;
+      }
+    }
+  }
+}
+
+Region recent_or_nearest_global(const WarpState& warp, AccessCheck& check, std::uint64_t address) {
+  const shadow::ObjectTable& objects = warp.launch->memory.objects().with_pieces();
+  const shadow::Object* object = check.recent_object;
+  if (object == nullptr || check.recent_revision != objects.revision() ||
+      address - object->bounds.base >= object->bounds.size_bytes) {
+    object = check.recent_object = objects.nearest(address);
+    check.recent_revision = objects.revision();
+  }
+  return global_region(object);
+}
+
+Target place_of(Space space, std::uint64_t address) {
+  if (space == Space::Generic) {
+    space = space_of_generic(address);
+    address -= window_of(space);
+  }
+  if (space == Space::Param && address >= kFirstLocalAddress) space = Space::Local;
+  return {space, address};
+}
+
+const Root* root_of(const WarpState& warp, const AccessCheck& check, int lane) {
+  if (!check.selector) return check.root;
+  const std::vector<Root>& roots = warp.activation->routine->roots;
+  const ptx::RootId id = warp.row<std::uint32_t>(*check.selector)[lane];
+  return id < roots.size() ? &roots[id] : nullptr;
+}
+
+// Moves `target` to the space of its origin where that is another name for the same memory, or
+// where it has only left the origin's window. False if the address has nothing to do with it.
+bool follow_origin(Target& target, Space named, Space origin) {
+  if (target.space == origin) return true;
+  if (has_window(target.space)) return false;
+  if (!has_window(origin)) {
+    if (named == Space::Generic) target.space = origin;
+    return true;
+  }
+  const std::uint64_t offset = target.address - window_of(origin);
+  if (named != Space::Generic || offset + kStrayBytes >= 2 * kStrayBytes) return false;
+  target = {origin, offset};
+  return true;
+}
+
+Region origin_region(const WarpState& warp, const shadow::Object& object, std::uint64_t address,
+                     bool cluster) {
+  switch (object.space) {
+    case Space::Shared:
+      return shared_region(warp, object, address, cluster);
+    case Space::Local:
+      return frame_region(*warp.activation, static_cast<const FrameObject&>(object));
+    case Space::Param:
+      return parameter_region(warp, object);
+    default:
+      return global_region(&object);
+  }
+}
+
+}  // namespace
+
+Region nearest_region(const WarpState& warp, Space space, std::uint64_t address, bool cluster) {
+  const Kernel& kernel = *warp.launch->kernel;
+  Nearest nearest{address};
+  if (space == Space::Shared) {
+    for (const shadow::Object& object : kernel.shared.objects) {
+      const bool is_unused = object.bounds.size_bytes == 0 && kernel.shared.objects.size() > 1;
+      if (!is_unused && nearest.offer(shared_region(warp, object, address, cluster))) break;
+    }
+  } else if (space == Space::Local) {
+    offer_stack(*warp.activation, nearest);
+  } else if (space == Space::Param) {
+    for (const shadow::Object& object : kernel.parameters) {
+      if (nearest.offer(parameter_region(warp, object))) break;
+    }
+  } else {
+    return global_region(warp.launch->memory.objects().with_pieces().nearest(address));
+  }
+  return nearest.region;
+}
+
+Target locate(const WarpState& warp, AccessCheck& check, int lane, std::uint64_t address) {
+  const ptx::Footprint& footprint = check.footprint;
+  Target target = place_of(footprint.space, address);
+  const Root* root = warp.launch->options.use_provenance ? root_of(warp, check, lane) : nullptr;
+  if (root != nullptr && root->is_bounded) {
+    const Space bound = space_of_generic(warp.row<std::uint64_t>(root->base)[lane]);
+    if (follow_origin(target, footprint.space, bound)) target.bound = root;
+  } else if (root != nullptr && root->object != nullptr &&
+             follow_origin(target, footprint.space, root->object->space)) {
+    target.region = origin_region(warp, *root->object, target.address, footprint.cluster);
+    target.has_origin = true;
+    return target;
+  }
+  const std::uint64_t first_used = target.address + footprint.first_used_byte;
+  target.region = has_window(target.space)
+                      ? nearest_region(warp, target.space, first_used, footprint.cluster)
+                      : recent_or_nearest_global(warp, check, first_used);
+  return target;
+}
+
+shadow::Bounds bounded_range(const WarpState& warp, const Target& target, int lane) {
+  std::uint64_t base = warp.row<std::uint64_t>(target.bound->base)[lane] - window_of(target.space);
+  // mapa keeps the range, at the same offset in another block.
+  if (target.space == Space::Shared) {
+    base = (base & kSharedOffsetMask) | (target.region.base & ~std::uint64_t{kSharedOffsetMask});
+  }
+  return {.base = base, .size_bytes = warp.row<std::uint64_t>(target.bound->size)[lane]};
+}
+
+}  // namespace tilefuzz::cpu

@@ -1,0 +1,37 @@
+// Says who waits for what when no thread of a launch can change anything.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "cpu/exec/warp_state.hpp"
+#include "finding/finding.hpp"
+
+namespace tilefuzz::cpu {
+
+class DeadlockWitness {
+ public:
+  // A spinning warp is seldom at its poll when it stops, so it tells the witness as it passes.
+  void note_spin(const WarpState& warp, const Site& site, LaneMask lanes, const std::byte* place);
+
+  // Adds the warps that are held at barriers and collectives, and ends the launch.
+  [[noreturn]] void report(Launch& launch);
+
+  bool is_listening = false;
+
+ private:
+  struct Waiters {
+    Finding finding;  // its message says what they wait for
+    const Site* site = nullptr;
+  };
+
+  void add(const WarpState& warp, const Site& site, LaneMask lanes, std::string what);
+  void add_held(WarpState& warp);
+
+  std::vector<Waiters> waiters_;
+  bool waits_on_global_ = false;
+  bool waits_on_host_ = false;
+};
+
+}  // namespace tilefuzz::cpu

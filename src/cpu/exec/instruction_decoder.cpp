@@ -1,0 +1,141 @@
+#include "cpu/exec/instruction_decoder.hpp"
+
+#include <algorithm>
+
+#include "cpu/check/access.hpp"
+#include "cpu/exec/gather.hpp"
+#include "cpu/exec/launch.hpp"
+#include "cpu/ops/system_families.hpp"
+
+namespace tilefuzz::cpu {
+namespace {
+
+using OperandKind = ptx::Operand::Kind;
+using ptx::Type;
+
+Decode decoder_for(std::string_view spelling) {
+  static const InstructionSet set = [] {
+    InstructionSet all;
+    add_compute_families(all);
+    add_system_families(all);
+    return all;
+  }();
+  for (std::string_view words = spelling;; words = words.substr(0, words.rfind('.'))) {
+    if (const auto found = set.find(words); found != set.end()) return found->second;
+    if (words.find('.') == std::string_view::npos) throw Unsupported("the instruction is unknown");
+  }
+}
+
+void report_unsupported(Warp& warp, const Op& op, LaneMask /*lanes*/) {
+  state_of(warp).launch->give_up_at(*op.site, op.site->unsupported_reason);
+}
+
+}  // namespace
+
+void no_effect(Warp& /*warp*/, const Op& /*op*/, LaneMask /*lanes*/) {}
+
+void InstructionDecoder::gather_lanes(int mask_operand) {
+  gathers_ = true;
+  site_->member_mask = slot_of(operand(mask_operand), Type::B32);
+}
+
+void InstructionDecoder::finish_with(Handler handler) {
+  after_.insert(after_.begin(), {{.run = handler}, {}, std::exchange(main_.destinations, {})});
+}
+
+AccessCheck InstructionDecoder::check_for(const ptx::Footprint& footprint, std::size_t statement) {
+  AccessCheck check{.footprint = footprint};
+  const ptx::Operand& named = operand(footprint.operand);
+  const bool is_address = named.kind == OperandKind::Address;
+  const ptx::Operand& base = is_address ? named.parts.at(0) : named;
+  check.offset_bytes = is_address ? named.value : 0;
+  check.address = base.kind == OperandKind::Symbol
+                      ? symbol_slot(base, 8, footprint.space == ptx::Space::Generic)
+                      : slot_of(base, type_of(base, Type::U64));
+  if (check.address.lane_bytes == 0) throw Unsupported("its address is a predicate");
+
+  if (footprint.size_operand) {
+    const ptx::Operand& size = operand(*footprint.size_operand);
+    check.size =
+        slot_of(size, ptx::bits_of(type_of(size, Type::U32)) == 64 ? Type::U64 : Type::U32);
+  }
+  if (footprint.ignore_operand)
+    check.ignore = slot_of(operand(*footprint.ignore_operand), Type::Pred);
+  if (footprint.stride_operand)
+    check.stride = slot_of(operand(*footprint.stride_operand), Type::U32);
+  if (footprint.shape == ptx::Shape::TensorGlobal) {
+    for (const ptx::Operand& coordinate : named.parts.at(1).parts) {
+      check.coordinates.push_back(slot_of(coordinate, Type::S32));
+    }
+    return check;
+  }
+
+  const ptx::Origin& origin = provenance_.origin_of(statement, footprint.operand);
+  if (origin.selector) {
+    check.selector = registers_.slot_of(*origin.selector);
+  } else if (origin.roots.size() == 1) {
+    check.root = &routine_.roots.at(origin.roots[0]);
+  } else if (footprint.check_bounds) {
+    ++routine_.fallback_sites;
+  }
+  return check;
+}
+
+void InstructionDecoder::add_checks(const std::vector<ptx::Footprint>& footprints,
+                                    std::size_t statement) {
+  if (footprints.size() > kMaxFootprints) throw Unsupported("it has too many addresses");
+  const auto map = std::ranges::find(footprints, ptx::Shape::TensorMap, &ptx::Footprint::shape);
+  for (const ptx::Footprint& footprint : footprints) {
+    AccessCheck& check = site_->checks.emplace_back(check_for(footprint, statement));
+    check.map_check = static_cast<int>(map - footprints.begin());
+  }
+}
+
+void InstructionDecoder::decode_supported(std::size_t statement) {
+  const ptx::Footprints footprints = ptx::footprints_of(instruction(), function(), module());
+  if (!footprints.unchecked_reason.empty()) throw Unsupported(footprints.unchecked_reason);
+  add_checks(footprints.accesses, statement);
+
+  site_->semantics = decoder_for(instruction().spelling)(*this);
+  if (site_->semantics == nullptr) throw Unsupported("this form of it is unknown");
+  main_.op.run = gathers_                      ? gather
+                 : footprints.accesses.empty() ? site_->semantics
+                                               : check_then_run;
+  if (gathers_) transfers_control();
+}
+
+void InstructionDecoder::decode(std::size_t statement, Site& site, std::vector<DraftOp>& ops) {
+  site_ = &site;
+  const auto restart = [&](Handler handler) {
+    before_.clear();
+    main_ = {{.run = handler}};
+    after_.clear();
+    gathers_ = false;
+  };
+  restart(nullptr);
+  try {
+    decode_supported(statement);
+  } catch (const Unsupported& problem) {
+    site.unsupported_reason = problem.what();
+    restart(report_unsupported);
+  } catch (const std::out_of_range&) {
+    site.unsupported_reason = "its operands do not match its modifiers";
+    restart(report_unsupported);
+  }
+
+  if (main_.op.run != no_effect) before_.push_back(std::move(main_));
+  for (std::vector<DraftOp>* drafts : {&before_, &after_}) {
+    for (DraftOp& draft : *drafts) {
+      draft.op.site = &site;
+      if (const std::optional<ptx::Guard>& guard = instruction().guard) {
+        draft.op.is_guarded = true;
+        draft.op.guard = registers_.slot_of(guard->predicate);
+        draft.op.guard.negated = guard->negated;
+      }
+      ops.push_back(std::move(draft));
+    }
+  }
+  registers_.end_statement(statement);
+}
+
+}  // namespace tilefuzz::cpu

@@ -1,0 +1,99 @@
+#include "cpu/exec/machine.hpp"
+
+#include <cfenv>
+
+#include "cpu/check/coverage.hpp"
+#include "cpu/check/underalignment.hpp"
+#include "cpu/exec/decoder.hpp"
+#include "cpu/exec/launch.hpp"
+#include "cpu/exec/loaded_module.hpp"
+#include "cpu/exec/scheduler.hpp"
+
+namespace tilefuzz::cpu {
+namespace {
+
+// The host program may have changed the rounding mode, or have subnormals flushed.
+class DefaultFloatEnvironment {
+ public:
+  DefaultFloatEnvironment() {
+    fegetmode(&saved_);
+    fesetmode(FE_DFL_MODE);
+  }
+  ~DefaultFloatEnvironment() { fesetmode(&saved_); }
+  DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
+  DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
+
+ private:
+  femode_t saved_{};
+};
+
+}  // namespace
+
+struct Machine::State {
+  State(shadow::Journal& journal, MachineOptions options)
+      : launch(std::move(options), memory, journal) {
+    launch.checkers = {&underalignment, &coverage};
+  }
+
+  GlobalMemory memory;
+  std::vector<std::unique_ptr<LoadedModule>> modules;
+  UnderalignmentChecker underalignment;
+  CoverageRecorder coverage;
+  Launch launch;
+};
+
+Machine::Machine(shadow::Journal& journal, MachineOptions options)
+    : state_(std::make_unique<State>(journal, std::move(options))) {}
+
+Machine::~Machine() = default;
+
+const Limits& Machine::limits() const { return state_->launch.limits; }
+
+GlobalMemory& Machine::memory() { return state_->memory; }
+
+LoadedModule& Machine::load(ptx::Module module) {
+  return *state_->modules.emplace_back(
+      std::make_unique<LoadedModule>(std::move(module), state_->memory));
+}
+
+void Machine::unload(LoadedModule& module) {
+  std::erase_if(state_->modules, [&](const auto& loaded) { return loaded.get() == &module; });
+}
+
+Kernel* Machine::kernel(LoadedModule& module, std::string_view name) { return module.kernel(name); }
+
+const shadow::Object* Machine::variable(const LoadedModule& module, std::string_view name) {
+  return module.object_of(module.declaration(name));
+}
+
+const KernelAttributes& Machine::attributes(const Kernel& kernel) { return kernel.attributes; }
+
+LaunchStatus Machine::launch(Kernel& kernel, const LaunchConfig& config) {
+  Launch& launch = state_->launch;
+  LaunchStatus status = LaunchStatus::Completed;
+  try {
+    const DefaultFloatEnvironment environment;
+    launch.begin(kernel, config);
+    run_grid(launch);
+  } catch (const LaunchEnded& ended) {
+    status = ended.status;
+  } catch (const Unsupported& problem) {
+    launch.note_unchecked(problem.what(), "run it with --device gpu");
+    status = LaunchStatus::Unchecked;
+  }
+  if (status != LaunchStatus::Unchecked) launch.journal.count_launch();
+  if (const std::uint64_t sites = std::exchange(kernel.uncounted_fallback_sites, 0)) {
+    launch.journal.count_fallback_sites(sites);
+  }
+  if (launch.faults.empty()) return status;
+
+  std::vector<Finding> findings = launch.faults.take();
+  const std::vector<Frame> launched_at = shadow::HostStack::capture().frames();
+  for (Finding& finding : findings) finding.launched_at = launched_at;
+  launch.journal.add_launch(std::move(findings));
+  return status;
+}
+
+std::vector<shadow::SiteFeatures> Machine::take_new_features() { return state_->coverage.take(); }
+
+}  // namespace tilefuzz::cpu

@@ -1,0 +1,105 @@
+// A PTX function after decoding.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cpu/exec/op.hpp"
+#include "ptx/footprint.hpp"
+#include "ptx/provenance.hpp"
+#include "shadow/object.hpp"
+
+namespace tilefuzz::cpu {
+
+struct Routine;
+
+// A variable on the stack. Its base counts from the address of its frame and leaves wide gaps,
+// which its bytes do not.
+struct FrameObject : shadow::Object {
+  std::uint32_t storage_offset_bytes = 0;
+};
+
+// A ptx::Root with its names looked up.
+struct Root {
+  // What it names in the current launch, or null.
+  const shadow::Object* object = nullptr;
+  std::vector<std::uint32_t> word_offsets_bytes;  // into the kernel's parameters
+  bool is_bounded = false;                        // then `object` gives only the name
+  Slot base;
+  Slot size;
+};
+
+// A footprint with the places of its operands.
+struct AccessCheck {
+  ptx::Footprint footprint;
+  Slot address;
+  std::int64_t offset_bytes = 0;
+  std::optional<Slot> size;
+  std::optional<Slot> ignore;
+  std::optional<Slot> stride;
+  std::vector<Slot> coordinates;
+  int map_check = 0;  // for a box: which of the site's checks is of its tensor map
+
+  const Root* root = nullptr;
+  std::optional<Slot> selector;
+
+  // With no origin, the global object of the last access is tried first.
+  const shadow::Object* recent_object = nullptr;
+  std::uint64_t recent_revision = 0;
+  std::uint32_t features = 0;  // the coverage so far
+};
+
+// An argument or a result of a call: lane i's bytes lie i strides past lane 0's.
+struct CallValue {
+  std::optional<Slot> slot;  // or else it lies in the frame
+  std::uint32_t frame_offset_bytes = 0;
+  std::uint32_t size_bytes = 0;
+};
+
+// All that is known of an instruction beyond what its Op needs on every run.
+struct Site {
+  const Routine* routine = nullptr;
+  const ptx::Instruction* instruction = nullptr;
+
+  // The family's handler, where Op::run first gathers lanes or checks accesses.
+  Handler semantics = nullptr;
+  // Runs for the lanes that a check refused, where they still owe something.
+  Handler on_refusal = nullptr;
+  std::vector<AccessCheck> checks;
+  std::optional<Slot> member_mask;
+
+  std::vector<const Op*> targets;  // of a branch
+  std::vector<CallValue> arguments;
+  std::vector<CallValue> results;
+  std::string unsupported_reason;
+};
+
+struct Routine {
+  const ptx::Function* function = nullptr;
+  std::vector<Op> ops;
+  std::vector<Slot> slots;
+  std::deque<Site> sites;
+  std::vector<std::byte> constants;
+  std::vector<Root> roots;
+  std::deque<shadow::Object> bounded_objects;
+
+  // Only the first rows can be read before they are written; they start as zero.
+  std::uint32_t register_bytes = 0;
+  std::uint32_t zeroed_register_bytes = 0;
+
+  // Of one lane's frame: its stack variables first, which start as zero, then the parameters of
+  // the function and of its calls.
+  std::deque<FrameObject> frame_objects;
+  std::uint32_t frame_span_bytes = 0;  // of their addresses
+  std::uint32_t frame_bytes = 0;
+  std::uint32_t zeroed_frame_bytes = 0;
+  std::vector<CallValue> parameters;
+  std::vector<CallValue> results;
+
+  std::uint64_t fallback_sites = 0;
+};
+
+}  // namespace tilefuzz::cpu

@@ -1,0 +1,48 @@
+// Integers in rows whose width, 4 or 8 bytes, is known only at run time: addresses, sizes, counts.
+#pragma once
+
+#include <cstdint>
+
+#include "cpu/exec/warp.hpp"
+
+namespace tilefuzz::cpu {
+
+inline bool is_wide(Slot slot) { return slot.lane_bytes == sizeof(std::uint64_t); }
+
+inline std::uint64_t integer(const Warp& warp, Slot slot, int lane) {
+  return is_wide(slot) ? warp.row<std::uint64_t>(slot)[lane] : warp.row<std::uint32_t>(slot)[lane];
+}
+
+inline void set_integer(Warp& warp, Slot slot, int lane, std::uint64_t value) {
+  if (is_wide(slot)) {
+    warp.mutable_row<std::uint64_t>(slot)[lane] = value;
+  } else {
+    warp.mutable_row<std::uint32_t>(slot)[lane] = static_cast<std::uint32_t>(value);
+  }
+}
+
+template <typename To, typename From>
+Row<To> converted(const Row<From>& values) {
+  Row<To> result;
+  for (int lane = 0; lane < kWarpSize; ++lane) result[lane] = static_cast<To>(values[lane]);
+  return result;
+}
+
+inline Row<std::uint64_t> integers(const Warp& warp, Slot slot) {
+  if (is_wide(slot)) return warp.row<std::uint64_t>(slot);
+  return converted<std::uint64_t>(warp.row<std::uint32_t>(slot));
+}
+
+template <typename T>
+void write_integers(Warp& warp, Slot slot, const Row<T>& values, LaneMask lanes) {
+  if (is_wide(slot)) {
+    warp.write(slot, converted<std::uint64_t>(values), lanes);
+  } else {
+    warp.write(slot, converted<std::uint32_t>(values), lanes);
+  }
+}
+
+// Gives the lanes one value, in a row of any width or a predicate.
+void fill(Warp& warp, Slot slot, std::uint64_t value, LaneMask lanes);
+
+}  // namespace tilefuzz::cpu

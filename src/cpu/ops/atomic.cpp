@@ -1,0 +1,120 @@
+// atom, red and red.async (PTX ISA 9.7.13.5 to 9.7.13.7). Lanes take effect in rising order.
+#include <array>
+#include <cstring>
+
+#include "cpu/exec/instruction_decoder.hpp"
+#include "cpu/exec/launch.hpp"
+#include "cpu/exec/mbarrier.hpp"
+#include "cpu/ops/reduction.hpp"
+#include "cpu/ops/system_families.hpp"
+
+namespace tilefuzz::cpu {
+namespace {
+
+struct Atomic {
+  Reduction reduction;  // not for cas
+  std::uint32_t part_bytes = 0;
+  bool flushes_in_global = false;
+};
+
+std::byte* lane_bytes(const Warp& warp, Slot slot, int lane) {
+  return warp.bytes(slot) + static_cast<std::size_t>(lane) * slot.lane_bytes;
+}
+
+// Calls `update(lane, part, memory)` for each part of each lane, and hands back what was there.
+template <typename Update>
+void update_memory(Warp& warp, const Op& op, LaneMask lanes, int parts, const Update& update) {
+  const std::size_t part_bytes = op.options<Atomic>().part_bytes;
+  const Row<std::byte*>& pointers = warp.pointers[op.site->checks.size() - 1];
+  bool changed = false;
+  for (const int lane : EachLane(lanes)) {
+    constexpr int kMostParts = 8;
+    std::array<__uint128_t, kMostParts> old;
+    for (int part = 0; part < parts; ++part) {
+      std::byte* memory = pointers[lane] + part * part_bytes;
+      old.at(part) = 0;
+      std::memcpy(&old[part], memory, part_bytes);
+      update(lane, part, memory);
+      changed = changed || std::memcmp(&old[part], memory, part_bytes) != 0;
+    }
+    for (int part = 0; part < op.destination_count; ++part) {
+      const Slot slot = op.destinations[part];
+      std::memcpy(lane_bytes(warp, slot, lane), &old[part], slot.lane_bytes);
+    }
+  }
+  if (changed) {
+    note_write(state_of(warp));
+  } else if (op.destination_count != 0) {
+    note_poll(state_of(warp), op, lanes, pointers[first_lane(lanes)]);
+  }
+}
+
+void reduce(Warp& warp, const Op& op, LaneMask lanes) {
+  const auto atomic = op.options<Atomic>();
+  const bool flushes = atomic.flushes_in_global && state_of(warp).last_space == ptx::Space::Global;
+  const Reduction reduction = flushes ? flushing_float_add() : atomic.reduction;
+  update_memory(warp, op, lanes, op.source_count, [&](int lane, int part, std::byte* memory) {
+    reduction.apply(memory, lane_bytes(warp, op.sources[part], lane), atomic.part_bytes);
+  });
+}
+
+void reduce_and_signal(Warp& warp, const Op& op, LaneMask lanes) {
+  reduce(warp, op, lanes);
+  for (const int lane : EachLane(lanes)) {
+    Mbarrier::at(warp.pointers[0][lane]).complete_tx(op.options<Atomic>().part_bytes);
+  }
+  note_write(state_of(warp));
+}
+
+void compare_and_swap(Warp& warp, const Op& op, LaneMask lanes) {
+  const std::size_t size_bytes = op.options<Atomic>().part_bytes;
+  update_memory(warp, op, lanes, 1, [&](int lane, int /*part*/, std::byte* memory) {
+    if (std::memcmp(memory, lane_bytes(warp, op.sources[0], lane), size_bytes) != 0) return;
+    std::memcpy(memory, lane_bytes(warp, op.sources[1], lane), size_bytes);
+  });
+}
+
+void require_length(const Decoder& decoder, int index, int length) {
+  const ptx::Operand& operand = decoder.operand(index);
+  const bool is_vector = operand.kind == ptx::Operand::Kind::Vector;
+  if ((is_vector ? static_cast<int>(operand.parts.size()) : 1) != length) {
+    throw Unsupported("its operand is not as long as its vector");
+  }
+}
+
+Handler decode_atomic(Decoder& decoder) {
+  const ptx::Instruction& instruction = decoder.instruction();
+  const std::vector<ptx::Type> types = instruction.types();
+  const ptx::Type type = types.at(types.size() - 1);
+  const int value_operand = instruction.is("atom") ? 2 : 1;
+  Site& site = internals_of(decoder).site();
+  if (site.checks.empty() || ptx::bits_of(type) < 16) return nullptr;
+
+  if (instruction.is("atom") && decoder.operand(0).kind != ptx::Operand::Kind::Sink) {
+    require_length(decoder, 0, instruction.vector_length());
+    decoder.destination(0, type);
+  }
+  require_length(decoder, value_operand, instruction.vector_length());
+  decoder.source(value_operand, type);
+  Atomic atomic{.part_bytes = static_cast<std::uint32_t>(ptx::bits_of(type) / 8)};
+  if (instruction.has("cas")) {
+    decoder.source(value_operand + 1, type);
+    decoder.options(atomic);
+    return instruction.vector_length() == 1 ? compare_and_swap : nullptr;
+  }
+
+  const ReductionKind kind = reduction_kind(instruction);
+  atomic.reduction = reduction_of(kind, type);
+  atomic.flushes_in_global = kind == ReductionKind::Add && type == ptx::Type::F32;
+  if (atomic.reduction.combine == nullptr) return nullptr;
+  decoder.options(atomic);
+  if (site.checks.size() == 1) return reduce;
+  site.on_refusal = stop_launch;
+  return reduce_and_signal;
+}
+
+}  // namespace
+
+void add_atomics(InstructionSet& set) { set["atom"] = set["red"] = decode_atomic; }
+
+}  // namespace tilefuzz::cpu

@@ -1,0 +1,163 @@
+#include "cpu/ops/builtin_calls.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "cpu/check/access.hpp"
+#include "cpu/exec/address_space.hpp"
+#include "cpu/exec/launch.hpp"
+#include "cpu/ops/printf_format.hpp"
+
+namespace tilefuzz::cpu {
+namespace {
+
+constexpr std::string_view kHeapBlockName = "a block of the device heap";
+
+// One lane's call.
+class Call : public PrintfArguments {
+ public:
+  Call(Warp& warp, const Op& op, int lane) : warp_(state_of(warp)), site_(*op.site), lane_(lane) {}
+
+  std::uint64_t argument(std::size_t index) const {
+    const CallValue& value = site_.arguments[index];
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, warp_.activation->bytes_of(value, lane_),
+                std::min<std::size_t>(value.size_bytes, sizeof bits));
+    return bits;
+  }
+
+  void set_result(std::uint64_t bits) const {
+    if (site_.results.empty()) return;
+    const CallValue& value = site_.results[0];
+    std::memcpy(warp_.activation->bytes_of(value, lane_), &bits,
+                std::min<std::size_t>(value.size_bytes, sizeof bits));
+  }
+
+  // The variable arguments of printf lie in a buffer, each aligned to its size.
+  std::uint64_t next(std::uint32_t size_bytes) override {
+    offset_bytes_ = align_up(offset_bytes_, size_bytes);
+    const std::byte* bytes =
+        checked_bytes(warp_, site_, lane_, argument(1) + offset_bytes_, size_bytes);
+    offset_bytes_ += size_bytes;
+    ++arguments_read_;
+    std::uint64_t bits = 0;
+    if (bytes != nullptr) std::memcpy(&bits, bytes, size_bytes);
+    return bits;
+  }
+
+  std::string string_at(std::uint64_t address, std::size_t most_characters) override {
+    std::string text;
+    while (text.size() < most_characters) {
+      const std::byte* character = checked_bytes(warp_, site_, lane_, address + text.size(), 1);
+      if (character == nullptr || *character == std::byte{}) break;
+      text += static_cast<char>(*character);
+    }
+    return text;
+  }
+
+  std::string string_argument(std::size_t index) {
+    return string_at(argument(index), std::string::npos);
+  }
+
+  std::uint32_t arguments_read() const { return arguments_read_; }
+
+ private:
+  WarpState& warp_;
+  Site& site_;
+  int lane_;
+  std::uint64_t offset_bytes_ = 0;
+  std::uint32_t arguments_read_ = 0;
+};
+
+// Unlike the host's, it returns the number of its arguments.
+void print(Warp& warp, const Op& op, LaneMask lanes) {
+  std::FILE* stream = state_of(warp).launch->options.printf_stream;
+  for (const int lane : EachLane(lanes)) {
+    Call call(warp, op, lane);
+    if (call.argument(0) == 0) {
+      call.set_result(~std::uint64_t{0});
+      continue;
+    }
+    const std::string text = format_printf(call.string_argument(0), call);
+    std::fwrite(text.data(), 1, text.size(), stream);
+    call.set_result(call.arguments_read());
+  }
+}
+
+// __assertfail(condition, file, line, function, character size)
+void fail_assertion(Warp& warp, const Op& op, LaneMask lanes) {
+  WarpState& state = state_of(warp);
+  Call call(warp, op, first_lane(lanes));
+  Finding finding = state.launch->finding_at(Kind::Trap, state, *op.site, lanes);
+  finding.message = fmt::format("assertion `{}` failed", call.string_argument(0));
+  if (finding.stack.empty() || finding.stack.front().line == 0) {
+    finding.stack = {
+        {call.string_argument(1), static_cast<int>(call.argument(2)), call.string_argument(3)}};
+  }
+  state.launch->end(LaunchStatus::AssertFailed, std::move(finding));
+}
+
+std::vector<Frame> stack_of_call(const WarpState& warp, const Op& op) {
+  return source_stack_of(warp.launch->kernel->module.ptx(), *warp.activation, *op.site);
+}
+
+void allocate(Warp& warp, const Op& op, LaneMask lanes) {
+  Launch& launch = *state_of(warp).launch;
+  const shadow::HostStack stack = stack_of_call(state_of(warp), op);
+  for (const int lane : EachLane(lanes)) {
+    const Call call(warp, op, lane);
+    const std::uint64_t size_bytes = call.argument(0);
+    std::uint64_t base = 0;
+    if (size_bytes <= launch.config.heap_limit_bytes -
+                          std::min(launch.config.heap_limit_bytes, launch.heap_bytes)) {
+      base = launch.memory.allocate({.bounds = {.size_bytes = size_bytes},
+                                     .name = std::string(kHeapBlockName),
+                                     .allocated_at = stack});
+    }
+    if (base != 0) launch.heap_bytes += size_bytes;
+    call.set_result(base);
+  }
+  // Making room may have emptied the quarantine.
+  launch.bind_parameter_roots();
+}
+
+void deallocate(Warp& warp, const Op& op, LaneMask lanes) {
+  WarpState& state = state_of(warp);
+  Launch& launch = *state.launch;
+  for (const int lane : EachLane(lanes)) {
+    const std::uint64_t base = Call(warp, op, lane).argument(0);
+    if (base == 0) continue;
+    const shadow::Object* object = launch.memory.objects().find(base);
+    const bool is_heap_block =
+        object != nullptr && object->bounds.base == base && object->name == kHeapBlockName;
+    if (is_heap_block && !object->freed) {
+      launch.heap_bytes -= object->bounds.size_bytes;
+      launch.memory.free(base, stack_of_call(state, op));
+      continue;
+    }
+    Finding finding = launch.finding_at(is_heap_block ? Kind::UseAfterFree : Kind::Trap, state,
+                                        *op.site, lane_bit(lane));
+    finding.space = Space::Global;
+    finding.message = fmt::format("free is given {:#x}, which {}", base,
+                                  is_heap_block ? "was freed before" : "malloc did not return");
+    launch.end(LaunchStatus::Trapped, std::move(finding));
+  }
+  launch.bind_parameter_roots();
+}
+
+}  // namespace
+
+Handler decode_builtin_call(std::string_view name, Site& site) {
+  const std::size_t count = site.arguments.size();
+  if (name == "malloc" && count == 1) return allocate;
+  if (name == "free" && count == 1) return deallocate;
+  const Handler reader = name == "vprintf" && count == 2        ? print
+                         : name == "__assertfail" && count == 5 ? fail_assertion
+                                                                : nullptr;
+  if (reader != nullptr) site.checks.push_back({{.allowed_spaces = 0xff, .cluster = true}});
+  return reader;
+}
+
+}  // namespace tilefuzz::cpu

@@ -1,0 +1,230 @@
+// cp.async.bulk and cp.reduce.async.bulk, plain and through a tensor map, and their groups (PTX ISA
+// 9.7.9.25.4, 9.7.9.25.5). A copy to shared memory signals an mbarrier; any other joins a group.
+#include <fmt/core.h>
+
+#include <cstring>
+#include <functional>
+
+#include "cpu/exec/instruction_decoder.hpp"
+#include "cpu/exec/launch.hpp"
+#include "cpu/exec/mbarrier.hpp"
+#include "cpu/exec/rows.hpp"
+#include "cpu/exec/tensor_map.hpp"
+#include "cpu/ops/box_copy.hpp"
+#include "cpu/ops/system_families.hpp"
+
+namespace tilefuzz::cpu {
+namespace {
+
+// The footprints are the barrier, where there is one, and then either the destination and the
+// source, or the map, the tile and the tensor.
+constexpr int kBarrier = 0;
+// Moving this many bytes takes about as long as one instruction.
+constexpr std::uint32_t kBytesPerInstruction = 64;
+
+struct BulkForm {
+  Reduction reduction;  // of a plain copy; a tensor's follows from the type in its map
+  std::optional<ReductionKind> kind;
+  bool is_tensor = false;
+  bool signals = false;
+
+  int first_footprint() const { return signals ? 1 : 0; }
+};
+
+// A block of the cluster, by the start of its shared memory.
+std::byte* shared_holding(const WarpState& warp, const std::byte* pointer) {
+  for (const Block* block : warp.block->cluster->blocks) {
+    if (std::less_equal<>{}(block->shared, pointer) &&
+        std::less<>{}(pointer, block->shared + kSharedSpanBytes)) {
+      return block->shared;
+    }
+  }
+  return warp.shared;
+}
+
+std::uint32_t shared_address_of(const WarpState& warp, const std::byte* pointer) {
+  return static_cast<std::uint32_t>(pointer - shared_holding(warp, pointer));
+}
+
+shadow::TensorMap map_of(const Warp& warp, const BulkForm& form, int lane) {
+  return tensor_map_fields(warp.pointers[form.first_footprint()][lane]);
+}
+
+std::uint32_t bytes_moved(const Warp& warp, const Op& op, int lane) {
+  const auto form = op.options<BulkForm>();
+  if (form.is_tensor) return shadow::box_bytes(map_of(warp, form, lane));
+  return static_cast<std::uint32_t>(integer(warp, *op.site->checks.back().size, lane));
+}
+
+BoxCopy box_of(const WarpState& warp, const Op& op, int lane) {
+  const auto form = op.options<BulkForm>();
+  BoxCopy box{map_of(warp, form, lane),
+              {},
+              shared_address_of(warp, warp.pointers[form.first_footprint() + 1][lane])};
+  const std::vector<Slot>& coordinates = op.site->checks.back().coordinates;
+  for (std::size_t d = 0; d < coordinates.size(); ++d) {
+    box.coordinates.at(d) = warp.row<std::int32_t>(coordinates[d])[lane];
+  }
+  return box;
+}
+
+void move_bytes(std::byte* to, const std::byte* from, std::uint32_t size_bytes,
+                Reduction reduction) {
+  if (reduction.combine == nullptr) {
+    std::memmove(to, from, size_bytes);
+  } else {
+    reduction.apply(to, from, size_bytes);
+  }
+}
+
+// Calls `visit(data's shared memory, barrier)` for each block that one lane's copy goes to.
+template <typename Visit>
+void for_each_receiver(WarpState& warp, const Op& op, int lane, std::byte* shared,
+                       const Visit& visit) {
+  std::byte* barrier = warp.pointers[kBarrier][lane];
+  if (op.source_count == 0) {
+    visit(shared, barrier);
+    return;
+  }
+  const std::vector<Block*>& blocks = warp.block->cluster->blocks;
+  const std::uint32_t ranks = warp.row<std::uint32_t>(op.sources[0])[lane] & 0xffff;
+  if (ranks >> blocks.size() != 0) {
+    Finding finding = warp.launch->finding_at(Kind::BarrierMisuse, warp, *op.site, lane_bit(lane));
+    finding.message = fmt::format("the multicast mask {:#x} names a rank beyond the cluster of {}",
+                                  ranks, blocks.size());
+    warp.launch->end(LaunchStatus::Stopped, std::move(finding));
+  }
+  for (const int rank : EachLane(ranks)) {
+    visit(blocks[rank]->shared, blocks[rank]->shared + shared_address_of(warp, barrier));
+  }
+}
+
+// `move` takes the shared memory of a receiver.
+template <typename Move>
+void issue_load(WarpState& warp, const Op& op, int lane, const std::byte* destination,
+                const Move& move) {
+  const std::uint32_t size_bytes = bytes_moved(warp, op, lane);
+  for_each_receiver(warp, op, lane, shared_holding(warp, destination),
+                    [&](std::byte* shared, std::byte* barrier) {
+                      warp.block->cluster->issue({barrier, [=] {
+                                                    move(shared);
+                                                    Mbarrier::at(barrier).complete_tx(size_bytes);
+                                                  }});
+                    });
+}
+
+void issue_plain(WarpState& warp, const Op& op, int lane) {
+  const auto form = op.options<BulkForm>();
+  const std::uint32_t size_bytes = bytes_moved(warp, op, lane);
+  if (size_bytes == 0) return;
+  std::byte* to = warp.pointers[form.first_footprint()][lane];
+  const std::byte* from = warp.pointers[form.first_footprint() + 1][lane];
+  if (!form.signals) {
+    warp.bulk_stores.issue(lane_bit(lane),
+                           [=](LaneMask) { move_bytes(to, from, size_bytes, form.reduction); });
+    return;
+  }
+  const std::uint32_t address = shared_address_of(warp, to);
+  issue_load(warp, op, lane, to, [=](std::byte* shared) {
+    move_bytes(shared + address, from, size_bytes, form.reduction);
+  });
+}
+
+Reduction tensor_reduction(const WarpState& warp, const Op& op, const shadow::TensorMap& map) {
+  const std::optional<ReductionKind> kind = op.options<BulkForm>().kind;
+  if (!kind) return {};
+  const ptx::Type type = element_type_of(map);
+  const Reduction reduction = reduction_of(*kind, type == ptx::Type::TF32 ? ptx::Type::F32 : type);
+  if (reduction.combine == nullptr) {
+    warp.launch->give_up_at(*op.site, "the map's element type has no such reduction");
+  }
+  return reduction;
+}
+
+void issue_tensor(WarpState& warp, const Op& op, int lane) {
+  const auto form = op.options<BulkForm>();
+  const BoxCopy box = box_of(warp, op, lane);
+  const std::byte* tile = warp.pointers[form.first_footprint() + 1][lane];
+  if (form.signals) {
+    issue_load(warp, op, lane, tile, [box](std::byte* shared) { box.load(shared); });
+    return;
+  }
+  const Reduction reduction = tensor_reduction(warp, op, box.map);
+  const std::byte* shared = shared_holding(warp, tile);
+  warp.bulk_stores.issue(lane_bit(lane), [=](LaneMask) { box.store(shared, reduction); });
+}
+
+void copy_in_bulk(Warp& warp, const Op& op, LaneMask lanes) {
+  WarpState& state = state_of(warp);
+  for (const int lane : EachLane(lanes)) {
+    (op.options<BulkForm>().is_tensor ? issue_tensor : issue_plain)(state, op, lane);
+    state.launch->instructions += bytes_moved(warp, op, lane) / kBytesPerInstruction;
+  }
+  state.launch->progress.note_change();
+}
+
+// A refused load still owes its bytes. If the barrier or the size is itself bad, nobody can pay.
+void credit_only(Warp& warp, const Op& op, LaneMask lanes) {
+  WarpState& state = state_of(warp);
+  const auto form = op.options<BulkForm>();
+  const std::array<LaneMask, kMaxFootprints>& refused = state.launch->refused;
+  if (refused[kBarrier] != 0 || (form.is_tensor && refused[form.first_footprint()] != 0)) {
+    stop_launch(warp, op, lanes);
+  }
+  for (const int lane : EachLane(lanes)) {
+    const std::uint32_t multiple = op.site->checks.back().footprint.size_multiple;
+    if (bytes_moved(warp, op, lane) % multiple != 0) stop_launch(warp, op, lanes);
+    issue_load(state, op, lane, warp.pointers[kBarrier][lane], [](std::byte* /*shared*/) {});
+  }
+}
+
+Handler decode_bulk_copy(Decoder& decoder) {
+  const ptx::Instruction& instruction = decoder.instruction();
+  Site& site = internals_of(decoder).site();
+  BulkForm form{.is_tensor = instruction.has("tensor"),
+                .signals = site.checks.at(kBarrier).footprint.is_mbarrier};
+  if (instruction.has("reduce")) form.kind = reduction_kind(instruction);
+  if (form.kind && !form.is_tensor) {
+    form.reduction = reduction_of(*form.kind, instruction.types().at(0));
+    if (form.reduction.combine == nullptr) return nullptr;
+  }
+  // The side that is written must be shared memory if, and only if, a barrier is signalled.
+  const ptx::Footprint& side =
+      site.checks.at(form.first_footprint() + (form.is_tensor ? 1 : 0)).footprint;
+  const bool writes_shared =
+      side.space == ptx::Space::Shared && side.direction != ptx::Direction::Read;
+  if (writes_shared != form.signals) return nullptr;
+
+  if (instruction.has("multicast::cluster")) {
+    decoder.source(site.checks[kBarrier].footprint.operand + 1, ptx::Type::U16);
+  }
+  if (form.signals) site.on_refusal = credit_only;
+  decoder.options(form);
+  return copy_in_bulk;
+}
+
+void commit_stores(Warp& warp, const Op& /*op*/, LaneMask lanes) {
+  state_of(warp).bulk_stores.commit(lanes);
+}
+
+// A wait for the source alone (.read) also writes the destination.
+void wait_for_stores(Warp& warp, const Op& op, LaneMask lanes) {
+  WarpState& state = state_of(warp);
+  if (state.bulk_stores.wait(lanes, op.options<std::uint32_t>()))
+    state.launch->progress.note_change();
+}
+
+Handler decode_store_wait(Decoder& decoder) {
+  decoder.options(static_cast<std::uint32_t>(decoder.operand(0).value));
+  return wait_for_stores;
+}
+
+}  // namespace
+
+void add_bulk_copies(InstructionSet& set) {
+  set["cp.async.bulk"] = set["cp.reduce.async.bulk"] = decode_bulk_copy;
+  set["cp.async.bulk.commit_group"] = [](Decoder& /*decoder*/) -> Handler { return commit_stores; };
+  set["cp.async.bulk.wait_group"] = decode_store_wait;
+}
+
+}  // namespace tilefuzz::cpu

@@ -1,0 +1,99 @@
+// call, direct and indirect (PTX ISA 9.7.12.5).
+#include <fmt/core.h>
+
+#include "cpu/exec/instruction_decoder.hpp"
+#include "cpu/exec/launch.hpp"
+#include "cpu/ops/builtin_calls.hpp"
+#include "cpu/ops/system_families.hpp"
+#include "ptx/source.hpp"
+
+namespace tilefuzz::cpu {
+namespace {
+
+using OperandKind = ptx::Operand::Kind;
+
+void enter(WarpState& warp, const Op& op, FunctionId id, LaneMask lanes) {
+  Kernel& kernel = *warp.launch->kernel;
+  const ptx::Function& function = kernel.module.ptx().functions[id];
+  if (!function.has_body) {
+    warp.launch->give_up_at(*op.site,
+                            ptx::readable_name(function.name) + " is not defined in its module");
+  }
+  const Activation& caller = *warp.activation;
+  const Routine& routine = kernel.routine(id);
+  pass_values(warp.call(lanes, op, routine), routine.parameters, caller, op.site->arguments, lanes);
+}
+
+void call_directly(Warp& warp, const Op& op, LaneMask lanes) {
+  enter(state_of(warp), op, op.options<FunctionId>(), lanes);
+}
+
+void call_indirectly(Warp& warp, const Op& op, LaneMask lanes) {
+  WarpState& state = state_of(warp);
+  const LoadedModule& module = state.launch->kernel->module;
+  const Row<std::uint64_t>& addresses = warp.row<std::uint64_t>(op.sources[0]);
+  for (LaneMask rest = lanes; rest != 0;) {
+    const std::uint64_t address = addresses[first_lane(rest)];
+    const LaneMask alike = lanes_equal_to(addresses, address) & rest;
+    rest &= ~alike;
+    const std::optional<FunctionId> id = module.function_at(address);
+    if (!id || module.ptx().functions[*id].is_kernel) {
+      state.launch->trap(
+          state, *op.site, alike,
+          fmt::format("the call goes to {:#x}, where no device function is", address));
+    }
+    enter(state, op, *id, alike);
+  }
+}
+
+CallValue value_of(InstructionDecoder& decoder, const ptx::Operand& operand) {
+  if (operand.kind == OperandKind::Symbol) {
+    const Symbol symbol = decoder.symbol(operand.name);
+    if (symbol.in_frame) return *symbol.in_frame;
+  }
+  const ptx::Type literal = operand.kind == OperandKind::Float32 ? ptx::Type::F32 : ptx::Type::B64;
+  const Slot slot = decoder.slot_of(operand, decoder.type_of(operand, literal));
+  if (slot.lane_bytes == 0) throw Unsupported("it passes a predicate");
+  return {.slot = slot, .size_bytes = slot.lane_bytes};
+}
+
+// call (results), function, (arguments), prototype: all but the function may be missing.
+Handler decode_call(Decoder& any) {
+  InstructionDecoder& decoder = internals_of(any);
+  Site& site = decoder.site();
+  const int callee_operand = decoder.operand(0).kind == OperandKind::List ? 1 : 0;
+  if (callee_operand == 1) {
+    for (const ptx::Operand& part : decoder.operand(0).parts) {
+      site.results.push_back(value_of(decoder, part));
+      const std::optional<Slot>& slot = site.results.back().slot;
+      if (slot && part.kind != OperandKind::Register)
+        throw Unsupported("a result is not a register");
+    }
+  }
+  if (callee_operand + 1 < decoder.operand_count()) {
+    for (const ptx::Operand& part : decoder.operand(callee_operand + 1).parts) {
+      site.arguments.push_back(value_of(decoder, part));
+    }
+  }
+
+  const ptx::Operand& callee = decoder.operand(callee_operand);
+  if (callee.kind != OperandKind::Symbol) {
+    decoder.transfers_control();
+    decoder.source(callee, ptx::Type::U64);
+    return call_indirectly;
+  }
+  const std::optional<FunctionId> id = decoder.loaded_module().function_named(callee.name);
+  if (!id || decoder.module().functions[*id].is_kernel) return nullptr;
+  if (!decoder.module().functions[*id].has_body) {
+    if (const Handler builtin = decode_builtin_call(callee.name, site)) return builtin;
+  }
+  decoder.transfers_control();
+  decoder.options(*id);
+  return call_directly;
+}
+
+}  // namespace
+
+void add_calls(InstructionSet& set) { set["call"] = decode_call; }
+
+}  // namespace tilefuzz::cpu

@@ -1,0 +1,90 @@
+// bra, brx.idx, ret, exit, trap and nanosleep (PTX ISA 9.7.12, 9.7.19).
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cpu/exec/block_order.hpp"
+#include "cpu/exec/instruction_decoder.hpp"
+#include "cpu/exec/launch.hpp"
+#include "cpu/ops/system_families.hpp"
+
+namespace tilefuzz::cpu {
+namespace {
+
+void branch_by_index(Warp& warp, const Op& op, LaneMask lanes) {
+  WarpState& state = state_of(warp);
+  const Row<std::uint32_t>& indices = warp.row<std::uint32_t>(op.sources[0]);
+  const std::vector<const Op*>& targets = op.site->targets;
+  for (LaneMask rest = lanes; rest != 0;) {
+    const std::uint32_t index = indices[first_lane(rest)];
+    const LaneMask alike = lanes_equal_to(indices, index) & rest;
+    rest &= ~alike;
+    if (index >= targets.size()) {
+      state.launch->trap(
+          state, *op.site, alike,
+          fmt::format("the branch index is {}, and there are {} targets", index, targets.size()));
+    }
+    state.jump(alike, op, targets[index]);
+  }
+}
+
+Handler decode_branch(Decoder& decoder) {
+  if (branch_labels(decoder.instruction(), decoder.function()).empty()) return nullptr;
+  internals_of(decoder).transfers_control();
+  if (decoder.instruction().is("bra")) return branch;
+  decoder.source(0, ptx::Type::U32);
+  return branch_by_index;
+}
+
+void exit_lanes(Warp& warp, const Op& /*op*/, LaneMask lanes) { state_of(warp).exit(lanes); }
+
+Handler decode_leaving(Decoder& decoder) {
+  internals_of(decoder).transfers_control();
+  return decoder.instruction().is("ret") ? return_or_exit : exit_lanes;
+}
+
+void trap(Warp& warp, const Op& op, LaneMask lanes) {
+  WarpState& state = state_of(warp);
+  state.launch->trap(state, *op.site, lanes,
+                     "the kernel executed " + op.site->instruction->spelling);
+}
+
+// A thread sleeps to let others run, so the warp yields at its next back edge.
+void sleep(Warp& warp, const Op& op, LaneMask lanes) {
+  constexpr std::uint32_t kLongestNanoseconds = 1'000'000;
+  WarpState& state = state_of(warp);
+  const std::uint32_t asked = warp.row<std::uint32_t>(op.sources[0])[first_lane(lanes)];
+  state.launch->earlier_nanoseconds += std::min(asked, kLongestNanoseconds);
+  state.polls.is_spinning = true;
+}
+
+Handler decode_sleep(Decoder& decoder) {
+  decoder.source(0, ptx::Type::U32);
+  return sleep;
+}
+
+}  // namespace
+
+void branch(Warp& warp, const Op& op, LaneMask lanes) {
+  state_of(warp).jump(lanes, op, op.site->targets.front());
+}
+
+void return_or_exit(Warp& warp, const Op& /*op*/, LaneMask lanes) {
+  WarpState& state = state_of(warp);
+  const Activation& callee = *state.activation;
+  if (callee.caller == nullptr) {
+    state.exit(lanes);
+    return;
+  }
+  pass_values(*callee.caller, callee.call->site->results, callee, callee.routine->results, lanes);
+  state.return_from_call(lanes);
+}
+
+void add_control(InstructionSet& set) {
+  set["bra"] = set["brx"] = decode_branch;
+  set["ret"] = set["exit"] = decode_leaving;
+  set["trap"] = set["brkpt"] = [](Decoder& /*decoder*/) -> Handler { return trap; };
+  set["nanosleep"] = decode_sleep;
+}
+
+}  // namespace tilefuzz::cpu

@@ -1,0 +1,191 @@
+// ld, ldu and st (PTX ISA 9.7.9.8 to 9.7.9.11), with st.async and st.bulk.
+#include <cstring>
+#include <type_traits>
+
+#include "cpu/exec/address_space.hpp"
+#include "cpu/exec/instruction_decoder.hpp"
+#include "cpu/exec/launch.hpp"
+#include "cpu/exec/mbarrier.hpp"
+#include "cpu/exec/rows.hpp"
+#include "cpu/ops/system_families.hpp"
+
+namespace tilefuzz::cpu {
+namespace {
+
+using ptx::Type;
+
+// What a row holds for a value of type T.
+template <typename T>
+using InRow =
+    std::conditional_t<(sizeof(T) >= 4), T,
+                       std::conditional_t<std::is_signed_v<T>, std::int32_t, std::uint32_t>>;
+
+// Each way of addressing gives a function from a lane to its bytes.
+struct Checked {
+  static auto bytes(Warp& warp, const Op& op) {
+    // The barrier of st.async comes first.
+    const Row<std::byte*>& pointers = warp.pointers[op.site->checks.size() - 1];
+    return [&pointers](int lane) { return pointers[lane]; };
+  }
+};
+
+struct InKernelParameters {
+  static auto bytes(Warp& warp, const Op& op) {
+    std::byte* bytes = state_of(warp).launch->parameters + op.options<std::uint64_t>();
+    return [bytes](int /*lane*/) { return bytes; };
+  }
+};
+
+struct InFrame {
+  static auto bytes(Warp& warp, const Op& op) {
+    const Activation& activation = *state_of(warp).activation;
+    std::byte* bytes = activation.frames + op.options<std::uint64_t>();
+    const std::size_t stride = activation.routine->frame_bytes;
+    return [bytes, stride](int lane) { return bytes + lane * stride; };
+  }
+};
+
+template <typename Addressing>
+struct Load {
+  template <typename T>
+  static void run(Warp& warp, const Op& op, LaneMask lanes) {
+    const auto bytes_of = Addressing::bytes(warp, op);
+    for (std::size_t i = 0; i < op.destination_count; ++i) {
+      Row<InRow<T>>& row = warp.mutable_row<InRow<T>>(op.destinations[i]);
+      for_lanes(lanes, [&](int lane) {
+        T value;
+        std::memcpy(&value, bytes_of(lane) + i * sizeof value, sizeof value);
+        row[lane] = value;  // NOLINT(bugprone-signed-char-misuse): ld.s8 extends the sign
+      });
+    }
+  }
+};
+
+template <typename Addressing>
+struct Store {
+  template <typename T>
+  static void run(Warp& warp, const Op& op, LaneMask lanes) {
+    const auto bytes_of = Addressing::bytes(warp, op);
+    for (std::size_t i = 0; i < op.source_count; ++i) {
+      const Row<InRow<T>>& row = warp.row<InRow<T>>(op.sources[i]);
+      for_lanes(lanes, [&](int lane) {
+        const auto value = static_cast<T>(row[lane]);
+        std::memcpy(bytes_of(lane) + i * sizeof value, &value, sizeof value);
+      });
+    }
+    if constexpr (std::is_same_v<Addressing, Checked>) note_write(state_of(warp));
+  }
+};
+
+template <typename Access>
+Handler by_width(Type type) {
+  switch (ptx::bits_of(type)) {
+    case 8:
+      return Access::template run<std::uint8_t>;
+    case 16:
+      return Access::template run<std::uint16_t>;
+    case 32:
+      return Access::template run<std::uint32_t>;
+    case 64:
+      return Access::template run<std::uint64_t>;
+    case 128:
+      return Access::template run<__uint128_t>;
+    default:
+      throw Unsupported("memory cannot hold its type");
+  }
+}
+
+template <typename Addressing>
+Handler load_of(Type type) {
+  if (type == Type::S8) return Load<Addressing>::template run<std::int8_t>;
+  if (type == Type::S16) return Load<Addressing>::template run<std::int16_t>;
+  return by_width<Load<Addressing>>(type);
+}
+
+// The options hold the plain load or store.
+void load_strongly(Warp& warp, const Op& op, LaneMask lanes) {
+  op.options<Handler>()(warp, op, lanes);
+  note_poll(state_of(warp), op, lanes, warp.pointers[0][first_lane(lanes)]);
+}
+
+void store_and_signal(Warp& warp, const Op& op, LaneMask lanes) {
+  op.options<Handler>()(warp, op, lanes);
+  for (const int lane : EachLane(lanes)) {
+    Mbarrier::at(warp.pointers[0][lane]).complete_tx(op.site->checks[1].footprint.size_bytes);
+  }
+}
+
+void zero_in_bulk(Warp& warp, const Op& op, LaneMask lanes) {
+  for (const int lane : EachLane(lanes)) {
+    const std::uint64_t size_bytes = integer(warp, *op.site->checks[0].size, lane);
+    if (size_bytes != 0) std::memset(warp.pointers[0][lane], 0, size_bytes);
+  }
+  note_write(state_of(warp));
+}
+
+// The footprint covers as many elements as the modifiers say, so the operand must have no more.
+Type element_type(const Decoder& decoder, int data_operand) {
+  const ptx::Operand& data = decoder.operand(data_operand);
+  const std::size_t elements = data.kind == ptx::Operand::Kind::Vector ? data.parts.size() : 1;
+  if (static_cast<int>(elements) != decoder.instruction().vector_length()) {
+    throw Unsupported("its operand is not as long as its vector");
+  }
+  const std::vector<Type> types = decoder.instruction().types();
+  return types.at(types.size() - 1);
+}
+
+// For an access with no footprint: it names a parameter and lies within it. True if in the frame.
+bool decode_named_parameter(InstructionDecoder& decoder, int address_operand) {
+  const ptx::Operand& address = decoder.operand(address_operand);
+  const Symbol symbol = decoder.symbol(address.parts.at(0).name);
+  if (!symbol.in_frame && symbol.space != Space::Param) throw Unsupported("it names no parameter");
+  const std::uint64_t start =
+      symbol.in_frame ? symbol.in_frame->frame_offset_bytes : symbol.address - kFirstParamAddress;
+  decoder.options(start + address.value);
+  return symbol.in_frame.has_value();
+}
+
+// Another thread's write can end a loop around such a load.
+bool is_strong(const ptx::Instruction& load) {
+  return load.has("volatile") || load.has("relaxed") || load.has("acquire") || load.has("cv") ||
+         (load.has("cg") && !load.has("nc"));
+}
+
+Handler decode_load(Decoder& any) {
+  InstructionDecoder& decoder = internals_of(any);
+  const Type type = element_type(decoder, 0);
+  decoder.destination(0, type);
+  if (decoder.site().checks.empty()) {
+    return decode_named_parameter(decoder, 1) ? load_of<InFrame>(type)
+                                              : load_of<InKernelParameters>(type);
+  }
+  if (!is_strong(decoder.instruction())) return load_of<Checked>(type);
+  decoder.options(load_of<Checked>(type));
+  return load_strongly;
+}
+
+Handler decode_store(Decoder& any) {
+  InstructionDecoder& decoder = internals_of(any);
+  const Type type = element_type(decoder, 1);
+  decoder.source(1, type);
+  Site& site = decoder.site();
+  if (site.checks.empty()) {
+    if (!decode_named_parameter(decoder, 0))
+      throw Unsupported("a kernel's parameters are read-only");
+    return by_width<Store<InFrame>>(type);
+  }
+  if (site.checks.size() == 1) return by_width<Store<Checked>>(type);
+  site.on_refusal = stop_launch;
+  decoder.options(by_width<Store<Checked>>(type));
+  return store_and_signal;
+}
+
+}  // namespace
+
+void add_load_store(InstructionSet& set) {
+  set["ld"] = set["ldu"] = decode_load;
+  set["st"] = decode_store;
+  set["st.bulk"] = [](Decoder& /*decoder*/) -> Handler { return zero_in_bulk; };
+}
+
+}  // namespace tilefuzz::cpu

@@ -1,0 +1,44 @@
+#include "cpu/ops/system_families.hpp"
+
+#include "cpu/exec/launch.hpp"
+
+namespace tilefuzz::cpu {
+namespace {
+
+// One warp runs at a time, so memory is sequentially consistent and a fence has nothing to order.
+// Launches run one after the other, so a dependent grid has nothing to wait for.
+void add_hints(InstructionSet& set) {
+  for (const char* spelling :
+       {"fence", "membar", "prefetch", "prefetchu", "applypriority", "discard", "setmaxnreg",
+        "griddepcontrol", "pmevent", "cp.async.bulk.prefetch"}) {
+    set[spelling] = [](Decoder& /*decoder*/) -> Handler { return no_effect; };
+  }
+  set["createpolicy"] = [](Decoder& decoder) -> Handler {
+    decoder.destination(0, ptx::Type::B64);
+    return [](Warp& warp, const Op& op, LaneMask lanes) {
+      warp.write(op.destinations[0], Row<std::uint64_t>{}, lanes);
+    };
+  };
+}
+
+}  // namespace
+
+void stop_launch(Warp& /*warp*/, const Op& /*op*/, LaneMask /*lanes*/) {
+  throw LaunchEnded{LaunchStatus::Stopped};
+}
+
+void add_system_families(InstructionSet& set) {
+  add_load_store(set);
+  add_atomics(set);
+  add_addresses(set);
+  add_control(set);
+  add_calls(set);
+  add_barriers(set);
+  add_mbarriers(set);
+  add_thread_copies(set);
+  add_bulk_copies(set);
+  add_tensor_map_edits(set);
+  add_hints(set);
+}
+
+}  // namespace tilefuzz::cpu

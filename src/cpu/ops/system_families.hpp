@@ -1,0 +1,29 @@
+// The instruction families that reach beyond a warp's registers: memory, control flow, barriers and
+// asynchronous copies.
+#pragma once
+
+#include "cpu/exec/decoder.hpp"
+
+namespace tilefuzz::cpu {
+
+void add_system_families(InstructionSet& set);
+
+void add_load_store(InstructionSet& set);
+void add_atomics(InstructionSet& set);
+void add_addresses(InstructionSet& set);
+void add_control(InstructionSet& set);
+void add_calls(InstructionSet& set);
+void add_barriers(InstructionSet& set);
+void add_mbarriers(InstructionSet& set);
+void add_thread_copies(InstructionSet& set);
+void add_bulk_copies(InstructionSet& set);
+void add_tensor_map_edits(InstructionSet& set);
+
+// The decoder also ends blocks with these.
+void branch(Warp& warp, const Op& op, LaneMask lanes);
+void return_or_exit(Warp& warp, const Op& op, LaneMask lanes);
+
+// The Site::on_refusal of an instruction that the kernel cannot go on without.
+[[noreturn]] void stop_launch(Warp& warp, const Op& op, LaneMask lanes);
+
+}  // namespace tilefuzz::cpu

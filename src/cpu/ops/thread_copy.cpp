@@ -1,0 +1,67 @@
+// cp.async and its groups (PTX ISA 9.7.9.25.3).
+#include "cpu/exec/instruction_decoder.hpp"
+#include "cpu/exec/launch.hpp"
+#include "cpu/exec/rows.hpp"
+#include "cpu/ops/system_families.hpp"
+
+namespace tilefuzz::cpu {
+namespace {
+
+constexpr int kDestination = 0;
+constexpr int kSource = 1;
+
+void issue(Warp& warp, const Op& op, LaneMask lanes, LaneMask reading) {
+  const AccessCheck& source = op.site->checks[kSource];
+  const std::uint32_t size_bytes = source.footprint.size_bytes;
+  SmallCopy copy{warp.pointers[kDestination], warp.pointers[kSource], {}, size_bytes};
+  if (source.ignore) reading &= ~warp.predicate(*source.ignore);
+  for_lanes(reading, [&](int lane) {
+    copy.source_bytes[lane] = source.size ? integer(warp, *source.size, lane) : size_bytes;
+  });
+  state_of(warp).small_copies.issue(lanes, copy);
+}
+
+void copy_per_thread(Warp& warp, const Op& op, LaneMask lanes) { issue(warp, op, lanes, lanes); }
+
+// With a bad source, the copy still fills its destination with zeroes.
+void copy_nothing(Warp& warp, const Op& op, LaneMask lanes) {
+  const LaneMask writable = lanes & ~state_of(warp).launch->refused[kDestination];
+  if (writable != 0) issue(warp, op, writable, 0);
+}
+
+void commit_copies(Warp& warp, const Op& /*op*/, LaneMask lanes) {
+  state_of(warp).small_copies.commit(lanes);
+}
+
+void wait_for_copies(Warp& warp, const Op& op, LaneMask lanes) {
+  WarpState& state = state_of(warp);
+  if (state.small_copies.wait(lanes, op.options<std::uint32_t>()))
+    state.launch->progress.note_change();
+}
+
+void wait_for_all(Warp& warp, const Op& op, LaneMask lanes) {
+  commit_copies(warp, op, lanes);
+  wait_for_copies(warp, op, lanes);
+}
+
+Handler decode_thread_copy(Decoder& decoder) {
+  Site& site = internals_of(decoder).site();
+  site.on_refusal = copy_nothing;
+  return site.checks.size() == 2 ? copy_per_thread : nullptr;
+}
+
+Handler decode_copy_wait(Decoder& decoder) {
+  decoder.options(static_cast<std::uint32_t>(decoder.operand(0).value));
+  return wait_for_copies;
+}
+
+}  // namespace
+
+void add_thread_copies(InstructionSet& set) {
+  set["cp.async"] = decode_thread_copy;
+  set["cp.async.commit_group"] = [](Decoder& /*decoder*/) -> Handler { return commit_copies; };
+  set["cp.async.wait_group"] = decode_copy_wait;
+  set["cp.async.wait_all"] = [](Decoder& /*decoder*/) -> Handler { return wait_for_all; };
+}
+
+}  // namespace tilefuzz::cpu

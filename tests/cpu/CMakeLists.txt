@@ -1,0 +1,7 @@
+tilefuzz_test(cpu SOURCES access_test.cpp control_test.cpp)
+
+foreach(folder IN ITEMS api ops)
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+    add_subdirectory(${folder})
+  endif()
+endforeach()
