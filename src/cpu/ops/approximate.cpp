@@ -12,7 +12,7 @@ double rsqrt(double a) { return 1 / std::sqrt(a); }
 double sin(double a) { return std::sin(a); }
 double cos(double a) { return std::cos(a); }
 double lg2(double a) { return std::log2(a); }
-double ex2(double a) { return std::exp2(a); }
+float ex2(float a) { return std::exp2(a); }
 double tanh(double a) { return std::tanh(a); }
 
 template <auto Meaning>

@@ -17,33 +17,28 @@ void broadcast(Warp& warp, Slot slot, uint32_t value, LaneMask lanes) {
 
 enum class Shuffle : uint8_t { Up, Down, Butterfly, Index };
 
-// The lane that `lane` reads, if that is within its segment.
-template <Shuffle Mode>
-std::optional<int> shuffle_source(int lane, uint32_t b, uint32_t c) {
-  const auto distance = static_cast<int>(b & 31);
-  const auto segment_mask = static_cast<int>(c >> 8 & 31);
-  const int first = lane & segment_mask;
-  const int limit = first | (static_cast<int>(c & 31) & ~segment_mask);
-  int source = first | (distance & ~segment_mask);
-  if (Mode == Shuffle::Up) source = lane - distance;
-  if (Mode == Shuffle::Down) source = lane + distance;
-  if (Mode == Shuffle::Butterfly) source = lane ^ distance;
-  const bool is_inside = Mode == Shuffle::Up ? source >= limit : source <= limit;
-  return is_inside ? std::optional(source) : std::nullopt;
-}
-
 template <Shuffle Mode>
 void shfl(Warp& warp, const Op& op, LaneMask lanes) {
   const auto& a = warp.row<uint32_t>(op.sources[0]);
-  const auto& b = warp.row<uint32_t>(op.sources[1]);
-  const auto& c = warp.row<uint32_t>(op.sources[2]);
-  Row<uint32_t> results;
+  const auto& b = warp.row<int32_t>(op.sources[1]);
+  const auto& c = warp.row<int32_t>(op.sources[2]);
+  Row<int32_t> sources;
   LaneMask inside = 0;
   for (int lane = 0; lane < kWarpSize; ++lane) {
-    const std::optional<int> source = shuffle_source<Mode>(lane, b[lane], c[lane]);
-    results[lane] = a[source.value_or(lane)];
-    inside |= source ? lane_bit(lane) : 0;
+    const int distance = b[lane] & 31;
+    const int segment_mask = c[lane] >> 8 & 31;
+    const int first = lane & segment_mask;
+    const int limit = first | (c[lane] & 31 & ~segment_mask);
+    int source = first | (distance & ~segment_mask);
+    if (Mode == Shuffle::Up) source = lane - distance;
+    if (Mode == Shuffle::Down) source = lane + distance;
+    if (Mode == Shuffle::Butterfly) source = lane ^ distance;
+    const bool is_inside = Mode == Shuffle::Up ? source >= limit : source <= limit;
+    sources[lane] = is_inside ? source : lane;
+    inside |= kLaneBits[lane] & -static_cast<LaneMask>(is_inside);
   }
+  Row<uint32_t> results;
+  for (int lane = 0; lane < kWarpSize; ++lane) results[lane] = a[sources[lane]];
   warp.write(op.destinations[0], results, lanes);
   warp.write_predicate(op.destinations[1], inside, lanes);
 }

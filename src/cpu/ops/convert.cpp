@@ -61,6 +61,13 @@ To to_float(FloatMode mode, From a) {
   }
 }
 
+int32_t truncate_to_s32(float a) {
+  constexpr float kLimit = 0x1p31F;
+  const float inside = std::fabs(a) < kLimit ? a : 0;
+  const int32_t outside = (a >= kLimit ? INT32_MAX : 0) | (a <= -kLimit ? INT32_MIN : 0);
+  return static_cast<int32_t>(inside) | outside;
+}
+
 template <typename Half>
 float widen(Half a) {
   return value_of(a);
@@ -87,7 +94,12 @@ Handler decode_between_integers(Form& form, Type to, Type from) {
 }
 
 // The conversions that sit in the inner loops of ordinary kernels.
-Handler common_handler(Type to, Type from) {
+Handler common_handler(Type to, Type from, FloatMode mode) {
+  if (to == Type::S32 && from == Type::F32 && mode.rounding == Rounding::TowardZero) {
+    return vector_handler<truncate_to_s32>();
+  }
+  if (!mode.is_default()) return nullptr;
+  if (to == Type::F32 && from == Type::U32) return vector_handler<cast<float, uint32_t>>();
   if (to == Type::F32 && from == Type::F16) return vector_handler<widen<F16>>();
   if (to == Type::F32 && from == Type::BF16) return vector_handler<widen<Bf16>>();
   if (to == Type::F32 && from == Type::S32) return vector_handler<cast<float, int32_t>>();
@@ -130,7 +142,7 @@ Handler decode_convert(Form& form) {
     mode.rounding = *rounding;
     mode.rounds_to_integer = true;
   }
-  const Handler common = mode.is_default() ? common_handler(to, from) : nullptr;
+  const Handler common = common_handler(to, from, mode);
   return common != nullptr ? common : with_rounding(form, mode, general_handler(to, from));
 }
 

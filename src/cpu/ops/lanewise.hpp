@@ -61,19 +61,20 @@ Handler for_integer_type(Type type, const Visit& visit) {
 template <typename T>
 using Stored = std::conditional_t<(sizeof(T) < sizeof(uint32_t)), uint32_t, T>;
 
-// Whether this processor can run a function that is compiled for the target "avx2,fma".
+// Whether this processor can run a function that is compiled for AVX2, FMA and F16C.
 inline bool has_vector_unit() {
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+         __builtin_cpu_supports("f16c");
 }
 
-namespace detail {
-
-// A table, where a shift would keep the loops from vectorizing.
+// lane_bit as a table, since a shift would keep a loop from vectorizing.
 constexpr Row<LaneMask> kLaneBits = [] {
   Row<LaneMask> bits{};
   for (int lane = 0; lane < kWarpSize; ++lane) bits[lane] = lane_bit(lane);
   return bits;
 }();
+
+namespace detail {
 
 template <typename T>
 class Source {

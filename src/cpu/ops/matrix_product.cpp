@@ -1,5 +1,7 @@
 #include "cpu/ops/matrix_product.hpp"
 
+#include <immintrin.h>
+
 #include "cpu/ops/integer_rules.hpp"
 
 namespace tilefuzz::cpu::ops {
@@ -9,9 +11,9 @@ constexpr int kTileElements = kBandRows * kBandRows;
 
 // Elements as the arithmetic sees them: float, double or int32_t.
 template <typename T>
-using Tile = std::array<T, kTileElements>;
+struct alignas(32) Tile : std::array<T, kTileElements> {};
 template <typename T>
-using Band = std::array<T, std::size_t{kBandRows} * kMaxDepth>;
+struct alignas(32) Band : std::array<T, std::size_t{kBandRows} * kMaxDepth> {};
 
 template <typename Packed, auto ToFloat>
 void convert_each(const std::byte* from, int count, float* __restrict to) {
@@ -19,8 +21,18 @@ void convert_each(const std::byte* from, int count, float* __restrict to) {
   for (int i = 0; i < count; ++i) to[i] = ToFloat(elements[i]);
 }
 
+[[gnu::target("avx2,f16c")]] void widen_f16_with_vectors(const std::byte* from, int count,
+                                                         float* to) {
+  const auto* halves = reinterpret_cast<const __m128i*>(from);
+  for (int i = 0; i < count; i += 8)
+    _mm256_store_ps(to + i, _mm256_cvtph_ps(_mm_loadu_si128(halves++)));
+}
+
 void widen(Type type, const std::byte* from, int count, float* to) {
-  if (type == Type::F16) convert_each<uint16_t, f16_to_float>(from, count, to);
+  if (type == Type::F16) {
+    (has_vector_unit() ? widen_f16_with_vectors : convert_each<uint16_t, f16_to_float>)(from, count,
+                                                                                        to);
+  }
   if (type == Type::BF16) convert_each<uint16_t, bf16_to_float>(from, count, to);
   if (type == Type::TF32) convert_each<uint32_t, tf32_to_float>(from, count, to);
   if (type == Type::E4M3) convert_each<uint8_t, e4m3_to_float>(from, count, to);
@@ -46,6 +58,37 @@ void widen(Type type, const std::byte* from, int count, int32_t* to) {
   }
 }
 
+// A row of a tile, in one vector register.
+using FloatRow = float __attribute__((vector_size(kBandRows * sizeof(float))));
+using IntegerRow = int32_t __attribute__((vector_size(kBandRows * sizeof(int32_t))));
+
+// Interleaving the upper rows with the lower ones, three times over, transposes a tile.
+void transpose_tile(const IntegerRow* from, std::size_t from_stride, IntegerRow* to) {
+  std::array<IntegerRow, kBandRows> rows;
+  for (int i = 0; i < kBandRows; ++i) rows[i] = from[i * from_stride];
+  for (int round = 0; round < 3; ++round) {
+    for (std::size_t i = 0; i < kBandRows / 2; ++i) {
+      to[2 * i] = __builtin_shufflevector(rows[i], rows[i + 4], 0, 8, 1, 9, 2, 10, 3, 11);
+      to[2 * i + 1] = __builtin_shufflevector(rows[i], rows[i + 4], 4, 12, 5, 13, 6, 14, 7, 15);
+    }
+    for (int i = 0; i < kBandRows; ++i) rows[i] = to[i];
+  }
+}
+
+template <typename T>
+void transpose_band(const Band<T>& rows, std::size_t depth, Band<T>& band) {
+  if (sizeof(T) == sizeof(int32_t) && depth % kBandRows == 0) {
+    for (std::size_t k = 0; k < depth; k += kBandRows) {
+      transpose_tile(reinterpret_cast<const IntegerRow*>(&rows[k]), depth / kBandRows,
+                     reinterpret_cast<IntegerRow*>(&band[k * kBandRows]));
+    }
+    return;
+  }
+  for (std::size_t k = 0; k < depth; ++k) {
+    for (int row = 0; row < kBandRows; ++row) band[k * kBandRows + row] = rows[row * depth + k];
+  }
+}
+
 // One band of a factor, as K runs of 8 elements.
 template <typename T>
 void unpack_band(const Product& product, Type type, const Factor& factor, int index,
@@ -54,11 +97,7 @@ void unpack_band(const Product& product, Type type, const Factor& factor, int in
   const std::byte* packed = &factor.bytes[std::size_t{kBandRows} * index * product.depth_bytes()];
   Band<T> rows;
   widen(type, packed, kBandRows * depth, factor.transposed ? band.data() : rows.data());
-  if (!factor.transposed) {
-    for (int k = 0; k < depth; ++k) {
-      for (int row = 0; row < kBandRows; ++row) band[k * kBandRows + row] = rows[row * depth + k];
-    }
-  }
+  if (!factor.transposed) transpose_band(rows, depth, band);
   if (factor.negated) {
     for (int i = 0; i < kBandRows * depth; ++i) band[i] = -band[i];
   }
@@ -69,8 +108,7 @@ void read_tile(const Warp& warp, Type type, const Slot* registers, std::size_t i
                Tile<T>& tile) {
   if constexpr (std::is_same_v<T, float>) {
     if (type == Type::F16) {
-      convert_each<uint16_t, f16_to_float>(warp.bytes(registers[index]), kTileElements,
-                                           tile.data());
+      widen(type, warp.bytes(registers[index]), kTileElements, tile.data());
       return;
     }
   }
@@ -103,22 +141,17 @@ void write_tile(Warp& warp, Type type, const Slot* registers, std::size_t index,
   warp.write(registers[2 * index + 1], odd, lanes);
 }
 
-// A row of a tile, in one vector register.
-using FloatRow = float __attribute__((vector_size(kBandRows * sizeof(float))));
-using IntegerRow = int32_t __attribute__((vector_size(kBandRows * sizeof(int32_t))));
-
 template <typename Vector, typename T, typename AddTerm>
 void add_terms(const Band<T>& a, const Band<T>& b, int depth, Tile<T>& tile, AddTerm add_term) {
-  Vector sums[kBandRows];  // NOLINT(modernize-avoid-c-arrays): a template drops vector_size
-  for (int row = 0; row < kBandRows; ++row)
-    std::memcpy(&sums[row], &tile[row * kBandRows], sizeof(Vector));
+  auto* tile_rows = reinterpret_cast<Vector*>(tile.data());
+  const auto* b_rows = reinterpret_cast<const Vector*>(b.data());
+  std::array<Vector, kBandRows> sums;
+  for (int row = 0; row < kBandRows; ++row) sums[row] = tile_rows[row];
   for (int k = 0; k < depth; ++k) {
-    Vector b_row;
-    std::memcpy(&b_row, &b[k * kBandRows], sizeof b_row);
-    for (int row = 0; row < kBandRows; ++row) add_term(sums[row], a[k * kBandRows + row], b_row);
+    for (int row = 0; row < kBandRows; ++row)
+      add_term(sums[row], a[k * kBandRows + row], b_rows[k]);
   }
-  for (int row = 0; row < kBandRows; ++row)
-    std::memcpy(&tile[row * kBandRows], &sums[row], sizeof(Vector));
+  for (int row = 0; row < kBandRows; ++row) tile_rows[row] = sums[row];
 }
 
 constexpr auto kAddProduct = [](auto& sum, auto a, const auto& b) { sum += a * b; };
@@ -180,18 +213,23 @@ void multiply_as(Warp& warp, const Product& product, const Factor& a, const Fact
   for (int i = 0; i < down * across; ++i) write_tile(warp, product.d, d, i, tiles[i], lanes);
 }
 
-[[gnu::target("avx2,fma"), gnu::flatten]] void multiply_floats_with_vectors(
+template <typename T>
+[[gnu::target("avx2,fma"), gnu::flatten]] void multiply_with_vectors(
     Warp& warp, const Product& product, const Factor& a, const Factor& b, const Slot* c,
     const Slot* d, LaneMask lanes) {
-  multiply_as<float>(warp, product, a, b, c, d, lanes);
+  multiply_as<T>(warp, product, a, b, c, d, lanes);
+}
+
+template <typename T>
+auto best_multiply() {
+  return has_vector_unit() ? multiply_with_vectors<T> : multiply_as<T>;
 }
 
 }  // namespace
 
 void multiply(Warp& warp, const Product& product, const Factor& a, const Factor& b, const Slot* c,
               const Slot* d, LaneMask lanes) {
-  auto run = has_vector_unit() ? multiply_floats_with_vectors : multiply_as<float>;
-  if (product.d == Type::S32) run = multiply_as<int32_t>;
+  auto run = product.d == Type::S32 ? best_multiply<int32_t>() : best_multiply<float>();
   if (product.d == Type::F64) run = multiply_as<double>;
   run(warp, product, a, b, c, d, lanes);
 }
