@@ -1,0 +1,9 @@
+# These call the library as a program does, so they link it in CUDA's place.
+add_executable(cpu_api_test graphs_test.cpp launch_test.cpp library_test.cpp memory_test.cpp)
+target_link_libraries(cpu_api_test PRIVATE tilefuzz_cpu_device tilefuzz_options GTest::gmock_main)
+target_include_directories(cpu_api_test SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_compile_options(cpu_api_test PRIVATE -O0)
+set_target_properties(cpu_api_test PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin"
+  UNITY_BUILD ON)
+gtest_discover_tests(cpu_api_test TEST_PREFIX "cpu_api." DISCOVERY_MODE PRE_TEST)

@@ -1,0 +1,88 @@
+#include <dlfcn.h>
+
+#include <string>
+
+#include "stand_in.hpp"
+
+namespace tilefuzz::cpu::api {
+namespace {
+
+using Library = StandIn;
+
+void* entry_point(const char* name, unsigned version) {
+  void* function = nullptr;
+  cudaGetDriverEntryPointByVersion(name, &function, version, cudaEnableDefault);
+  return function;
+}
+
+TEST_F(Library, AnEntryPointIsTheRevisionOfTheVersionAskedFor) {
+  EXPECT_EQ(entry_point("cuMemAlloc", 12000), dlsym(RTLD_DEFAULT, "cuMemAlloc_v2"));
+  EXPECT_EQ(entry_point("cuCtxCreate", 11000), dlsym(RTLD_DEFAULT, "cuCtxCreate_v2"));
+  EXPECT_EQ(entry_point("cuCtxCreate", 13000), dlsym(RTLD_DEFAULT, "cuCtxCreate_v4"));
+  EXPECT_NE(entry_point("cuTensorMapEncodeTiled", 12000), nullptr);
+  EXPECT_EQ(entry_point("cuNoSuchThing", 12000), nullptr);
+}
+
+TEST_F(Library, PerThreadVariantsAreThePlainFunctions) {
+  EXPECT_EQ(dlsym(RTLD_DEFAULT, "cudaMemcpy_ptds"), reinterpret_cast<void*>(cudaMemcpy));
+  EXPECT_EQ(dlsym(RTLD_DEFAULT, "cuLaunchKernel_ptsz"), dlsym(RTLD_DEFAULT, "cuLaunchKernel"));
+}
+
+TEST_F(Library, ACallThatIsNotOfferedIsUnchecked) {
+  EXPECT_EQ(cudaDestroyTextureObject(1), cudaErrorNotSupported);
+  EXPECT_STREQ(cudaGetErrorName(cudaGetLastError()), "cudaErrorNotSupported");
+  const std::vector<Unchecked> unchecked = device.end_case().unchecked;
+  ASSERT_EQ(unchecked.size(), 1);
+  EXPECT_EQ(unchecked[0].what, "cudaDestroyTextureObject");
+}
+
+TEST_F(Library, AResetGivesVariablesTheirFirstValues) {
+  const auto seven = [&] {
+    CUdeviceptr address = 0;
+    cuModuleGetGlobal(&address, nullptr, module, "seven");
+    return reinterpret_cast<int*>(address);
+  };
+  value = seven();
+  ASSERT_SUCCEEDS(launch(1));
+  EXPECT_EQ(*seven(), 71);
+  ASSERT_SUCCEEDS(cudaDeviceReset());
+  EXPECT_EQ(*seven(), 7);
+}
+
+TEST_F(Library, ARefusedTensorMapNamesItsRule) {
+  alignas(64) CUtensorMap map{};
+  const cuuint64_t dimension = 64;
+  const cuuint32_t box = 3;
+  const cuuint32_t step = 1;
+  EXPECT_EQ(cuTensorMapEncodeTiled(&map, CU_TENSOR_MAP_DATA_TYPE_INT32, 1, value, &dimension,
+                                   nullptr, &box, &step, {}, {}, {}, {}),
+            CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(only_finding().message, "a row of the box must be a multiple of 16 bytes, and is 12");
+}
+
+TEST_F(Library, LinksUnitsOfPtx) {
+  std::string caller = R"(.version 8.0 .target sm_90 .address_size 64
+    .extern .global .u32 seven;
+    .visible .entry bump() { red.global.add.u32 [seven], 1; ret; })";
+  std::string kernels = kKernels;
+  CUlinkState linker = nullptr;
+  void* image = nullptr;
+  ASSERT_SUCCEEDS(cuLinkCreate(0, nullptr, nullptr, &linker));
+  for (std::string* unit : {&caller, &kernels}) {
+    ASSERT_SUCCEEDS(cuLinkAddData(linker, CU_JIT_INPUT_PTX, unit->data(), unit->size(), "", 0,
+                                  nullptr, nullptr));
+  }
+  ASSERT_SUCCEEDS(cuLinkComplete(linker, &image, nullptr));
+  ASSERT_SUCCEEDS(cuModuleLoadData(&module, image));
+  ASSERT_SUCCEEDS(cuLinkDestroy(linker));
+
+  CUfunction bump = nullptr;
+  CUdeviceptr seven = 0;
+  ASSERT_SUCCEEDS(cuModuleGetFunction(&bump, module, "bump"));
+  ASSERT_SUCCEEDS(cuModuleGetGlobal(&seven, nullptr, module, "seven"));
+  ASSERT_SUCCEEDS(cudaLaunchKernel(bump, 1, 1, nullptr, 0, nullptr));
+  EXPECT_EQ(*reinterpret_cast<int*>(seven), 8);
+}
+
+}  // namespace
+}  // namespace tilefuzz::cpu::api
