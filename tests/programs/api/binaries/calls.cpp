@@ -1,0 +1,3 @@
+extern "C" int overrun();
+
+int main() { return overrun(); }
