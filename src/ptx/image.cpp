@@ -149,8 +149,10 @@ std::string ptx_in_fatbin(const char* fatbin, const Arch& gpu) {
   const std::vector<Entry> entries = entries_of(fatbin);
   const Entry* best = best_entry(entries, gpu);
   if (best == nullptr) {
+    const std::string other =
+        entries.empty() ? "" : " (it has sm_" + entries[0].arch().name() + ")";
     throw std::runtime_error(
-        fmt::format("the module has no code for sm_{}; {}", gpu.name(), advice_for(gpu)));
+        fmt::format("the module has no code for sm_{}{}; {}", gpu.name(), other, advice_for(gpu)));
   }
   // Older PTX would take other __CUDA_ARCH__ branches than the code that runs.
   for (const Entry& entry : entries) {

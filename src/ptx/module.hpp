@@ -213,7 +213,6 @@ struct Location {
 struct Module {
   std::array<int, 2> version{};
   std::string target;  // "sm_90a"
-  bool debug = false;  // built with -G
   std::vector<Variable> variables;
   std::vector<Function> functions;  // one entry per name: a definition replaces its declaration
   std::map<std::uint32_t, std::string> files;

@@ -140,7 +140,14 @@ class OriginFinder {
             tracer_.lineage_of(value.statement, writer.operands[2])};
   }
 
-  // The values that decide a mixed value's root, itself included.
+  // Set once a value's selector is kept up to date, and so those of all its sources.
+  const Origin* settled_origin(ValueId id) const {
+    const auto found = mixed_origins_.find(id);
+    return found != mixed_origins_.end() && found->second.selector ? &found->second : nullptr;
+  }
+
+  // The values that decide a mixed value's root, itself included. It stops at settled ones, so an
+  // unrolled loop is walked once and not once per access.
   std::vector<ValueId> sources_of(ValueId mixed) const {
     std::vector<ValueId> sources = {mixed};
     std::set<ValueId> seen = {mixed};
@@ -150,6 +157,7 @@ class OriginFinder {
     // NOLINTNEXTLINE(modernize-loop-convert): the list grows as it is read.
     for (std::size_t i = 0; i < sources.size(); ++i) {
       const ValueId id = sources[i];
+      if (settled_origin(id) != nullptr) continue;
       for (const ValueId input : graph_.values[id].inputs) reach(input);
       if (graph_.values[id].kind != Value::Kind::Written) continue;
       for (const Lineage& choice : choices_of(id)) {
@@ -159,8 +167,9 @@ class OriginFinder {
     return sources;
   }
 
-  // The roots that the write of a value can put into its selector.
   void collect_roots(ValueId id, std::set<RootId>& roots) {
+    if (const Origin* origin = settled_origin(id))
+      roots.insert(origin->roots.begin(), origin->roots.end());
     if (graph_.values[id].kind != Value::Kind::Written) return;
     for (const Lineage& choice : choices_of(id)) roots.insert(root_of(choice));
   }

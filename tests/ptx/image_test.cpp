@@ -71,7 +71,7 @@ TEST(Image, ThePtxIsThatOfTheCodeThatWouldRun) {
   EXPECT_EQ(found(image.data(), "sm_86"), "75");
   EXPECT_EQ(found(image.data(), "sm_90a"), "90a");
   EXPECT_EQ(found(image.data(), "sm_100a"), "90");
-  EXPECT_THAT(found(image.data(), "sm_70"), HasSubstr("no code for sm_70"));
+  EXPECT_THAT(found(image.data(), "sm_70"), HasSubstr("no code for sm_70 (it has sm_75)"));
 }
 
 TEST(Image, OlderPtxDoesNotStandInForNewerMachineCode) {

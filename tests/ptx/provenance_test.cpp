@@ -177,6 +177,12 @@ TEST(Provenance, PathsWithDifferentRootsMeetInASelector) {
   EXPECT_EQ(origin_of_rd0("mov.b64 %rd0, %rd1; @%p1 bra END; mov.b64 %rd0, %rd2; ret; END:"), "a");
 }
 
+TEST(Provenance, EveryAccessOfAnUnrolledLoopKeepsAllRoots) {
+  std::string body = "selp.b32 %r0, %r1, %r2, %p1;";
+  for (int i = 0; i < 5000; ++i) body += "st.shared.u8 [%r0], 0; @%p2 add.s32 %r0, %r0, 1;";
+  EXPECT_EQ(origin_of_r0(body), "x|y");
+}
+
 TEST(Provenance, ASelectorIsWrittenWheneverItsRegisterIs) {
   Module module = kernel_with(R"(
     mov.u32 %r1, x; mov.u32 %r2, y;
