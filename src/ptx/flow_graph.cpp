@@ -25,6 +25,27 @@ std::span<const LabelId> targets_of(const Statement& statement, const Function& 
   return list == function.branch_targets.end() ? std::span<const LabelId>() : list->labels;
 }
 
+bool falls_through(const Statement& statement) {
+  const auto* instruction = std::get_if<Instruction>(&statement);
+  return instruction == nullptr || !transfers_control(*instruction) || instruction->guard;
+}
+
+void add_successors(const Function& function, const std::vector<BlockId>& block_of_label,
+                    std::vector<BasicBlock>& blocks) {
+  // The last block has no branch, since a branch always starts another.
+  for (BlockId id = 0; id + 1 < blocks.size(); ++id) {
+    BasicBlock& block = blocks[id];
+    if (block.begin != block.end) {
+      const Statement& last = function.body[block.end - 1];
+      for (const LabelId label : targets_of(last, function)) {
+        if (block_of_label[label] != kNoBlock) block.successors.push_back(block_of_label[label]);
+      }
+      if (!falls_through(last)) continue;
+    }
+    block.successors.push_back(id + 1);
+  }
+}
+
 // In the order of the text. Debug builds are full of labels that no branch names: they split
 // nothing.
 std::vector<BasicBlock> split_into_blocks(const Function& function) {
@@ -45,20 +66,7 @@ std::vector<BasicBlock> split_into_blocks(const Function& function) {
     if (instruction && transfers_control(*instruction)) blocks.push_back({i + 1, i + 1});
   }
 
-  for (BlockId id = 0; id < blocks.size(); ++id) {
-    BasicBlock& block = blocks[id];
-    bool falls_through = id + 1 < blocks.size();
-    if (block.begin != block.end) {
-      const Statement& last = function.body[block.end - 1];
-      for (const LabelId label : targets_of(last, function)) {
-        if (block_of_label[label] != kNoBlock) block.successors.push_back(block_of_label[label]);
-      }
-      const auto* instruction = std::get_if<Instruction>(&last);
-      if (instruction && transfers_control(*instruction) && !instruction->guard)
-        falls_through = false;
-    }
-    if (falls_through) block.successors.push_back(id + 1);
-  }
+  add_successors(function, block_of_label, blocks);
   return blocks;
 }
 

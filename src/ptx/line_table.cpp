@@ -134,7 +134,7 @@ class LineProgram {
   std::size_t file_base_;
   std::uint64_t string_base_ = 0;
   std::uint64_t address_unit_ = 1;
-  int line_base_ = 0;
+  std::int8_t line_base_ = 0;
   std::uint64_t line_range_ = 0;
   std::vector<std::uint64_t> operand_counts_;  // for each standard opcode
   LineSequence sequence_;

@@ -25,8 +25,8 @@ const Item* find_named(const std::vector<Item>& items, std::string_view name) {
   return found == items.end() ? nullptr : &*found;
 }
 
-const std::string& declared_name_of(const std::string& label) { return label; }
-const std::string& declared_name_of(const auto& item) { return item.name; }
+std::string declared_name_of(const std::string& label) { return label; }
+std::string declared_name_of(const auto& item) { return item.name; }
 
 // Instructions whose first operand is a register that they only read.
 bool has_no_destination(const Instruction& instruction) {

@@ -110,7 +110,7 @@ class OriginFinder {
 
   // A marker writes its name, its size and its base in a row.
   std::optional<ValueId> marker_argument(ValueId marker, std::string_view register_name) const {
-    for (ValueId id = marker; id-- > 0 && marker - id <= 2;) {
+    for (ValueId id = marker - std::min<ValueId>(marker, 2); id < marker; ++id) {
       if (function_.registers[graph_.values[id].holder].name.starts_with(register_name)) return id;
     }
     return std::nullopt;

@@ -200,7 +200,9 @@ std::string outline_of(std::string_view symbol) {
   std::string outline;
   while (!rest.empty() && rest[0] != 'E') {
     if (is_decimal(rest[0])) {
-      outline = (outline.ends_with('>') ? outline + "::" : "").append(take_source_name(rest));
+      if (!outline.ends_with('>')) outline.clear();  // it was a namespace
+      if (!outline.empty()) outline += "::";
+      outline += take_source_name(rest);
     } else if (rest[0] == 'I') {
       outline += take_arguments(rest);
     } else {

@@ -163,7 +163,7 @@ TEST(Parser, AnErrorNamesTheLineAndTheCause) {
 // Whatever still parses must also get through the passes that every module meets.
 TEST(Parser, DamagedTextIsRefusedOrHandled) {
   const std::string original = sample("debug.ptx");
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat.
   int refused = 0;
   constexpr int kTrials = 400;
   for (int trial = 0; trial < kTrials; ++trial) {
