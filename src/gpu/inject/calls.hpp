@@ -1,0 +1,47 @@
+// What tilefuzz does at each family of CUDA calls.
+#pragma once
+
+#include <cstdint>
+
+#include "gpu/inject/modules.hpp"
+#include "gpu/inject/subscriber.hpp"
+
+namespace tilefuzz::gpu {
+
+// Pads allocations and holds freed ones back.
+Handlers allocation_handlers();
+// Makes objects of the memory that is mapped, registered or imported.
+Handlers mapping_handlers();
+// Judges the ranges of copies and memsets.
+Handlers copy_handlers();
+// Loads guarded PTX in place of each module.
+Handlers module_handlers();
+// Keeps the PTX that goes into the driver's linker.
+Handlers link_handlers();
+// Prepares the guards for each launch, and collects at each wait.
+Handlers launch_handlers();
+// Prepares them for the kernels that are put into a graph.
+Handlers graph_handlers();
+// Records each tensor map.
+Handlers tensor_map_handlers();
+
+// The handler of a call that gives a graph memory of its own.
+Sequel on_graph_memory(Session& session, const Call& call);
+
+// Adds a launch to the journal: as checked, or with the reason why its kernel has no guards.
+void count_launch(Session& session, const Kernel& kernel);
+
+inline std::uint64_t address_in(CUdeviceptr pointer) { return pointer; }
+inline std::uint64_t address_in(const void* pointer) {
+  return reinterpret_cast<std::uint64_t>(pointer);
+}
+
+// A sequel that runs `action` only if the call succeeds.
+template <class Action>
+Sequel on_success(Action action) {
+  return [action](CUresult& result) {
+    if (result == CUDA_SUCCESS) action();
+  };
+}
+
+}  // namespace tilefuzz::gpu

@@ -1,0 +1,267 @@
+#include "gpu/inject/context.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "gpu/inject/driver.hpp"
+#include "gpu/inject/red_zones.hpp"
+#include "ptx/source.hpp"
+
+namespace tilefuzz::gpu {
+namespace {
+
+// The driver blocks a stream's launches at about a thousand.
+constexpr std::size_t kLogWords = 1 << 16;
+
+Kind kind_of_death(CUresult result) {
+  switch (result) {
+    case CUDA_ERROR_ILLEGAL_ADDRESS:
+    case CUDA_ERROR_INVALID_ADDRESS_SPACE:
+      return Kind::OutOfBounds;
+    case CUDA_ERROR_MISALIGNED_ADDRESS:
+      return Kind::Misaligned;
+    case CUDA_ERROR_LAUNCH_TIMEOUT:
+      return Kind::Timeout;
+    default:
+      return Kind::Trap;
+  }
+}
+
+}  // namespace
+
+Context::Context(CUcontext handle, Books& books, Seconds launch_limit,
+                 std::function<void(Context&)> on_hang)
+    : handle_(handle),
+      books_(books),
+      memory_(handle),
+      channel_(memory_),
+      log_words_(memory_.allocate_mapped(kLogWords * sizeof(std::uint32_t))),
+      log_({static_cast<std::uint32_t*>(log_words_.host), kLogWords}),
+      launch_limit_(launch_limit),
+      stall_clock_(launch_limit),
+      on_hang_(std::move(on_hang)),
+      watchdog_(start_watchdog([this](Seconds elapsed) { watch(elapsed); })) {}
+
+std::shared_ptr<const Kernel> Context::kernel(CUfunction handle) {
+  if (const auto known = kernels_.find(handle); known != kernels_.end()) return known->second;
+  const ContextScope scope(handle_);
+  const auto kernel = std::make_shared<const Kernel>(books_.modules.identify(handle));
+  if (const auto& sites = kernel->record->sites) {
+    if (!attached_.contains(kernel->owner)) {
+      CUdeviceptr link = 0;
+      check(driver().cuModuleGetGlobal(&link, nullptr, kernel->module, kLinkVariable),
+            "find the guards of a module");
+      channel_.attach(sites, link);
+      books_.modules.add_used_variables(*kernel);
+      attached_.insert(kernel->owner);
+    }
+    const shadow::Silence silence(!books_.journal.would_admit(kernel->name));
+    const KernelSummary& summary = sites->kernels.at(kernel->name);
+    books_.journal.count_fallback_sites(summary.fallback_sites);
+    for (const Unchecked& unchecked : summary.unchecked) books_.journal.add(unchecked);
+  }
+  return kernels_[handle] = kernel;
+}
+
+CUfunction Context::plain_twin(const Kernel& kernel) {
+  const ContextScope scope(handle_);
+  CUmodule& module = plain_modules_[kernel.owner];
+  if (module == nullptr) {
+    check(driver().cuModuleLoadData(&module, kernel.record->plain_ptx.c_str()), "load a module");
+  }
+  CUfunction twin = nullptr;
+  check(driver().cuModuleGetFunction(&twin, module, kernel.name.c_str()), "load a kernel");
+  for (const CUfunction_attribute attribute :
+       {CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+        CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED}) {
+    int value = 0;
+    if (driver().cuFuncGetAttribute(&value, attribute, kernel.function) == CUDA_SUCCESS) {
+      driver().cuFuncSetAttribute(twin, attribute, value);
+    }
+  }
+  return twin;
+}
+
+void Context::forget_code(CodeHandle owner) {
+  std::erase_if(kernels_, [&](const auto& entry) { return entry.second->owner == owner; });
+  attached_.erase(owner);
+  plain_modules_.erase(owner);
+}
+
+WorkLog::Ticket Context::begin_launch(const Work& launch, bool guarded, CUstream stream) {
+  settle_if_idle();
+  suspects_.add(launch, guarded);
+  if (!guarded) paint_red_zones(books_.allocator, handle_, memory_);
+  return begin_work(launch, stream);
+}
+
+WorkLog::Ticket Context::begin_graph_launch(CUstream stream) {
+  settle_if_idle();
+  suspects_.add(graph_kernels_);
+  if (!graph_kernels_.unguarded().empty()) paint_red_zones(books_.allocator, handle_, memory_);
+  return begin_work({}, stream);
+}
+
+WorkLog::Ticket Context::begin_work(const Work& work, CUstream stream) {
+  finish_frees();
+  channel_.publish(books_.objects.with_pieces());
+  memory_.before_work(stream);
+  return log_.add(work);
+}
+
+void Context::end_work(WorkLog::Ticket ticket, CUstream stream, bool queued) {
+  const CUdeviceptr word = log_words_.device + ticket.word * sizeof(std::uint32_t);
+  const CUresult result = queued ? driver().cuStreamWriteValue32(stream, word, 1, 0) : CUDA_SUCCESS;
+  if (queued && (result == CUDA_SUCCESS || kills_context(result))) {
+    log_.mark_queued(ticket);
+  } else {
+    log_.cancel(ticket);
+  }
+  check(result, "follow the progress of a stream");
+}
+
+void Context::note_graph_kernel(const Work& launch, bool guarded) {
+  graph_kernels_.add(launch, guarded);
+}
+
+void Context::free_in_stream(std::uint64_t base, CUstream stream) {
+  const std::uint64_t freed_word = channel_.free_in_stream(base);
+  const WorkLog::Ticket ticket = begin_work({}, stream);
+  const CUresult result = driver().cuStreamWriteValue32(stream, freed_word, 1, 0);
+  frees_.push_back({.base = base, .ticket = ticket});
+  end_work(ticket, stream, result == CUDA_SUCCESS);
+  check(result, "free memory in stream order");
+}
+
+void Context::collect() {
+  settle_if_idle();
+  report_faults();
+  finish_frees();
+}
+
+void Context::catch_up() {
+  // The work may itself be waiting for this thread. Half the limit ends that before it is a
+  // timeout.
+  const auto deadline = std::chrono::steady_clock::now() + launch_limit_ / 2;
+  while (!lost_ && log_.progress()) {
+    if (std::chrono::steady_clock::now() > deadline) {
+      books_.journal.add(Unchecked{.what = "work queued before a pool call or a skipped launch",
+                                   .reason = "tilefuzz had to wait for it, and it did not finish",
+                                   .remedy = "raise TILEFUZZ_LAUNCH_SECONDS, or try --device cpu"});
+      break;
+    }
+    std::this_thread::yield();
+  }
+  collect();
+}
+
+void Context::drain() {
+  if (!lost_ && !log_.is_idle()) {
+    const ContextScope scope(handle_);
+    if (const CUresult result = driver().cuCtxSynchronize(); kills_context(result)) lose(result);
+  }
+  collect();
+  watchdog_ = {};
+}
+
+void Context::close() {
+  drain();
+  lost_ = true;
+}
+
+void Context::lose(CUresult result) {
+  if (lost_.exchange(true)) return;
+  report_faults();
+  report_fatal(kind_of_death(result),
+               fmt::format("the GPU stopped the kernel before any guard did: {}", explain(result)));
+}
+
+void Context::report_hang() {
+  if (lost_.exchange(true)) return;
+  report_fatal(Kind::Timeout,
+               fmt::format("no launch finished for {} seconds, and this one could not be stopped",
+                           launch_limit_.count()));
+}
+
+void Context::settle_if_idle() {
+  if (lost_ || !log_.is_idle()) return;
+  report_faults();
+  report_red_zones();
+  channel_.on_idle();
+  suspects_ = {};
+  had_error_ = false;
+  stop_ = Stop::None;
+}
+
+void Context::finish_frees() {
+  std::erase_if(frees_, [this](const StreamFree& free) {
+    if (!log_.is_finished(free.ticket)) return false;
+    books_.allocator.finish_free(free.base);
+    return true;
+  });
+}
+
+void Context::report_faults() {
+  if (!channel_.has_faults()) return;
+  finish_frees();
+  for (LaunchFindings& launch : channel_.take_findings(books_.objects.with_pieces())) {
+    const shadow::Silence silence(books_.skipped_kernels.contains(launch.kernel));
+    // A stop ends every launch in the queue, and only the first can be to blame.
+    std::erase_if(launch.findings, [this](const Finding& finding) {
+      return finding.kind == Kind::Timeout && stop_.exchange(Stop::Explained) != Stop::TooSlow;
+    });
+    const std::vector<Frame> launched_at = suspects_.launched_at(launch.kernel);
+    for (Finding& finding : launch.findings) {
+      finding.launched_at = launched_at;
+      if (severity_of(finding.kind) == Severity::Error) had_error_ = true;
+    }
+    books_.journal.add_launch(std::move(launch.findings));
+  }
+}
+
+void Context::report_red_zones() {
+  const std::set<std::string>& kernels = suspects_.unguarded();
+  if (kernels.empty()) return;
+  for (Finding& finding : verify_red_zones(books_.allocator, handle_, memory_)) {
+    if (kernels.size() == 1) {
+      finding.kernel = ptx::readable_name(*kernels.begin());
+      finding.stack = suspects_.launched_at(*kernels.begin());
+    } else {
+      finding.message += fmt::format(", by one of {} kernels without guards", kernels.size());
+    }
+    books_.journal.add(std::move(finding));
+  }
+}
+
+void Context::report_fatal(Kind kind, std::string message) {
+  // An error that was left out of the report explains nothing.
+  if (had_error_ && books_.journal.scope().has_everything()) return;
+  Finding finding{.kind = kind, .message = std::move(message)};
+  if (const std::optional<Work> work = log_.oldest_unfinished()) {
+    finding.kernel = ptx::readable_name(work->kernel);
+    finding.stack = work->started_at.frames();
+  }
+  books_.journal.add(std::move(finding));
+}
+
+void Context::watch(Seconds elapsed) {
+  if (lost_ || hung_) return;
+  const bool has_errors =
+      (had_error_ || channel_.has_errors()) && books_.journal.scope().has_everything();
+  switch (stall_clock_.look(elapsed, log_.progress(), has_errors)) {
+    case StallClock::Verdict::Wait:
+      break;
+    case StallClock::Verdict::Stop:
+      stop_ = has_errors ? Stop::Explained : Stop::TooSlow;
+      channel_.request_stop();
+      break;
+    case StallClock::Verdict::GiveUp:
+      hung_ = true;
+      on_hang_(*this);
+      break;
+  }
+}
+
+}  // namespace tilefuzz::gpu

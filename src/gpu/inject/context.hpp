@@ -1,0 +1,121 @@
+// One CUDA context: the work that runs in it, and what its guards have recorded.
+#pragma once
+
+#include <cuda.h>
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "gpu/inject/allocator.hpp"
+#include "gpu/inject/modules.hpp"
+#include "gpu/inject/own_memory.hpp"
+#include "gpu/inject/suspects.hpp"
+#include "gpu/inject/watchdog.hpp"
+#include "gpu/inject/work_log.hpp"
+#include "shadow/journal.hpp"
+
+namespace tilefuzz::gpu {
+
+// What all contexts of a process share. They also share one address space.
+struct Books {
+  static constexpr std::uint64_t kQuarantineBytes = std::uint64_t{256} << 20;
+
+  shadow::Journal& journal = shadow::Journal::of_process();
+  shadow::ObjectTable objects{kQuarantineBytes};
+  Allocator allocator{objects};
+  Modules modules{objects};
+  // Kernels with a launch out of scope. They keep their guards, but what those record is ignored.
+  std::set<std::string> skipped_kernels;
+};
+
+// Calls need the session's lock, except `is_hung`, `is_lost` and `report_hang`.
+class Context {
+ public:
+  // The watchdog's thread calls `on_hang` when a launch cannot be stopped.
+  Context(CUcontext handle, Books& books, Seconds launch_limit,
+          std::function<void(Context&)> on_hang);
+
+  CUcontext handle() const { return handle_; }
+  Channel& channel() { return channel_; }
+  OwnMemory& memory() { return memory_; }
+
+  // Connects the kernel's module to this context's channel, the first time.
+  std::shared_ptr<const Kernel> kernel(CUfunction handle);
+  // The same kernel compiled without guards, in a module of its own.
+  CUfunction plain_twin(const Kernel& kernel);
+  void forget_code(CodeHandle owner);
+
+  // Work is put between these two calls. The first shows the guards the objects as they now are.
+  [[nodiscard]] WorkLog::Ticket begin_launch(const Work& launch, bool guarded, CUstream stream);
+  [[nodiscard]] WorkLog::Ticket begin_graph_launch(CUstream stream);
+  void end_work(WorkLog::Ticket ticket, CUstream stream, bool queued);
+  // Any later graph launch may run it.
+  void note_graph_kernel(const Work& launch, bool guarded);
+
+  // Ends the life of a block when `stream` gets here.
+  void free_in_stream(std::uint64_t base, CUstream stream);
+
+  // Moves what the device has to say into the journal. Never waits for a kernel.
+  void collect();
+  // Waits for the work that is queued, without the driver, which would break a capture. Collects.
+  void catch_up();
+  // Waits for all work and collects. Ends the watchdog, whose memory the driver is about to unmap.
+  void drain();
+  // The program destroys the context, which then counts as lost.
+  void close();
+
+  // A kernel has killed the context.
+  void lose(CUresult result);
+  // Adds the finding for a launch that cannot be stopped, unless it follows from an earlier one.
+  void report_hang();
+  bool is_idle() { return log_.is_idle(); }
+  bool is_hung() const { return hung_; }
+  bool is_lost() const { return lost_; }
+
+ private:
+  enum class Stop : std::uint8_t { None, TooSlow, Explained };
+
+  struct StreamFree {
+    std::uint64_t base = 0;
+    WorkLog::Ticket ticket;
+  };
+
+  WorkLog::Ticket begin_work(const Work& work, CUstream stream);
+  void settle_if_idle();
+  void finish_frees();
+  void report_faults();
+  void report_red_zones();
+  void report_fatal(Kind kind, std::string message);
+  void watch(Seconds elapsed);
+
+  CUcontext handle_;
+  Books& books_;
+  OwnMemory memory_;
+  Channel channel_;
+  ChannelMemory::Mapped log_words_;
+  WorkLog log_;
+
+  std::map<CUfunction, std::shared_ptr<const Kernel>> kernels_;
+  std::set<CodeHandle> attached_;
+  std::map<CodeHandle, CUmodule> plain_modules_;
+  std::vector<StreamFree> frees_;
+  Suspects suspects_;  // since the context was last idle
+  Suspects graph_kernels_;
+
+  std::atomic<bool> had_error_ = false;  // since the context was last idle
+  std::atomic<Stop> stop_ = Stop::None;
+  std::atomic<bool> hung_ = false;
+  std::atomic<bool> lost_ = false;
+  Seconds launch_limit_;
+  StallClock stall_clock_;
+  std::function<void(Context&)> on_hang_;
+  std::jthread watchdog_;  // last, so that it ends first
+};
+
+}  // namespace tilefuzz::gpu

@@ -1,0 +1,87 @@
+#include <cupti.h>
+
+#include <memory>
+
+#include "gpu/inject/calls.hpp"
+#include "gpu/inject/session.hpp"
+
+namespace tilefuzz::gpu {
+namespace {
+
+// A node's kernel is counted once, here, however often its graph runs.
+template <class Node>
+Sequel add_kernel(Session& session, const Node* node) {
+  return on_success([&session, node] {
+    CUfunction handle = node->func;
+    CUcontext owner = current_context();
+    if constexpr (requires { node->kern; }) {
+      if (handle == nullptr) {
+        handle = reinterpret_cast<CUfunction>(node->kern);
+        if (node->ctx != nullptr) owner = node->ctx;
+      }
+    }
+    Context& context = *session.context(owner);
+    const std::shared_ptr<const Kernel> kernel = context.kernel(handle);
+    if (!session.admit_launch(kernel->name, /*is_in_graph=*/true)) return;
+    context.note_graph_kernel({.kernel = kernel->name, .started_at = session.launch_stack()},
+                              kernel->is_fully_guarded());
+    count_launch(session, *kernel);
+  });
+}
+
+template <class Arguments>
+Sequel on_kernel_node(Session& session, const Call& call) {
+  return add_kernel(session, call.as<Arguments>().nodeParams);
+}
+
+template <class Arguments>
+Sequel on_any_node(Session& session, const Call& call) {
+  const CUgraphNodeParams* node = call.as<Arguments>().nodeParams;
+  if (node == nullptr) return {};
+  if (node->type == CU_GRAPH_NODE_TYPE_KERNEL) return add_kernel(session, &node->kernel);
+  if (node->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) return on_graph_memory(session, call);
+  return {};
+}
+
+Sequel on_launch_graph(Session& session, const Call& call) {
+  CUstream stream = call.stream(call.as<cuGraphLaunch_params>().hStream);
+  const std::shared_ptr<Context> context = session.context_of(stream);
+  if (!context || is_capturing(stream)) return {};
+  return [context, stream, ticket = context->begin_graph_launch(stream)](CUresult& result) {
+    context->end_work(ticket, stream, result == CUDA_SUCCESS);
+  };
+}
+
+}  // namespace
+
+Sequel on_graph_memory(Session& session, const Call& /*call*/) {
+  return on_success([&session] {
+    session.allow_unknown_memory();
+    session.journal.add(
+        Unchecked{.what = "memory that a graph allocates",
+                  .reason = "it comes and goes inside the graph, where the host cannot see it",
+                  .remedy = "allocate it before the graph is made, or try --device cpu"});
+  });
+}
+
+Handlers graph_handlers() {
+#define TILEFUZZ_NODE(entry_point, handler)     \
+  {                                             \
+    #entry_point, handler<entry_point##_params> \
+  }
+  return {TILEFUZZ_NODE(cuGraphAddKernelNode, on_kernel_node),
+          TILEFUZZ_NODE(cuGraphAddKernelNode_v2, on_kernel_node),
+          TILEFUZZ_NODE(cuGraphKernelNodeSetParams, on_kernel_node),
+          TILEFUZZ_NODE(cuGraphKernelNodeSetParams_v2, on_kernel_node),
+          TILEFUZZ_NODE(cuGraphExecKernelNodeSetParams, on_kernel_node),
+          TILEFUZZ_NODE(cuGraphExecKernelNodeSetParams_v2, on_kernel_node),
+          TILEFUZZ_NODE(cuGraphAddNode, on_any_node),
+          TILEFUZZ_NODE(cuGraphAddNode_v2, on_any_node),
+          TILEFUZZ_NODE(cuGraphNodeSetParams, on_any_node),
+          TILEFUZZ_NODE(cuGraphExecNodeSetParams, on_any_node),
+          {"cuGraphAddMemAllocNode", on_graph_memory},
+          {"cuGraphLaunch", on_launch_graph}};
+#undef TILEFUZZ_NODE
+}
+
+}  // namespace tilefuzz::gpu

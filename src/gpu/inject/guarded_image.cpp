@@ -1,0 +1,85 @@
+#include "gpu/inject/guarded_image.hpp"
+
+#include <fmt/core.h>
+
+#include <exception>
+#include <set>
+#include <utility>
+
+#include "ptx/image.hpp"
+#include "ptx/parser.hpp"
+#include "ptx/printer.hpp"
+
+namespace tilefuzz::gpu {
+namespace {
+
+void note_symbols(const std::vector<ptx::Operand>& operands, std::set<std::string_view>& symbols) {
+  for (const ptx::Operand& operand : operands) {
+    if (operand.kind == ptx::Operand::Kind::Symbol) symbols.insert(operand.name);
+    note_symbols(operand.parts, symbols);
+  }
+}
+
+std::set<std::string_view> used_symbols(const ptx::Module& module) {
+  std::set<std::string_view> symbols;
+  for (const ptx::Function& function : module.functions) {
+    for (const ptx::Statement& statement : function.body) {
+      if (const auto* instruction = std::get_if<ptx::Instruction>(&statement)) {
+        note_symbols(instruction->operands, symbols);
+      }
+    }
+  }
+  for (const ptx::Variable& variable : module.variables) {
+    for (const ptx::Relocation& relocation : variable.relocations)
+      symbols.insert(relocation.symbol);
+  }
+  return symbols;
+}
+
+// String literals, and the tables of the math library.
+bool is_compiler_constant(std::string_view name) {
+  return name.starts_with('$') || name.starts_with("__unnamed_") || name.starts_with("__cudart_");
+}
+
+std::vector<std::string> used_variables(const ptx::Module& module) {
+  const std::set<std::string_view> symbols = used_symbols(module);
+  std::vector<std::string> names;
+  for (const ptx::Variable& variable : module.variables) {
+    const bool in_device_memory =
+        variable.space == ptx::Space::Global || variable.space == ptx::Space::Const;
+    if (in_device_memory && symbols.contains(variable.name) &&
+        !is_compiler_constant(variable.name)) {
+      names.push_back(variable.name);
+    }
+  }
+  return names;
+}
+
+GuardedImage guard_ptx(std::string text, const GuardOptions& options) {
+  ptx::Module module = ptx::parse(text);
+  std::vector<std::string> variables = used_variables(module);
+  GuardedModule guarded = guard_module(std::move(module), options);
+  return {.record = {.sites = std::make_shared<const SiteTable>(std::move(guarded.sites)),
+                     .plain_ptx = std::move(text),
+                     .variables = std::move(variables)},
+          .ptx = ptx::print(guarded.module)};
+}
+
+}  // namespace
+
+GuardedImage guard_image(const void* image, std::string_view arch, const GuardOptions& options) {
+  try {
+    ptx::ImageContents contents = ptx::find_ptx(image, arch);
+    if (contents.ptx) return guard_ptx(std::move(*contents.ptx), options);
+    return {.record = {.problem = "it has no usable PTX", .remedy = std::move(contents.problem)}};
+  } catch (const std::exception& error) {
+    return {.record = failed_to_guard(fmt::format("its PTX cannot be guarded: {}", error.what()))};
+  }
+}
+
+ModuleRecord failed_to_guard(std::string problem) {
+  return {.problem = std::move(problem),
+          .remedy = "try --device cpu, and report this to tilefuzz with the kernel's PTX"};
+}
+
+}  // namespace tilefuzz::gpu

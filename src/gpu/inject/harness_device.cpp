@@ -1,0 +1,172 @@
+#include "gpu/inject/harness_device.hpp"
+
+#include <cupti.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "gpu/inject/calls.hpp"
+
+namespace tilefuzz::gpu {
+namespace {
+
+constexpr CUdevice kDevice = 0;
+
+SharedLibrary cuda_runtime() { return {toolkit_library("cudart"), "the CUDA runtime"}; }
+
+// The runtime asks for the number of SMs as it starts, which must not happen inside a case.
+CUcontext start_runtime() {
+  const int error = cuda_runtime().find<int(int)>("cudaSetDevice")(kDevice);
+  if (error != 0) {
+    const char* text = cuda_runtime().find<const char*(int)>("cudaGetErrorString")(error);
+    throw std::runtime_error(fmt::format("cannot use the GPU: {}", text));
+  }
+  return current_context();
+}
+
+Sequel lower_sm_count(Session& session, int* count) {
+  if (!session.draw_sm_count) return {};
+  return on_success([&session, count] { *count = std::min(*count, session.draw_sm_count()); });
+}
+
+Sequel on_driver_attribute(Session& session, const Call& call) {
+  const auto& args = call.as<cuDeviceGetAttribute_params>();
+  if (args.attrib != CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) return {};
+  return lower_sm_count(session, args.pi);
+}
+
+Sequel on_runtime_attribute(Session& session, const Call& call) {
+  const auto& args = call.as<cudaDeviceGetAttribute_v5000_params>();
+  if (args.attr != cudaDevAttrMultiProcessorCount) return {};
+  return lower_sm_count(session, args.value);
+}
+
+Sequel on_properties(Session& session, const Call& call) {
+  cudaDeviceProp* properties = call.as<cudaGetDeviceProperties_v12000_params>().prop;
+  if (properties == nullptr) return {};
+  return lower_sm_count(session, &properties->multiProcessorCount);
+}
+
+}  // namespace
+
+Handlers sm_count_handlers() {
+  return {{"cuDeviceGetAttribute", on_driver_attribute},
+          {"cudaDeviceGetAttribute*", on_runtime_attribute},
+          {"cudaGetDeviceProperties*", on_properties}};
+}
+
+HarnessDevice::HarnessDevice(Session& session)
+    : session_(session),
+      clear_last_error_(cuda_runtime().find<int()>("cudaGetLastError")),
+      context_(session.context(start_runtime())),
+      transfers_(context_->memory().start_batching()),
+      arena_(kDevice) {}
+
+template <class Action>
+void HarnessDevice::use_device(Action action) {
+  const OwnCalls own_calls;
+  const std::scoped_lock lock(session_.mutex);
+  if (context_->is_lost()) return;
+  try {
+    action();
+  } catch (const DriverError& error) {
+    if (!kills_context(error.result)) throw;
+    context_->lose(error.result);
+  }
+}
+
+std::string HarnessDevice::arch() { return arch_of(kDevice); }
+
+std::string HarnessDevice::model() {
+  std::array<char, 256> name{};
+  check(driver().cuDeviceGetName(name.data(), name.size(), kDevice), "read the GPU's name");
+  return name.data();
+}
+
+void HarnessDevice::begin_case(std::function<int()> draw_sm_count) {
+  use_device([&] {
+    if (transfers_.had_work() || written_since_wait_) wait();
+    session_.draw_sm_count = std::move(draw_sm_count);
+    session_.forget_tensor_maps();
+    session_.allocator.empty_quarantine();
+    session_.release_evicted(true);
+    arena_.trim();
+  });
+  for (const std::uint64_t address : buffers_) session_.objects.remove(address);
+  buffers_.clear();
+  written_.clear();
+}
+
+std::uint64_t HarnessDevice::place(shadow::Object buffer, std::uint64_t offset_bytes, bool sparse) {
+  if (buffers_.size() == shadow::kMaxBuffersPerCase) {
+    throw std::runtime_error(fmt::format("a case has more than {} buffers", buffers_.size()));
+  }
+  shadow::Bounds& bounds = buffer.bounds;
+  bounds.base = buffers_.emplace_back(arena_.slot_address(buffers_.size()) + offset_bytes);
+  use_device([&] {
+    if (!sparse) arena_.back(bounds.base, bounds.size_bytes + bounds.slack_bytes);
+    session_.objects.add(std::move(buffer));
+  });
+  return buffers_.back();
+}
+
+void HarnessDevice::write(std::uint64_t address, std::span<const std::byte> bytes) {
+  use_device([&] {
+    if (transfers_.had_work_on_other_streams()) wait();
+    arena_.back(address, bytes.size() + session_.objects.nearest(address)->bounds.slack_bytes);
+    transfers_.write(address, bytes);
+    written_.push_back({.address = address, .size_bytes = bytes.size()});
+    written_since_wait_ = true;
+  });
+}
+
+void HarnessDevice::read(std::uint64_t address, std::span<std::byte> bytes) {
+  use_device([&] {
+    if (transfers_.had_work() || written_since_wait_) wait();
+    if (context_->is_lost() || transfers_.read_fetched(address, bytes)) return;
+    arena_.back(address, bytes.size());
+    check(driver().cuMemcpyDtoH(bytes.data(), address, bytes.size()), "read a buffer");
+  });
+}
+
+shadow::CaseObservations HarnessDevice::end_case() {
+  shadow::CaseObservations observations;
+  use_device([&] {
+    if (transfers_.had_work()) wait();
+    clear_last_error_();
+    if (!context_->is_lost()) observations.new_features = context_->channel().take_features();
+  });
+  session_.draw_sm_count = nullptr;
+  static_cast<shadow::Observations&>(observations) = session_.journal.take();
+  observations.device_lost = context_->is_lost();
+  return observations;
+}
+
+double HarnessDevice::compile_seconds() { return session_.compile_time.count(); }
+
+// It polls, because a blocking wait for a launch that cannot be stopped would never return.
+void HarnessDevice::wait() {
+  if (transfers_.had_work_on_other_streams()) {
+    while (!context_->is_idle() && !context_->is_hung()) {
+      check(driver().cuStreamQuery(context_->memory().stream()), "wait for the GPU");
+    }
+    if (!context_->is_hung()) check(driver().cuCtxSynchronize(), "wait for the GPU");
+  }
+  transfers_.fetch(written_);
+  CUresult state = CUDA_ERROR_NOT_READY;
+  while (state == CUDA_ERROR_NOT_READY && !context_->is_hung()) {
+    state = driver().cuStreamQuery(CU_STREAM_LEGACY);
+  }
+  if (context_->is_hung()) {
+    context_->collect();
+    return context_->report_hang();
+  }
+  check(state, "wait for the GPU");
+  transfers_.finish();
+  written_since_wait_ = false;
+  context_->collect();
+}
+
+}  // namespace tilefuzz::gpu

@@ -1,0 +1,50 @@
+// The first GPU, as a harness's device.
+#pragma once
+
+#include <cuda.h>
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "gpu/inject/arena.hpp"
+#include "gpu/inject/session.hpp"
+#include "gpu/inject/subscriber.hpp"
+#include "shadow/device.hpp"
+
+namespace tilefuzz::gpu {
+
+// The calls through which a launcher learns the number of SMs.
+Handlers sm_count_handlers();
+
+class HarnessDevice final : public shadow::Device {
+ public:
+  // The driver has been initialized.
+  explicit HarnessDevice(Session& session);
+
+  std::string arch() override;
+  std::string model() override;
+  void begin_case(std::function<int()> draw_sm_count) override;
+  std::uint64_t place(shadow::Object buffer, std::uint64_t offset_bytes, bool sparse) override;
+  void write(std::uint64_t address, std::span<const std::byte> bytes) override;
+  void read(std::uint64_t address, std::span<std::byte> bytes) override;
+  shadow::CaseObservations end_case() override;
+  double compile_seconds() override;
+
+ private:
+  // Runs `action` as tilefuzz's own work, unless the device is lost, which it may turn out to be.
+  template <class Action>
+  void use_device(Action action);
+  void wait();
+
+  Session& session_;
+  int (*clear_last_error_)();
+  std::shared_ptr<Context> context_;
+  Transfers& transfers_;
+  Arena arena_;
+  std::vector<std::uint64_t> buffers_;  // their addresses
+  std::vector<Range> written_;          // in this case
+  bool written_since_wait_ = false;
+};
+
+}  // namespace tilefuzz::gpu

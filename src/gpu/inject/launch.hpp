@@ -1,0 +1,30 @@
+// A launch in one form, whichever call made it, and the limit that it broke.
+#pragma once
+
+#include <cuda.h>
+
+#include <optional>
+#include <vector>
+
+#include "shadow/launch_limits.hpp"
+
+namespace tilefuzz::gpu {
+
+struct Launch {
+  CUfunction handle = nullptr;
+  shadow::Extent grid{};
+  shadow::Extent block{};
+  unsigned dynamic_shared_bytes = 0;
+  CUstream stream = nullptr;
+  std::vector<CUlaunchAttribute> attributes;
+  void** parameters = nullptr;
+  void** extra = nullptr;
+};
+
+// As far as the driver's attributes of `function` tell.
+std::optional<shadow::BrokenLimit> broken_limit(const Launch& launch, CUfunction function);
+
+// The same launch, of another function.
+CUresult launch_instead(Launch launch, CUfunction function);
+
+}  // namespace tilefuzz::gpu

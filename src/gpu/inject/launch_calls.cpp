@@ -1,0 +1,188 @@
+#include <cupti.h>
+#include <fmt/core.h>
+
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "gpu/inject/calls.hpp"
+#include "gpu/inject/launch.hpp"
+#include "gpu/inject/session.hpp"
+#include "ptx/source.hpp"
+
+namespace tilefuzz::gpu {
+namespace {
+
+Unchecked unchecked_kernel(const Kernel& kernel, std::string reason, std::string remedy) {
+  return {.what = "kernel " + ptx::readable_name(kernel.name),
+          .reason = std::move(reason),
+          .remedy = std::move(remedy)};
+}
+
+// One launch, from the call's entry to its return.
+class Attempt {
+ public:
+  Attempt(Session& session, std::shared_ptr<Context> context, Launch launch)
+      : session_(session),
+        context_(std::move(context)),
+        launch_(std::move(launch)),
+        kernel_(context_->kernel(launch_.handle)),
+        work_{.kernel = kernel_->name, .started_at = session.launch_stack()},
+        captured_(is_capturing(launch_.stream)),
+        in_scope_(session.admit_launch(kernel_->name, captured_)) {
+    begin(kernel_->is_fully_guarded());
+  }
+
+  // `<<<>>>` returns nothing, so the program may never learn of its failure.
+  void finish(CUresult& result, bool may_be_chevrons) {
+    end(result);
+    const shadow::Silence silence(!in_scope_);
+    if (result == CUDA_SUCCESS) return count_launch(session_, *kernel_);
+    if (kills_context(result)) return;
+    const ContextScope scope(context_->handle());
+    CUfunction function = kernel_->function;
+    if (may_blame_guards(result)) {
+      function = context_->plain_twin(*kernel_);
+      if (!broken_limit(launch_, function)) return run_without_guards(function, result);
+    }
+    const shadow::BrokenLimit limit =
+        broken_limit(launch_, function).value_or(shadow::BrokenLimit{.message = explain(result)});
+    session_.journal.add_refusal(shadow::refused_launch(ptx::readable_name(kernel_->name), limit));
+    const bool through_runtime = launch_.handle != kernel_->function;
+    if (!may_be_chevrons || !through_runtime || limit.of == shadow::BrokenLimit::Of::EmptyGrid) {
+      session_.journal.note_errors_seen();
+    }
+  }
+
+ private:
+  void begin(bool guarded) {
+    guarded = guarded || !in_scope_;  // no red zones are verified for it
+    if (captured_) {
+      context_->note_graph_kernel(work_, guarded);
+    } else {
+      ticket_ = context_->begin_launch(work_, guarded, launch_.stream);
+    }
+  }
+
+  void end(CUresult result) {
+    if (!captured_) context_->end_work(ticket_, launch_.stream, result == CUDA_SUCCESS);
+  }
+
+  bool may_blame_guards(CUresult result) const {
+    return kernel_->record->sites && (result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ||
+                                      result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
+  }
+
+  // The twin has its own copy of the module's variables, so it cannot stand in where there are any.
+  void run_without_guards(CUfunction twin, CUresult& result) {
+    const bool can_run = kernel_->record->variables.empty();
+    session_.journal.add(unchecked_kernel(
+        *kernel_,
+        fmt::format("with guards it needs too many registers for this launch, so it {}",
+                    can_run ? "ran without them" : "did not run"),
+        "launch fewer blocks or threads, give it __launch_bounds__, or try --device cpu"));
+    if (!can_run) return;
+    begin(false);
+    result = launch_instead(launch_, twin);
+    end(result);
+  }
+
+  Session& session_;
+  std::shared_ptr<Context> context_;
+  Launch launch_;
+  std::shared_ptr<const Kernel> kernel_;
+  Work work_;
+  bool captured_;
+  bool in_scope_;
+  WorkLog::Ticket ticket_;
+};
+
+Sequel before_launch(Session& session, Launch launch, bool may_be_chevrons = false) {
+  std::shared_ptr<Context> context = session.context_of(launch.stream);
+  if (!context) return {};
+  return [attempt = Attempt(session, std::move(context), std::move(launch)),
+          may_be_chevrons](CUresult& result) mutable { attempt.finish(result, may_be_chevrons); };
+}
+
+template <class Config>
+Launch launch_of(const Call& call, const Config& config, CUfunction handle, void** parameters) {
+  return {.handle = handle,
+          .grid = {config.gridDimX, config.gridDimY, config.gridDimZ},
+          .block = {config.blockDimX, config.blockDimY, config.blockDimZ},
+          .dynamic_shared_bytes = config.sharedMemBytes,
+          .stream = call.stream(config.hStream),
+          .parameters = parameters};
+}
+
+Sequel on_launch(Session& session, const Call& call) {
+  const auto& args = call.as<cuLaunchKernel_params>();
+  Launch launch = launch_of(call, args, args.f, args.kernelParams);
+  launch.extra = args.extra;
+  return before_launch(session, std::move(launch), true);
+}
+
+Sequel on_launch_cooperative(Session& session, const Call& call) {
+  const auto& args = call.as<cuLaunchCooperativeKernel_params>();
+  Launch launch = launch_of(call, args, args.f, args.kernelParams);
+  launch.attributes = {{.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value = {.cooperative = 1}}};
+  return before_launch(session, std::move(launch));
+}
+
+Sequel on_launch_with_attributes(Session& session, const Call& call) {
+  const auto& args = call.as<cuLaunchKernelEx_params>();
+  if (args.config == nullptr) return {};
+  Launch launch = launch_of(call, *args.config, args.f, args.kernelParams);
+  launch.extra = args.extra;
+  if (args.config->attrs != nullptr) {
+    launch.attributes.assign(args.config->attrs, args.config->attrs + args.config->numAttrs);
+  }
+  return before_launch(session, std::move(launch));
+}
+
+// The guards cannot run unprepared, so the launch is refused.
+template <class Arguments>
+Sequel on_deprecated_launch(Session& session, const Call& call) {
+  call.as<Arguments>().f = nullptr;
+  session.journal.add(Unchecked{.what = fmt::format("a call to {}", call.name),
+                                .reason = "it is deprecated, and tilefuzz made it fail",
+                                .remedy = "use cuLaunchKernel"});
+  return {};
+}
+
+Sequel on_wait(Session& session, const Call& /*call*/) {
+  return on_success([&session] { session.collect(); });
+}
+
+Sequel on_get_last_error(Session& session, const Call& /*call*/) {
+  return [&session](CUresult& result) {
+    if (result != CUDA_SUCCESS) session.journal.note_errors_seen();
+  };
+}
+
+}  // namespace
+
+void count_launch(Session& session, const Kernel& kernel) {
+  if (kernel.record->sites) {
+    session.journal.count_launch();
+  } else {
+    session.journal.add(unchecked_kernel(kernel, kernel.record->problem, kernel.record->remedy));
+  }
+}
+
+Handlers launch_handlers() {
+  return {{"cuLaunchKernel", on_launch},
+          {"cuLaunchCooperativeKernel", on_launch_cooperative},
+          {"cuLaunchKernelEx", on_launch_with_attributes},
+          {"cuLaunch", on_deprecated_launch<cuLaunch_params>},
+          {"cuLaunchGrid", on_deprecated_launch<cuLaunchGrid_params>},
+          {"cuLaunchGridAsync", on_deprecated_launch<cuLaunchGridAsync_params>},
+          {"cuCtxSynchronize*", on_wait},
+          {"cuStreamSynchronize", on_wait},
+          {"cuStreamQuery", on_wait},
+          {"cuEventSynchronize", on_wait},
+          {"cuEventQuery", on_wait},
+          {"cudaGetLastError*", on_get_last_error},
+          {"cudaPeekAtLastError*", on_get_last_error}};
+}
+
+}  // namespace tilefuzz::gpu

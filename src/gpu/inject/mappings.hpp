@@ -1,0 +1,37 @@
+// Memory that the program maps rather than allocates: through the virtual memory API, by
+// registering its own, or from another process or API. Pieces that touch form one object, because
+// that is how a program grows a buffer.
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include "shadow/object_table.hpp"
+
+namespace tilefuzz::gpu {
+
+class Mappings {
+ public:
+  explicit Mappings(shadow::ObjectTable& objects) : objects_(objects) {}
+
+  // Replaces any pieces that it overlaps.
+  void map(std::uint64_t base, std::uint64_t size_bytes, shadow::HostStack mapped_at);
+  // Drops each piece that overlaps the range, whole.
+  void unmap(std::uint64_t base, std::uint64_t size_bytes = 1);
+
+ private:
+  struct Piece {
+    std::uint64_t end = 0;
+    shadow::HostStack mapped_at;
+  };
+
+  // Of the run of touching pieces that holds or ends at `address`, if there is one.
+  void remove_object_at(std::uint64_t address);
+  void add_object_at(std::uint64_t address);
+  std::map<std::uint64_t, Piece>::const_iterator run_at(std::uint64_t address) const;
+
+  shadow::ObjectTable& objects_;
+  std::map<std::uint64_t, Piece> pieces_;  // by base
+};
+
+}  // namespace tilefuzz::gpu

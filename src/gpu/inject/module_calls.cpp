@@ -1,0 +1,194 @@
+#include <cupti.h>
+#include <fmt/core.h>
+
+#include <array>
+#include <chrono>
+#include <filesystem>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "finding/files.hpp"
+#include "gpu/inject/calls.hpp"
+#include "gpu/inject/session.hpp"
+
+namespace tilefuzz::gpu {
+namespace {
+
+struct JitOptions {
+  unsigned count = 0;
+  CUjit_option* names = nullptr;
+  void** values = nullptr;
+};
+
+CUresult load_module(CUmodule* module, const char* ptx, const JitOptions& options) {
+  return driver().cuModuleLoadDataEx(module, ptx, options.count, options.names, options.values);
+}
+
+// `Arguments` are those of either call that loads a library.
+template <class Arguments>
+CUresult load_library(CUlibrary* library, const char* ptx, const Arguments& args) {
+  std::vector<CUlibraryOption> names;
+  std::vector<void*> values;
+  for (unsigned i = 0; i < args.numLibraryOptions; ++i) {
+    // The program keeps its image, but we do not keep ours.
+    if (args.libraryOptions[i] == CU_LIBRARY_BINARY_IS_PRESERVED) continue;
+    names.push_back(args.libraryOptions[i]);
+    values.push_back(args.libraryOptionValues[i]);
+  }
+  CUresult result =
+      driver().cuLibraryLoadData(library, ptx, args.jitOptions, args.jitOptionsValues,
+                                 args.numJitOptions, names.data(), values.data(), names.size());
+  if (result != CUDA_SUCCESS) return result;
+  // Only this reports that the PTX did not compile.
+  CUmodule module = nullptr;
+  result = driver().cuLibraryGetModule(&module, *library);
+  if (result != CUDA_SUCCESS) driver().cuLibraryUnload(*library);
+  return result;
+}
+
+// The first line of the compiler's log.
+std::string why_refused(const std::string& ptx, CUresult result) {
+  std::array<char, 1024> log{};
+  std::array names{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+  std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size() - 1)};
+  CUmodule module = nullptr;
+  if (load_module(&module, ptx.c_str(), {2, names.data(), values.data()}) == CUDA_SUCCESS) {
+    driver().cuModuleUnload(module);
+  }
+  const std::string text = log.data();
+  return text.empty() ? explain(result) : text.substr(0, text.find('\n'));
+}
+
+// A library can be loaded before there is any context, but compiling it takes one.
+CUcontext context_to_compile_in() {
+  CUcontext context = current_context();
+  if (context == nullptr) check(driver().cuDevicePrimaryCtxRetain(&context, 0), "create a context");
+  return context;
+}
+
+// Loads the guarded form of `image` with `load`. If that works, the program's own call is made to
+// fail at once, and its result is replaced. If not, that call goes ahead untouched.
+template <class Handle, class Load>
+Sequel swap_image(Session& session, Handle*& output, const void* image, Load load) {
+  if (output == nullptr || image == nullptr) return {};
+  const auto start = std::chrono::steady_clock::now();
+  const ContextScope scope(context_to_compile_in());
+  GuardedImage guarded = guard_image(session.linked_images.source_of(image),
+                                     arch_of(current_device()), {.coverage = session.is_harness()});
+  Handle handle = nullptr;
+  if (guarded.record.sites) {
+    if (const CUresult result = load(&handle, guarded.ptx.c_str()); result != CUDA_SUCCESS) {
+      guarded.record = failed_to_guard(
+          fmt::format("the driver refused its guarded PTX: {}", why_refused(guarded.ptx, result)));
+    }
+  }
+  session.compile_time += std::chrono::steady_clock::now() - start;
+
+  if (!guarded.record.sites) {
+    return on_success(
+        [&session, output, record = guarded.record] { session.modules.add(*output, record); });
+  }
+  session.modules.add(handle, std::move(guarded.record));
+  return [handle, output = std::exchange(output, nullptr)](CUresult& result) {
+    *output = handle;
+    result = CUDA_SUCCESS;
+  };
+}
+
+template <class Handle, class Load>
+Sequel swap_file(Session& session, Handle*& output, const char* path, Load load) {
+  std::error_code error;
+  if (path == nullptr || !std::filesystem::is_regular_file(path, error)) return {};
+  return swap_image(session, output, read_file(path).c_str(), load);
+}
+
+auto module_loader(JitOptions options = {}) {
+  return [=](CUmodule* module, const char* ptx) { return load_module(module, ptx, options); };
+}
+
+template <class Arguments>
+auto library_loader(const Arguments& args) {
+  return [&](CUlibrary* library, const char* ptx) { return load_library(library, ptx, args); };
+}
+
+Sequel on_load_module_file(Session& session, const Call& call) {
+  auto& args = call.as<cuModuleLoad_params>();
+  return swap_file(session, args.module, args.fname, module_loader());
+}
+
+Sequel on_load_module(Session& session, const Call& call) {
+  auto& args = call.as<cuModuleLoadData_params>();
+  return swap_image(session, args.module, args.image, module_loader());
+}
+
+Sequel on_load_module_with_options(Session& session, const Call& call) {
+  auto& args = call.as<cuModuleLoadDataEx_params>();
+  return swap_image(session, args.module, args.image,
+                    module_loader({args.numOptions, args.options, args.optionValues}));
+}
+
+Sequel on_load_fatbin(Session& session, const Call& call) {
+  auto& args = call.as<cuModuleLoadFatBinary_params>();
+  return swap_image(session, args.module, args.fatCubin, module_loader());
+}
+
+Sequel on_load_library(Session& session, const Call& call) {
+  auto& args = call.as<cuLibraryLoadData_params>();
+  return swap_image(session, args.library, args.code, library_loader(args));
+}
+
+Sequel on_load_library_file(Session& session, const Call& call) {
+  auto& args = call.as<cuLibraryLoadFromFile_params>();
+  return swap_file(session, args.library, args.fileName, library_loader(args));
+}
+
+Sequel on_unload_module(Session& session, const Call& call) {
+  const auto& args = call.as<cuModuleUnload_params>();
+  return on_success([&] { session.unload(args.hmod); });
+}
+
+Sequel on_unload_library(Session& session, const Call& call) {
+  const auto& args = call.as<cuLibraryUnload_params>();
+  return on_success([&] { session.unload(args.library); });
+}
+
+// The program need not ask for the variable's size, but we do.
+template <class Arguments>
+Sequel note_variable(Session& session, Arguments& args, CodeHandle owner) {
+  if (args.dptr == nullptr) return {};
+  const auto own_size = std::make_shared<std::size_t>();
+  if (args.bytes == nullptr) args.bytes = own_size.get();
+  return on_success([&session, &args, owner, own_size] {
+    session.modules.add_variable(owner, args.name, *args.dptr, *args.bytes);
+  });
+}
+
+Sequel on_get_module_variable(Session& session, const Call& call) {
+  auto& args = call.as<cuModuleGetGlobal_v2_params>();
+  return note_variable(session, args, args.hmod);
+}
+
+template <class Arguments>
+Sequel on_get_library_variable(Session& session, const Call& call) {
+  auto& args = call.as<Arguments>();
+  return note_variable(session, args, args.library);
+}
+
+}  // namespace
+
+Handlers module_handlers() {
+  return {{"cuModuleLoad", on_load_module_file},
+          {"cuModuleLoadData", on_load_module},
+          {"cuModuleLoadDataEx", on_load_module_with_options},
+          {"cuModuleLoadFatBinary", on_load_fatbin},
+          {"cuLibraryLoadData", on_load_library},
+          {"cuLibraryLoadFromFile", on_load_library_file},
+          {"cuModuleUnload", on_unload_module},
+          {"cuLibraryUnload", on_unload_library},
+          {"cuModuleGetGlobal_v2", on_get_module_variable},
+          {"cuLibraryGetGlobal", on_get_library_variable<cuLibraryGetGlobal_params>},
+          {"cuLibraryGetManaged", on_get_library_variable<cuLibraryGetManaged_params>}};
+}
+
+}  // namespace tilefuzz::gpu

@@ -1,0 +1,177 @@
+#include "gpu/inject/session.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <bit>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+
+#include "gpu/instrument/layout.hpp"
+
+namespace tilefuzz::gpu {
+namespace {
+
+Seconds launch_limit(Mode mode) {
+  constexpr Seconds kInHarness{5};
+  constexpr Seconds kInProgram{60};
+  const char* text = std::getenv(kLaunchSecondsVariable);
+  if (text == nullptr) return mode == Mode::Harness ? kInHarness : kInProgram;
+  char* end = nullptr;
+  const double seconds = std::strtod(text, &end);
+  if (*end == '\0' && seconds > 0) return Seconds{seconds};
+  throw std::runtime_error(
+      fmt::format("{} must be a positive number, not '{}'", kLaunchSecondsVariable, text));
+}
+
+// Where the system lets a kernel use any host pointer, most valid memory is in no object.
+bool reaches_pageable_memory(CUcontext context) {
+  const ContextScope scope(context);
+  return device_attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, current_device()) != 0;
+}
+
+std::uint64_t key_of(const TensorMapBytes& encoded) {
+  using Words = std::array<std::uint64_t, sizeof(TensorMapBytes) / sizeof(std::uint64_t)>;
+  return tensor_map_key(std::bit_cast<Words>(encoded).data());
+}
+
+}  // namespace
+
+Session::Session(Mode mode) : mode_(mode), launch_limit_(launch_limit(mode)) {}
+
+shadow::HostStack Session::launch_stack() const {
+  return is_harness() ? shadow::HostStack{} : shadow::HostStack::capture();
+}
+
+const std::shared_ptr<Context>& Session::context(CUcontext handle) {
+  if (const auto known = contexts_.find(handle); known != contexts_.end()) return known->second;
+  const auto context =
+      std::make_shared<Context>(handle, *this, launch_limit_, [this](Context& hung) {
+        if (!is_harness()) end_hung_program(hung);
+      });
+  for (const auto& [key, known] : tensor_maps_)
+    context->channel().add_tensor_map(known.bytes, known.map);
+  if (has_unknown_memory_ || (!is_harness() && reaches_pageable_memory(handle))) {
+    context->channel().allow_unknown_memory();
+  }
+  return contexts_[handle] = context;
+}
+
+std::shared_ptr<Context> Session::context_of(CUstream stream) {
+  CUcontext handle = nullptr;
+  if (driver().cuStreamGetCtx(stream, &handle) != CUDA_SUCCESS) return nullptr;
+  const std::shared_ptr<Context>& found = context(handle);
+  return found->is_lost() ? nullptr : found;
+}
+
+void Session::lose_current_context(CUresult result) {
+  const auto known = contexts_.find(current_context());
+  if (known != contexts_.end()) known->second->lose(result);
+}
+
+void Session::close_context(CUcontext handle) {
+  if (const auto closing = contexts_.extract(handle)) closing.mapped()->close();
+  allocator.forget_context(handle);
+  modules.forget_context(handle);
+}
+
+void Session::drain() {
+  for (const auto& [handle, context] : contexts_) context->drain();
+}
+
+void Session::collect() {
+  for (const auto& [handle, context] : contexts_) context->collect();
+}
+
+void Session::catch_up() {
+  for (const auto& [handle, context] : contexts_) context->catch_up();
+}
+
+bool Session::admit_launch(const std::string& kernel, bool is_in_graph) {
+  if (journal.admit_launch(kernel, !is_in_graph)) return true;
+  if (!skipped_kernels.contains(kernel)) {
+    if (journal.scope().has_kernel(kernel)) catch_up();  // its earlier launches were in scope
+    skipped_kernels.insert(kernel);
+  }
+  return false;
+}
+
+void Session::release_evicted(bool may_wait) {
+  for (const Block& block : allocator.take_evicted(may_wait)) {
+    if (block.heap == Heap::Pinned) {
+      driver().cuMemFreeHost(reinterpret_cast<void*>(block.base));
+    } else if (block.heap == Heap::Pool) {
+      // The pool can use the block again only once it has seen this stream finish.
+      CUstream stream = context(current_context())->memory().stream();
+      driver().cuMemFreeAsync(block.base, stream);
+      driver().cuStreamSynchronize(stream);
+    } else {
+      driver().cuMemFree(block.base);
+    }
+  }
+}
+
+void Session::unload(CodeHandle handle) {
+  collect();
+  modules.remove(handle);
+  for (const auto& [unused, context] : contexts_) context->forget_code(handle);
+}
+
+void Session::allow_unknown_memory() {
+  has_unknown_memory_ = true;
+  for (const auto& [handle, context] : contexts_) context->channel().allow_unknown_memory();
+}
+
+void Session::add_tensor_map(const TensorMapBytes& encoded, const shadow::TensorMap& map) {
+  if (!tensor_maps_.try_emplace(key_of(encoded), EncodedMap{encoded, map}).second) return;
+  for (const auto& [handle, context] : contexts_) context->channel().add_tensor_map(encoded, map);
+}
+
+const shadow::TensorMap* Session::find_tensor_map(const TensorMapBytes& encoded) const {
+  const auto entry = tensor_maps_.find(key_of(encoded));
+  return entry == tensor_maps_.end() ? nullptr : &entry->second.map;
+}
+
+void Session::forget_tensor_maps() {
+  if (tensor_maps_.empty()) return;
+  tensor_maps_.clear();
+  for (const auto& [handle, context] : contexts_) context->channel().forget_tensor_maps();
+}
+
+void Session::report_failure(std::string_view name, const std::exception& error) {
+  try {
+    const auto* refusal = dynamic_cast<const DriverError*>(&error);
+    if (refusal != nullptr && kills_context(refusal->result)) {
+      lose_current_context(refusal->result);
+    } else {
+      journal.add(Unchecked{.what = fmt::format("a call to {}", name),
+                            .reason = error.what(),
+                            .remedy = "try --device cpu"});
+    }
+  } catch (const std::exception& journal_error) {
+    // With no way to say that something went unchecked, only a failure keeps the run from passing.
+    fmt::print(stderr, "tilefuzz: {}\n", journal_error.what());
+    _exit(EXIT_FAILURE);
+  }
+}
+
+// The program would wait forever, and only its end takes the kernel off the GPU.
+void Session::end_hung_program(Context& context) {
+  const OwnCalls own_calls;
+  try {
+    // Another thread may hold the lock while it waits for that kernel.
+    if (const std::unique_lock lock(mutex, Seconds{1}); lock) {
+      const CUresult state = driver().cuStreamSynchronize(context.memory().stream());
+      if (kills_context(state)) return context.lose(state);
+      context.collect();
+    }
+    context.report_hang();
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "tilefuzz: {}\n", error.what());
+  }
+  _exit(EXIT_FAILURE);
+}
+
+}  // namespace tilefuzz::gpu

@@ -1,0 +1,62 @@
+// A harness case's traffic with the device. Writes wait until a launch needs them and then go up in
+// one kernel; another brings the buffers back behind the last launch. A case that stays on the
+// default stream therefore waits for the device once.
+#pragma once
+
+#include <cuda.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "gpu/inject/copy_batch.hpp"
+
+namespace tilefuzz::gpu {
+
+struct Range {
+  std::uint64_t address = 0;
+  std::uint64_t size_bytes = 0;
+
+  std::uint64_t end() const { return address + size_bytes; }
+};
+
+// Its context must be current during each call.
+class Transfers {
+ public:
+  explicit Transfers(ChannelMemory& memory);
+
+  // Lands before any later work that goes through `before_work`.
+  void write(std::uint64_t address, std::span<const std::byte> bytes);
+  // The code under test is about to give `stream` work that may touch device memory.
+  void before_work(CUstream stream);
+
+  // Both are about the time since `finish`.
+  bool had_work() const { return had_work_; }
+  // The batches run in the default stream, so they are not ordered against such work.
+  bool had_work_on_other_streams() const { return other_streams_; }
+
+  // Queues what is still to be written, and then a copy of as many of `ranges` as fit.
+  void fetch(std::span<const Range> ranges);
+  // To be called when the default stream has run all that.
+  void finish();
+  // Serves a read from that copy. False if it does not hold the range.
+  bool read_fetched(std::uint64_t address, std::span<std::byte> bytes) const;
+
+ private:
+  void run(CopyBatch& batch);
+  void send();
+  void send_and_wait();
+
+  CUfunction copy_kernel_ = nullptr;
+  CopyBatch uploads_;
+  CopyBatch downloads_;
+  std::vector<Range> unsent_;
+  std::map<std::uint64_t, std::span<const std::byte>> fetched_;
+  bool uploading_ = false;
+  bool had_work_ = false;
+  bool other_streams_ = false;
+};
+
+}  // namespace tilefuzz::gpu
