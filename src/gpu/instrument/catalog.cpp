@@ -47,8 +47,12 @@ NamedObject describe(const ptx::Variable& variable, const ptx::Function* owner) 
   if (space == Space::Local && owner != nullptr) {
     return {ObjectKind::Frame, space, owner->name, variable.alignment};
   }
-  const ObjectKind kind = space == Space::Param ? ObjectKind::Parameter : ObjectKind::Variable;
-  return {kind, space, variable.name, variable.alignment};
+  if (space == Space::Param && owner != nullptr) {
+    const auto place = std::ranges::find(owner->parameters, variable.name, &ptx::Variable::name);
+    return {ObjectKind::Parameter, space, std::to_string(place - owner->parameters.begin()),
+            variable.alignment};
+  }
+  return {ObjectKind::Variable, space, variable.name, variable.alignment};
 }
 
 }  // namespace

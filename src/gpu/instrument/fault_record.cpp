@@ -1,5 +1,7 @@
 #include "gpu/instrument/fault_record.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 #include <optional>
@@ -22,6 +24,11 @@ std::vector<Frame> stack_of(const FaultRecord& record, const SiteTable& sites) {
   };
   add_frames(record.site);
   std::ranges::for_each(std::span(record.calls, record.call_depth), add_frames);
+  // An assertion knows its line even in code built without -lineinfo.
+  if (record.cause == kAssertFailed && !stack.empty() && stack.front().line == 0) {
+    stack.front().file = record.assertion.file;
+    stack.front().line = static_cast<int>(record.assertion.line);
+  }
   return stack;
 }
 
@@ -49,8 +56,9 @@ std::optional<shadow::Object> object_of(const FaultRecord& record, const SiteTab
   }
   const NamedObject& named = sites.objects.at(access.object);
   object.kind = named.kind;
-  object.name =
-      named.kind == shadow::ObjectKind::Bounded ? named.symbol : ptx::readable_name(named.symbol);
+  const bool is_mangled =
+      named.kind == shadow::ObjectKind::Variable || named.kind == shadow::ObjectKind::Frame;
+  object.name = is_mangled ? ptx::readable_name(named.symbol) : named.symbol;
   object.declared_alignment = named.declared_alignment;
   return object;
 }
@@ -85,7 +93,8 @@ Finding stop_finding_of(const FaultRecord& record) {
   }
   if (record.cause == kTrapped)
     return {.kind = Kind::Trap, .message = "the kernel executed a trap"};
-  return {.kind = Kind::Trap, .message = std::string("assertion failed: ") + record.message};
+  return {.kind = Kind::Trap,
+          .message = fmt::format("assertion `{}` failed", record.assertion.condition)};
 }
 
 }  // namespace

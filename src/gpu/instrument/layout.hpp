@@ -131,7 +131,7 @@ constexpr Cause kStoppedByHost = 0x102;
 
 constexpr std::uint32_t kFaultSlots = 256;
 constexpr std::uint32_t kMaxCallDepth = 48;
-constexpr std::uint32_t kMaxMessageBytes = 256;
+constexpr std::uint32_t kMaxTextBytes = 256;
 constexpr std::uint32_t kFeatureSlots = 1U << 15;
 
 // What the lowest lane of the first warp saw.
@@ -143,6 +143,12 @@ struct AccessDetails {
   ObjectId object;
   ptx::Space space;
   bool has_origin;
+};
+
+struct Assertion {
+  char condition[kMaxTextBytes];
+  char file[kMaxTextBytes];
+  std::uint32_t line;
 };
 
 struct FaultRecord {
@@ -159,7 +165,7 @@ struct FaultRecord {
   AccessDetails access;
   std::uint64_t map_key;  // 0 where no map is involved
   std::int32_t coordinates[shadow::kMaxTensorRank];
-  char message[kMaxMessageBytes];  // of a failed assertion
+  Assertion assertion;
 };
 
 // Repeats of the record in the same slot. They are counted in device memory, where that is cheap.

@@ -25,7 +25,7 @@ struct Site {
 struct NamedObject {
   shadow::ObjectKind kind = shadow::ObjectKind::Variable;
   ptx::Space space = ptx::Space::Generic;  // Generic for a `bounded` range
-  std::string symbol;                      // of a frame, its function's
+  std::string symbol;                      // of a frame, its function's; of a parameter, its index
   std::uint32_t declared_alignment = 0;
 };
 

@@ -31,6 +31,10 @@ struct Access {
   std::uint32_t lines;
 };
 
+__device__ std::uint64_t span_bytes(const Access& access) {
+  return (access.lines - 1) * access.stride_bytes + access.size_bytes;
+}
+
 __device__ bool is_bounded(const Target& target) {
   return target.entry == nullptr && tilefuzz_objects[target.object].space == Space::Generic;
 }
@@ -56,9 +60,8 @@ __device__ Target find_target(const SiteRule& rule, const Access& access, Space 
   target.has_origin = true;
   // A `bounded` range may itself overrun the object that it lies in.
   const std::uint64_t first = access.address + rule.first_used_byte;
-  const std::uint64_t span_bytes = (access.lines - 1) * access.stride_bytes + access.size_bytes;
   if (target.object == kNoObject ||
-      (is_bounded(target) && holds(target, first, span_bytes, rule.is_read))) {
+      (is_bounded(target) && holds(target, first, span_bytes(access), rule.is_read))) {
     return nearest_object(first, window, scope);
   }
   return target;
@@ -113,7 +116,7 @@ __device__ Cause judge_form(const SiteRule& rule, const Access& access, Space sp
   return (access.address & (rule.alignment - 1)) != 0 ? broke(Rule::Alignment) : kNoFault;
 }
 
-// Moves `access` to its first line at fault, or else to its last.
+// Narrows `access` to the bytes at fault, or else to its last line.
 __device__ Cause judge_place(const SiteRule& rule, Access& access, const Target& target) {
   if (is_use_after_free(target)) return broke(Rule::Liveness);
   const std::uint64_t start = access.address;
@@ -129,7 +132,7 @@ __device__ Cause judge_place(const SiteRule& rule, Access& access, const Target&
   const std::uint32_t declared = declared_alignment(target);
   const bool by_luck = declared != 0 && declared < rule.alignment;
   if (!by_luck && (start & (rule.advised_alignment - 1)) == 0) return kNoFault;
-  access.address = start;
+  access = {start, span_bytes(access), 0, 1};
   return broke(Rule::DeclaredAlignment);
 }
 
@@ -169,12 +172,22 @@ __device__ __noinline__ bool judge(SiteId site, std::uint64_t address, std::uint
   const Claim claimed = claim(site, cause, scope);
   if (claimed.record != nullptr) {
     const bool of_size = cause == broke(Rule::SizeMultiple) || cause == broke(Rule::SizeLimit);
-    const std::uint64_t shown = of_size ? variable_size(rule, access) : size_bytes;
+    const std::uint64_t shown = of_size ? variable_size(rule, access) : access.size_bytes;
     claimed.record->access = details_of(space, access.address, shown, target);
     if (map != nullptr) claimed.record->map_key = map->key;
     commit(claimed, !is_warning);
   }
   return is_warning;
+}
+
+// A base that was biased on the host may come back in range.
+__device__ Target target_of_box(const SiteRule& rule, const shadow::TensorMap& map,
+                                const std::int32_t* coordinates) {
+  Target target = nearest_object(map.base, Space::Global, kNoScope);
+  target.has_origin = target.distance == 0;
+  if (target.has_origin) return target;
+  return nearest_object(shadow::clip_box(map, coordinates, !rule.is_read).first_row, Space::Global,
+                        kNoScope);
 }
 
 __device__ Cause judge_box(const SiteRule& rule, const shadow::TensorMap& map,
@@ -200,18 +213,17 @@ __device__ void stop_launch() {
   exit_thread();
 }
 
-__device__ void record_and_stop(SiteId site, Cause cause, const char* message, ScopeLink scope) {
+__device__ void record_and_stop(SiteId site, Cause cause, ScopeLink scope) {
   const Claim claimed = claim(site, cause, scope);
-  if (claimed.record != nullptr) {
-    std::uint32_t length = 0;
-#pragma unroll 1
-    for (; message != nullptr && length + 1 < kMaxMessageBytes && message[length] != 0; ++length) {
-      claimed.record->message[length] = message[length];
-    }
-    claimed.record->message[length] = 0;
-    commit(claimed);
-  }
+  if (claimed.record != nullptr) commit(claimed);
   stop_launch();
+}
+
+__device__ void copy_text(char* copy, const char* text) {
+  std::uint32_t length = 0;
+#pragma unroll 1
+  for (; length + 1 < kMaxTextBytes && text[length] != 0; ++length) copy[length] = text[length];
+  copy[length] = 0;
 }
 
 }  // namespace
@@ -316,8 +328,7 @@ __device__ std::uint32_t tilefuzz_check_global_box(SiteId site, std::uint64_t ma
   const SiteRule& rule = tilefuzz_sites[site];
   const MapEntry& entry = *at<MapEntry>(map);
   const std::int32_t coordinates[shadow::kMaxTensorRank] = {x0, x1, x2, x3, x4};
-  Target target = nearest_object(entry.map.base, Space::Global, kNoScope);
-  target.has_origin = target.distance == 0;
+  const Target target = target_of_box(rule, entry.map, coordinates);
 
   shadow::BoxVerdict verdict;
   const Cause cause = judge_box(rule, entry.map, coordinates, target, verdict);
@@ -339,14 +350,22 @@ __device__ std::uint32_t tilefuzz_check_global_box(SiteId site, std::uint64_t ma
 __device__ void tilefuzz_stop() { stop_launch(); }
 
 __device__ void tilefuzz_trap(SiteId site, ScopeLink scope) {
-  record_and_stop(site, kTrapped, nullptr, scope);
+  record_and_stop(site, kTrapped, scope);
 }
 
 // Takes the arguments of __assertfail.
-__device__ void tilefuzz_fail_assertion(SiteId site, const char* message, const char* /*file*/,
-                                        std::uint32_t /*line*/, const char* /*function*/,
+__device__ void tilefuzz_fail_assertion(SiteId site, const char* condition, const char* file,
+                                        std::uint32_t line, const char* /*function*/,
                                         std::uint64_t /*char_bytes*/, ScopeLink scope) {
-  record_and_stop(site, kAssertFailed, message, scope);
+  const Claim claimed = claim(site, kAssertFailed, scope);
+  if (claimed.record != nullptr) {
+    Assertion& assertion = claimed.record->assertion;
+    copy_text(assertion.condition, condition);
+    copy_text(assertion.file, file);
+    assertion.line = line;
+    commit(claimed);
+  }
+  stop_launch();
 }
 
 // Exits the thread if its launch is to stop.
@@ -358,7 +377,7 @@ __device__ void tilefuzz_poll(SiteId site, ScopeLink scope) {
   const std::uint64_t now = now_ns();
   if (now < shared_word(state.last_look_ns) + kLookIntervalNs) return;
   shared_word(state.last_look_ns) = now;
-  if (shared_word(host_log().stop) != 0) record_and_stop(site, kStoppedByHost, nullptr, scope);
+  if (shared_word(host_log().stop) != 0) record_and_stop(site, kStoppedByHost, scope);
 }
 
 #if __CUDA_ARCH__ >= 900

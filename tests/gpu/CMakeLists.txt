@@ -1,0 +1,2 @@
+add_subdirectory(instrument)
+add_subdirectory(inject)

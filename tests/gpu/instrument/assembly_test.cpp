@@ -1,0 +1,81 @@
+// ptxas must accept whatever the passes write, and the same input must give the same text.
+#include <fmt/core.h>
+
+#include <cstdio>
+
+#include "guarded_kernel.hpp"
+
+namespace tilefuzz::gpu {
+namespace {
+
+constexpr const char* kDeclarations = R"(
+  .shared .align 128 .b8 tile[512]; .shared .align 8 .b64 bar; .extern .shared .align 16 .b8 window[];
+  .const .align 4 .b8 weights[16]; .global .align 1 .b8 label[2] = {66, 0};
+  .func callee(.param .align 4 .b8 pair[8]) {
+    .reg .b64 %d0; .reg .b32 %r0; .shared .align 4 .b8 own[4];
+    mov.b64 %d0, pair; cvta.local.u64 %d0, %d0; ld.u32 %r0, [%d0+8]; st.shared.u32 [own+4], %r0;
+    trap;
+  })";
+
+constexpr const char* kOnEveryArch = R"(
+  .reg .b8 %byte; .reg .b16 %half; .local .align 4 .b8 frame[8];
+  ld.global.u8 %byte, [%a]; ld.global.u16 %half, [%a]; ld.local.u32 %r0, [16];
+  ld.const.u32 %r0, [weights+16]; st.local.u32 [frame+8], %t; ld.shared.u32 %r0, [window];
+  cvta.shared.u64 %d1, tile; setp.eq.u32 %p0, %t, 0; selp.b64 %d0, %a, %d1, %p0;
+  again: atom.add.u32 %r1, [%d0], 1; setp.lt.u32 %p1, %r1, 9; nanosleep.u32 1; @%p1 bra again;
+  ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%r1}, [%r0];
+  wmma.load.a.sync.aligned.row.m16n16k16.f16 {%r0, %r1, %r2, %r3, %r4, %r5, %r6, %r7}, [%a];
+  cvta.global.u64 %d2, label;
+  { .reg .b64 tilefuzz_bounded_base, tilefuzz_bounded_size, tilefuzz_bounded_name;
+    mov.b64 tilefuzz_bounded_name, %d2; mov.b64 tilefuzz_bounded_size, 64;
+    mov.b64 tilefuzz_bounded_base, %d1; mov.b64 %d3, tilefuzz_bounded_base; }
+  cvta.to.shared.u64 %d3, %d3; st.shared.u32 [%d3], %r0;
+  { .param .align 4 .b8 pair[8]; st.param.b32 [pair], %t; call callee, (pair); })";
+
+constexpr const char* kOnHopper = R"(
+  .reg .b128 %wide; ld.global.b128 %wide, [%a]; mov.u32 %r0, tile;
+  cp.async.ca.shared.global [%r0], [%a], 4; cp.async.ca.shared.global [%r0], [%a], 8, %r1;
+  cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster
+      [%r0], [%a], %r1, [bar], %half;
+  cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes
+      [%r0], [%b, {%t, 0}], [bar];
+  st.async.weak.mbarrier::complete_tx::bytes.u32 [%d0], %t, [%c]; prefetch.tensormap [%b];
+  wait: mbarrier.try_wait.parity.shared.b64 %p1, [%r0], 0; @!%p1 bra wait;
+  wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%r2, %r3, %r4, %r5}, %b, %c, 0, 1, 1, 0, 0;)";
+
+std::string guarded_text(const std::string& body, const std::string& target, bool coverage) {
+  const std::string text = kernel_text(kDeclarations, body, target);
+  return ptx::print(guard_module(ptx::parse(text), {.coverage = coverage}).module);
+}
+
+bool assembles(const std::string& text, const std::string& arch) {
+  const std::string command = fmt::format("'{}' -O0 -arch {} -o /dev/null -", TILEFUZZ_PTXAS, arch);
+  std::FILE* input = popen(command.c_str(), "w");  // NOLINT(bugprone-command-processor)
+  if (input == nullptr) return false;
+  std::fputs(text.c_str(), input);
+  return pclose(input) == 0;
+}
+
+TEST(Assembly, PtxasAcceptsGuardsWithoutClusters) {
+  EXPECT_TRUE(assembles(guarded_text(kOnEveryArch, "sm_75", false), "sm_75"));
+}
+
+TEST(Assembly, PtxasAcceptsGuardsOnHopper) {
+  const std::string body = std::string(kOnEveryArch) + kOnHopper;
+  EXPECT_TRUE(assembles(guarded_text(body, "sm_90a", false), "sm_90a"));
+  EXPECT_TRUE(assembles(guarded_text(body, "sm_90a", true), "sm_90a"));
+}
+
+TEST(Assembly, TheSameInputGivesTheSameText) {
+  EXPECT_EQ(guarded_text(kOnEveryArch, "sm_90a", true), guarded_text(kOnEveryArch, "sm_90a", true));
+}
+
+TEST(Assembly, OnlyTheRuntimeFunctionsInUseAreLinked) {
+  const ptx::Module module =
+      guard_module(ptx::parse(kernel_text("", "st.global.u32 [%a], 1;")), {}).module;
+  EXPECT_NE(module.function("tilefuzz_check_bytes"), nullptr);
+  EXPECT_EQ(module.function("tilefuzz_check_map"), nullptr);
+}
+
+}  // namespace
+}  // namespace tilefuzz::gpu

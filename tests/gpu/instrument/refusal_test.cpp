@@ -1,0 +1,123 @@
+// What happens in place of a refused access, and how a launch is brought to an end.
+#include "guarded_kernel.hpp"
+
+namespace tilefuzz::gpu {
+namespace {
+
+using Refusal = GuardedKernel;
+using Stopping = GuardedKernel;
+
+TEST_F(Refusal, ALoadGivesZeroAndTheOtherLanesGoOn) {
+  const std::uint64_t output = holding(Words(32, 9));
+  run_guarded(
+      "mov.u32 %r0, 5; mad.wide.u32 %d0, %t, 4, %b; ld.global.u32 %r0, [%d0];"
+      "st.global.u32 [%mine], %r0;",
+      {output, holding({7, 8})});
+  EXPECT_THAT(words_at(output, 4), ElementsAre(7, 8, 0, 0));
+}
+
+TEST_F(Refusal, AStoreIntoAnotherObjectIsNotPerformed) {
+  const std::uint64_t origin = allocate(4);
+  const std::uint64_t victim = holding({9});
+  run_guarded("add.u64 %d0, %a, %b; st.global.u32 [%d0], 1;", {origin, victim - origin});
+  EXPECT_THAT(words_at(victim, 1), ElementsAre(9));
+}
+
+TEST_F(Refusal, AnAccessWithOnlyAWarningIsPerformed) {
+  declarations = ".shared .align 4 .b8 pair[8];";
+  const std::uint64_t output = holding({0});
+  launch_guarded(load_guarded("st.shared.v2.u32 [pair], {3, 4}; ld.shared.u32 %r0, [pair+4];"
+                              "st.global.u32 [%a], %r0;"),
+                 {output});
+  EXPECT_TRUE(channel.has_faults());
+  EXPECT_FALSE(channel.has_errors());
+  EXPECT_THAT(words_at(output, 1), ElementsAre(4));
+}
+
+TEST_F(Refusal, OneBadLaneSkipsLdmatrixForTheWholeWarp) {
+  declarations = ".shared .align 16 .b8 tile[112];";
+  const std::uint64_t output = holding(Words(32, 9));
+  run_guarded(R"(st.shared.u32 [tile], 7; mov.u32 %r0, tile; mad.lo.u32 %r0, %t, 16, %r0;
+                 ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%r1}, [%r0]; st.global.u32 [%mine], %r1;)",
+              {output});
+  EXPECT_EQ(words_at(output, 32), Words(32, 0));
+}
+
+TEST_F(Refusal, CpAsyncFromABadSourceWritesZeros) {
+  declarations = ".shared .align 16 .b8 tile[16];";
+  config.block = {1, 1, 1};
+  const std::uint64_t output = holding({9});
+  run_guarded(R"(st.shared.u32 [tile+12], 7; cp.async.cg.shared.global [tile], [%b], 16;
+                 cp.async.wait_all; ld.shared.u32 %r0, [tile+12]; st.global.u32 [%a], %r0;)",
+              {output, holding({1, 2, 3})});
+  EXPECT_THAT(words_at(output, 1), ElementsAre(0));
+}
+
+TEST_F(Refusal, AMulticastLoadStillPaysTheBarrierOfEveryBlock) {
+  declarations = ".shared .align 128 .b8 tile[256]; .shared .align 8 .b64 bar;";
+  config.block = {1, 1, 1};
+  config.grid = {2, 1, 1};
+  config.cluster = cpu::Dim3{2, 1, 1};
+  const std::uint64_t arrived = holding({0});
+  const std::vector<Finding> findings = run_guarded(R"(
+    .reg .b16 %mask; mov.b16 %mask, 3; mov.u32 %r0, %cluster_ctarank; setp.eq.u32 %p0, %r0, 0;
+    mbarrier.init.shared.b64 [bar], 1; mbarrier.arrive.expect_tx.shared.b64 %d0, [bar], 256;
+    barrier.cluster.arrive; barrier.cluster.wait;
+    @%p0 cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster
+        [tile], [%b, {0, 0}], [bar], %mask;
+    wait: mbarrier.try_wait.parity.shared.b64 %p1, [bar], 0; @!%p1 bra wait;
+    red.global.add.u32 [%a], 1; barrier.cluster.arrive; barrier.cluster.wait;)",
+                                                    {arrived, tensor_map(allocate(128), 4)});
+  EXPECT_EQ(verdict_of(findings), "out-of-bounds global");
+  EXPECT_THAT(words_at(arrived, 1), ElementsAre(2));
+}
+
+TEST_F(Stopping, ATrapIsRecordedAndReleasesThoseWhoWaitForIt) {
+  config.block = {64, 1, 1};
+  const std::vector<Finding> findings = run_guarded(R"(
+    setp.ge.u32 %p0, %t, 32;
+    .loc 1 7 0
+    @%p0 trap;
+    spin: ld.volatile.global.u32 %r0, [%a]; setp.eq.u32 %p1, %r0, 0; @%p1 bra spin;)",
+                                                    {holding({0})});
+  ASSERT_EQ(findings.size(), 1);
+  EXPECT_EQ(findings[0].kind, Kind::Trap);
+  EXPECT_EQ(findings[0].stack.at(0).line, 7);
+  EXPECT_EQ(findings[0].threads->warps, 0b10);
+}
+
+TEST_F(Stopping, AFailedAssertionKeepsItsText) {
+  declarations = R"(.global .align 1 .b8 text[6] = {110, 32, 62, 32, 48, 0};
+    .extern .func __assertfail(.param .b64 a, .param .b64 b, .param .b32 c, .param .b64 d, .param .b64 e);)";
+  const std::vector<Finding> findings =
+      run_guarded("cvta.global.u64 %d0, text; call __assertfail, (%d0, %d0, 3, %d0, 1);");
+  ASSERT_EQ(verdict_of(findings), "trap");
+  EXPECT_THAT(findings[0].message, HasSubstr("n > 0"));
+}
+
+TEST_F(Stopping, TheHostEndsALoopAndTheNextLaunchRunsInFull) {
+  channel.request_stop();
+  const std::vector<Finding> findings = run_guarded(".loc 1 5 0\n forever: bra forever;");
+  ASSERT_EQ(verdict_of(findings), "timeout");
+  EXPECT_EQ(findings[0].stack.at(0).line, 5);
+
+  const std::uint64_t output = holding({0});
+  EXPECT_THAT(run_guarded(R"(mov.u32 %r0, 0;
+    again: add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, 100000; @%p0 bra again;
+    st.global.u32 [%a], %r0;)",
+                          {output}),
+              IsEmpty());
+  EXPECT_THAT(words_at(output, 1), ElementsAre(100000));
+}
+
+TEST_F(Stopping, TheHostEndsAWaitOnAnMbarrier) {
+  declarations = ".shared .align 8 .b64 bar;";
+  config.block = {1, 1, 1};
+  channel.request_stop();
+  EXPECT_EQ(verdict_of(run_guarded(R"(mbarrier.init.shared.b64 [bar], 1;
+    wait: mbarrier.try_wait.parity.shared.b64 %p0, [bar], 0; @!%p0 bra wait;)")),
+            "timeout");
+}
+
+}  // namespace
+}  // namespace tilefuzz::gpu
