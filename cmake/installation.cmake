@@ -16,9 +16,6 @@ tilefuzz_ship_folder(templates share/tilefuzz/templates)
 add_custom_target(product)
 
 function(tilefuzz_ship_target target destination)
-  if(NOT TARGET ${target})
-    return()
-  endif()
   add_dependencies(product ${target})
   # The CPU device's library is loaded both from its own folder and through links in cpu/.
   set_target_properties(${target} PROPERTIES

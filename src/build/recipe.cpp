@@ -20,15 +20,16 @@ using Arguments = std::vector<std::string>;
 struct BuildFlags {
   std::string_view name;
   bool uses_clang;
-  std::array<std::string_view, 2> device_flags;
+  std::array<std::string_view, 3> device_flags;
 };
 
-// nvcc's own -O0 is for host code, and leaves the PTX optimized.
+// nvcc's own -O0 is for host code, and leaves the PTX optimized. So does clang's "noopt" flag,
+// without which it names no inlined frames.
 constexpr std::array<BuildFlags, 5> kBuilds = {{
     {"O3", false, {"-lineinfo"}},
     {"O0", false, {"-lineinfo", "-Xcicc=-O0"}},
     {"G", false, {"-G"}},
-    {"clang-O3", true, {"-O3", "-gline-tables-only"}},
+    {"clang-O3", true, {"-O3", "-gline-tables-only", "--cuda-noopt-device-debug"}},
     {"clang-O0", true, {"-O0", "-gline-tables-only"}},
 }};
 
