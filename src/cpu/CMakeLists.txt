@@ -20,6 +20,7 @@ set(running_sources
   exec/machine.cpp
   exec/rows.cpp
   exec/scheduler.cpp
+  exec/stall.cpp
   exec/tensor_map.cpp
   exec/warp.cpp
   exec/warp_state.cpp)

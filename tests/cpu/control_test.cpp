@@ -203,6 +203,30 @@ TEST_F(Waiting, ALongScanOfStrongReadsIsNoDeadlock) {
       {allocate(1'500'000)});
 }
 
+TEST_F(Waiting, ALoopThatComputesFromOneVolatileWordIsNoDeadlock) {
+  config.block = {1, 1, 1};
+  EXPECT_THAT(results("next: ld.volatile.global.u32 %r1, [%b]; add.u32 %r0, %r0, %r1;"
+                      "setp.lt.u32 %p0, %r0, 1200000; @%p0 bra next;",
+                      holding({1})),
+              ElementsAre(1200000));
+}
+
+TEST_F(Waiting, AWaitThatBacksOffIsStillADeadlock) {
+  EXPECT_EQ(verdict("poll: add.u32 %r1, %r1, 1; nanosleep.u32 %r1; ld.acquire.gpu.u32 %r0, [%a];"
+                    "setp.eq.u32 %p0, %r0, 0; @%p0 bra poll;",
+                    {allocate(4)}),
+            "deadlock");
+}
+
+TEST_F(Waiting, ABlockThatWaitsWithPlainLoadsLetsOthersStart) {
+  config.grid = {2, 1, 1};
+  config.instruction_budget = 1'000'000;
+  run_clean(
+      "mov.u32 %r1, %ctaid.x; st.global.u32 [%a], %r1;"
+      "poll: membar.gl; ld.global.u32 %r0, [%a]; setp.eq.u32 %p0, %r0, 0; @%p0 bra poll;",
+      {allocate(4)});
+}
+
 TEST_F(Waiting, SleepingLetsTimePass) {
   config.instruction_budget = 100'000;
   run_clean(

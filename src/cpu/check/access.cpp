@@ -11,7 +11,8 @@ namespace {
 using Addresses = Row<std::uint64_t>;
 
 // The offset is added first, and the sum then cut to the width of the space (PTX ISA 6.4.1).
-void evaluate_addresses(const Warp& warp, const AccessCheck& check, Addresses& addresses) {
+[[gnu::always_inline]] inline void evaluate_addresses(const Warp& warp, const AccessCheck& check,
+                                                      Addresses& addresses) {
   const ptx::Footprint& footprint = check.footprint;
   const auto offset = static_cast<std::uint64_t>(check.offset_bytes);
   if (!is_wide(check.address)) {
@@ -72,8 +73,10 @@ bool keeps_finer_bounds(const WarpAccess& access) {
 }
 
 // The usual case: all lanes are aligned and inside one object. False decides nothing.
-bool pass_together(WarpState& warp, const Site& site, AccessCheck& check, LaneMask lanes,
-                   const Addresses& addresses, Row<std::byte*>& pointers) {
+[[gnu::always_inline]] inline bool pass_together(WarpState& warp, const Site& site,
+                                                 AccessCheck& check, LaneMask lanes,
+                                                 const Addresses& addresses,
+                                                 Row<std::byte*>& pointers) {
   const ptx::Footprint& footprint = check.footprint;
   if (footprint.shape != ptx::Shape::Bytes || footprint.first_used_byte != 0) return false;
   const std::uint64_t size_bytes = common_size(warp, check, lanes);
@@ -115,9 +118,13 @@ bool pass_together(WarpState& warp, const Site& site, AccessCheck& check, LaneMa
   return true;
 }
 
-// Returns the lanes that this footprint refuses.
-LaneMask judge(WarpState& warp, const Site& site, AccessCheck& check, LaneMask executing,
-               LaneMask already_refused, Row<std::byte*>& pointers) {
+// Returns the lanes that this footprint refuses. Its loops are inlined so that both clones have
+// them.
+[[gnu::target_clones("avx2", "default")]] LaneMask judge_warp(WarpState& warp, const Site& site,
+                                                              AccessCheck& check,
+                                                              LaneMask executing,
+                                                              LaneMask already_refused,
+                                                              Row<std::byte*>& pointers) {
   const LaneMask lanes = touching_lanes(warp, check, executing);
   if (lanes == 0) return 0;
   Addresses addresses;
@@ -144,7 +151,8 @@ void check_then_run(Warp& warp, const Op& op, LaneMask lanes) {
   LaneMask refused = 0;
   std::size_t index = 0;
   for (AccessCheck& check : site.checks) {
-    state.launch->refused[index] = judge(state, site, check, lanes, refused, warp.pointers[index]);
+    state.launch->refused[index] =
+        judge_warp(state, site, check, lanes, refused, warp.pointers[index]);
     refused |= state.launch->refused[index++];
   }
   if (refused != 0) run_refused(state, op, refused);

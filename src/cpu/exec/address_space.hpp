@@ -27,6 +27,8 @@ constexpr std::uint32_t kReservedSharedBytes = 1024;
 constexpr std::uint32_t kFirstParamAddress = 0x1000;
 constexpr std::uint32_t kFirstLocalAddress = 0x100'0000;
 constexpr std::uint32_t kFrameGapBytes = 0x1'0000;
+// The most local memory that any GPU gives a thread.
+constexpr std::uint32_t kLargestStackBytes = 512 * 1024;
 
 // A widened load may read up to this far past its used bytes, so storage is padded.
 constexpr std::uint64_t kWidestAccessBytes = 32;

@@ -1,9 +1,9 @@
 #include "cpu/exec/deadlock.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <cstring>
 
 #include "cpu/exec/gather.hpp"
 #include "cpu/exec/launch.hpp"
@@ -14,16 +14,22 @@ namespace {
 
 constexpr std::size_t kMostWaitsNamed = 4;
 
+std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string text;
+  for (const std::string& part : parts) text.append(text.empty() ? "" : separator).append(part);
+  return text;
+}
+
 // "warp 2", "warps 0-3, 6".
 std::string numbered(std::string_view noun, std::uint32_t bits) {
   std::vector<std::string> runs;
   for (std::uint64_t rest = bits; rest != 0;) {
     const int first = std::countr_zero(rest);
     const int end = first + std::countr_one(rest >> first);
-    runs.push_back(end == first + 1 ? fmt::to_string(first) : fmt::format("{}-{}", first, end - 1));
+    runs.push_back(end == first + 1 ? std::to_string(first) : fmt::format("{}-{}", first, end - 1));
     rest = rest >> end << end;
   }
-  return fmt::format("{}{} {}", noun, std::has_single_bit(bits) ? "" : "s", fmt::join(runs, ", "));
+  return fmt::format("{}{} {}", noun, std::has_single_bit(bits) ? "" : "s", joined(runs, ", "));
 }
 
 std::string mbarrier_wait(const std::byte* place) {
@@ -39,7 +45,7 @@ std::string mbarrier_wait(const std::byte* place) {
   if (tx_bytes > 0) lacks.push_back(fmt::format("expects {} more bytes than arrived", tx_bytes));
   if (tx_bytes < 0) lacks.push_back(fmt::format("got {} more bytes than it expects", -tx_bytes));
   return fmt::format("for an mbarrier whose phase of parity {} {}", +barrier.parity,
-                     fmt::join(lacks, " and "));
+                     joined(lacks, " and "));
 }
 
 std::string barrier_wait(const Block& block, std::uint32_t id) {
@@ -54,13 +60,13 @@ std::string barrier_wait(const Block& block, std::uint32_t id) {
 
 std::string sentence_of(const Finding& waiters) {
   const Threads threads = waiters.threads.value_or(Threads{});
-  std::string text = fmt::format(
-      "{} of block ({}) {} {}", numbered("warp", threads.warps), fmt::join(threads.block, ","),
-      std::has_single_bit(threads.warps) ? "waits" : "wait", waiters.message);
+  std::string text =
+      fmt::format("{} of block ({},{},{}) {} {}", numbered("warp", threads.warps), threads.block[0],
+                  threads.block[1], threads.block[2],
+                  std::has_single_bit(threads.warps) ? "waits" : "wait", waiters.message);
   if (waiters.stack.empty() || waiters.stack.front().line == 0) return text;
   const Frame& frame = waiters.stack.front();
-  return fmt::format("{} ({}:{})", text, std::filesystem::path(frame.file).filename().string(),
-                     frame.line);
+  return fmt::format("{} ({}:{})", text, frame.file.substr(frame.file.rfind('/') + 1), frame.line);
 }
 
 }  // namespace
@@ -124,17 +130,13 @@ void DeadlockWitness::report(Launch& launch) {
         "launch at a time",
         "run it with --device gpu");
   }
-  for (const Cluster* cluster : launch.running) {
-    for (Block* block : cluster->blocks) {
-      for (const int live : EachLane(block->live_warps)) add_held(block->warps[live]);
-    }
-  }
+  launch.for_each_live_warp([&](WarpState& warp) { add_held(warp); });
   std::vector<std::string> sentences;
   for (std::size_t i = 0; i < std::min(waiters_.size(), kMostWaitsNamed); ++i) {
     sentences.push_back(sentence_of(waiters_[i].finding));
   }
   Finding finding = waiters_.at(0).finding;
-  finding.message = fmt::format("no thread can go on: {}", fmt::join(sentences, "; "));
+  finding.message = fmt::format("no thread can go on: {}", joined(sentences, "; "));
   launch.end(LaunchStatus::Deadlocked, std::move(finding));
 }
 

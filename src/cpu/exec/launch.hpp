@@ -29,6 +29,15 @@ struct Launch {
   // Looks up the object that each pointer among the kernel's parameters names.
   void bind_parameter_roots();
 
+  template <typename Visit>
+  void for_each_live_warp(const Visit& visit) {
+    for (const Cluster* cluster : running) {
+      for (Block* block : cluster->blocks) {
+        for (const int live : EachLane(block->live_warps)) visit(block->warps[live]);
+      }
+    }
+  }
+
   // A finding about these lanes at this site, with all but its message.
   Finding finding_at(Kind kind, const WarpState& warp, const Site& site, LaneMask lanes) const;
 

@@ -40,7 +40,7 @@ class EachLane {
 
 // The same, as a loop that the compiler can unroll or vectorize when all lanes take part.
 template <typename Visit>
-void for_lanes(LaneMask lanes, const Visit& visit) {
+[[gnu::always_inline]] inline void for_lanes(LaneMask lanes, const Visit& visit) {
   if (lanes == kAllLanes) {
     for (int lane = 0; lane < kWarpSize; ++lane) visit(lane);
   } else {

@@ -14,6 +14,9 @@ struct PollHistory {
   std::uint64_t changes = 0;
   bool is_spinning = false;  // so it yields at its next back edge
   bool has_spun = false;     // since it last used up a turn
+  bool has_waited = false;   // it slept or failed a wait, which no loop does to compute
+
+  void note_wait() { is_spinning = has_waited = true; }
 };
 
 struct Progress {

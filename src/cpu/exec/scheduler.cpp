@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
+#include "cpu/exec/stall.hpp"
+
 namespace tilefuzz::cpu {
 namespace {
 
-// A wait may count its tries and give up, so spinning alone does not prove a deadlock. This much of
-// it, with nothing else happening, is taken as proof.
-constexpr std::uint64_t kDeadlockSpins = 1 << 20;
-constexpr std::uint64_t kDeadlockRounds = 256;
-// A block that writes as it waits for another never looks stalled.
+// A block may wait for another with plain loads, or write as it waits, and then never seems to
+// spin.
+constexpr std::uint64_t kQuietRoundsPerDoubling = 256;
 constexpr std::uint64_t kRoundsPerExtraCluster = 1 << 16;
 
 class Scheduler {
@@ -26,29 +26,21 @@ class Scheduler {
       if (launch_.running.empty()) {
         start_clusters(1);
       } else if (++rounds_ % kRoundsPerExtraCluster == 0) {
-        start_resident_clusters(1);
+        if (start_resident_clusters(1)) stall_.reset();
       }
       if (launch_.progress.changes == before.changes) {
         handle_quiet_round(before, any_ran);
       } else {
-        end_idling();
+        quiet_rounds_ = 0;
+        stall_.reset();
       }
     }
   }
 
  private:
-  template <typename Visit>
-  void for_each_live_warp(const Visit& visit) {
-    for (const Cluster* cluster : launch_.running) {
-      for (Block* block : cluster->blocks) {
-        for (const int live : EachLane(block->live_warps)) visit(block->warps[live]);
-      }
-    }
-  }
-
   bool run_round() {
     bool any_ran = false;
-    for_each_live_warp([&](WarpState& warp) { any_ran = warp.take_turn() || any_ran; });
+    launch_.for_each_live_warp([&](WarpState& warp) { any_ran = warp.take_turn() || any_ran; });
     return any_ran;
   }
 
@@ -82,45 +74,26 @@ class Scheduler {
     return running < resident && start_clusters(std::min(wanted, resident - running));
   }
 
-  bool finish_pending_copies() {
-    bool moved = false;
-    for (Cluster* cluster : launch_.running) moved = cluster->finish_loads(nullptr) || moved;
-    for_each_live_warp([&](WarpState& warp) {
-      moved = warp.small_copies.finish(kAllLanes) || moved;
-      moved = warp.bulk_stores.finish(kAllLanes) || moved;
-    });
-    if (moved) launch_.progress.note_change();
-    return moved;
-  }
-
-  void end_idling() {
-    idle_rounds_ = idle_spins_ = 0;
-    if (launch_.witness.is_listening) launch_.witness = {};
-  }
-
   // No thread has written anything in this round.
   void handle_quiet_round(const Progress& before, bool any_ran) {
     const Progress& now = launch_.progress;
     if (!any_ran) launch_.witness.report(launch_);
-    const bool wants_other_blocks = now.global_spins != before.global_spins;
-    if ((wants_other_blocks && start_resident_clusters(launch_.running.size())) ||
-        now.work != before.work) {
-      end_idling();
-      return;
+    const bool may_need_other_blocks =
+        now.global_spins != before.global_spins || ++quiet_rounds_ % kQuietRoundsPerDoubling == 0;
+    const bool started = may_need_other_blocks && start_resident_clusters(launch_.running.size());
+    if (started || now.work != before.work) {
+      stall_.reset();
+    } else if (now.spins != before.spins) {
+      stall_.note_idle_round(now.spins - before.spins);
     }
-    if (now.spins == before.spins) return;
-    if (launch_.witness.is_listening) launch_.witness.report(launch_);
-    idle_spins_ += now.spins - before.spins;
-    if (++idle_rounds_ == kDeadlockRounds && finish_pending_copies()) end_idling();
-    launch_.witness.is_listening = idle_rounds_ > kDeadlockRounds && idle_spins_ > kDeadlockSpins;
   }
 
   Launch& launch_;
   const std::uint64_t cluster_count_;
+  StallDetector stall_{launch_};
   std::uint64_t started_ = 0;
   std::uint64_t rounds_ = 0;
-  std::uint64_t idle_rounds_ = 0;
-  std::uint64_t idle_spins_ = 0;
+  std::uint64_t quiet_rounds_ = 0;
 };
 
 }  // namespace

@@ -42,7 +42,6 @@ Symbols::Symbols(const Kernel& kernel, Routine& routine) : kernel_(kernel), rout
       own_[variable.name] = *symbol;
     }
   }
-  if (routine.zeroed_frame_bytes != 0) routine.frame_bytes += kWidestAccessBytes;
 }
 
 CallValue Symbols::place_in_frame(const ptx::Variable& variable) {

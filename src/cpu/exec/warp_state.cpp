@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "cpu/exec/address_space.hpp"
 #include "cpu/exec/block.hpp"
 #include "cpu/exec/gather.hpp"
 #include "cpu/exec/launch.hpp"
@@ -165,9 +166,11 @@ void WarpState::suspend(LaneMask lanes, const Op* next, Wait wait) {
 }
 
 Activation& WarpState::call(LaneMask lanes, const Op& op, const Routine& routine) {
-  if (activation->depth == kDeepestCall) {
-    launch->trap(*this, *op.site, lanes,
-                 fmt::format("the stack overflows: calls are nested {} deep", kDeepestCall));
+  if (activation->depth == kDeepestCall ||
+      activation->stack_bytes + routine.zeroed_frame_bytes > kLargestStackBytes) {
+    launch->trap(
+        *this, *op.site, lanes,
+        fmt::format("the stack overflows: calls are nested {} deep", activation->depth + 1));
   }
   const auto joined = std::ranges::find_if(activation->callees, [&](const Activation* callee) {
     return callee->call == &op && callee->routine == &routine;

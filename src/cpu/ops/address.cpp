@@ -119,7 +119,6 @@ Handler decode_getctarank(Decoder& decoder) {
 
 // Lanes that ask for the same size share one object, of which each has its own copy.
 void allocate_on_stack(Warp& warp, const Op& op, LaneMask lanes) {
-  constexpr std::uint64_t kLargestBytes = 512 * 1024;
   constexpr std::uint64_t kGapBytes = 4096;
   constexpr std::uint32_t kHighestTop = 0xc000'0000;
   WarpState& state = state_of(warp);
@@ -129,7 +128,8 @@ void allocate_on_stack(Warp& warp, const Op& op, LaneMask lanes) {
     const std::uint64_t size_bytes = sizes[first_lane(rest)];
     const LaneMask alike = lanes_equal_to(sizes, size_bytes) & rest;
     rest &= ~alike;
-    if (size_bytes > kLargestBytes || activation.stack_top > kHighestTop) {
+    if (size_bytes > kLargestStackBytes - std::min(activation.stack_bytes, kLargestStackBytes) ||
+        activation.stack_top > kHighestTop) {
       state.launch->trap(state, *op.site, alike,
                          fmt::format("the stack overflows: alloca asks for {} bytes", size_bytes));
     }

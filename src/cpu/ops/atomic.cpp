@@ -22,30 +22,38 @@ std::byte* lane_bytes(const Warp& warp, Slot slot, int lane) {
 }
 
 // Calls `update(lane, part, memory)` for each part of each lane, and hands back what was there.
-template <typename Update>
-void update_memory(Warp& warp, const Op& op, LaneMask lanes, int parts, const Update& update) {
-  const std::size_t part_bytes = op.options<Atomic>().part_bytes;
-  const Row<std::byte*>& pointers = warp.pointers[op.site->checks.size() - 1];
+// True if memory has changed.
+template <typename Part, typename Update>
+bool update_parts(Warp& warp, const Op& op, LaneMask lanes, int parts, const Update& update) {
+  using InRow = std::conditional_t<(sizeof(Part) < 4), std::uint32_t, Part>;
+  constexpr int kMostParts = 8;
   bool changed = false;
   for (const int lane : EachLane(lanes)) {
-    constexpr int kMostParts = 8;
-    std::array<__uint128_t, kMostParts> old;
+    std::array<Part, kMostParts> old;
     for (int part = 0; part < parts; ++part) {
-      std::byte* memory = pointers[lane] + part * part_bytes;
-      old.at(part) = 0;
-      std::memcpy(&old[part], memory, part_bytes);
+      std::byte* memory = warp.pointers[op.site->checks.size() - 1][lane] + part * sizeof(Part);
+      std::memcpy(&old.at(part), memory, sizeof(Part));
       update(lane, part, memory);
-      changed = changed || std::memcmp(&old[part], memory, part_bytes) != 0;
+      changed = changed || std::memcmp(&old[part], memory, sizeof(Part)) != 0;
     }
     for (int part = 0; part < op.destination_count; ++part) {
-      const Slot slot = op.destinations[part];
-      std::memcpy(lane_bytes(warp, slot, lane), &old[part], slot.lane_bytes);
+      warp.mutable_row<InRow>(op.destinations[part])[lane] = old[part];
     }
   }
-  if (changed) {
+  return changed;
+}
+
+template <typename Update>
+void update_memory(Warp& warp, const Op& op, LaneMask lanes, int parts, const Update& update) {
+  const std::uint32_t part_bytes = op.options<Atomic>().part_bytes;
+  const auto update_all = part_bytes == 2   ? update_parts<std::uint16_t, Update>
+                          : part_bytes == 4 ? update_parts<std::uint32_t, Update>
+                          : part_bytes == 8 ? update_parts<std::uint64_t, Update>
+                                            : update_parts<__uint128_t, Update>;
+  if (update_all(warp, op, lanes, parts, update)) {
     note_write(state_of(warp));
   } else if (op.destination_count != 0) {
-    note_poll(state_of(warp), op, lanes, pointers[first_lane(lanes)]);
+    note_poll(state_of(warp), op, lanes, warp.pointers[0][first_lane(lanes)]);
   }
 }
 

@@ -55,7 +55,7 @@ void sleep(Warp& warp, const Op& op, LaneMask lanes) {
   WarpState& state = state_of(warp);
   const std::uint32_t asked = warp.row<std::uint32_t>(op.sources[0])[first_lane(lanes)];
   state.launch->earlier_nanoseconds += std::min(asked, kLongestNanoseconds);
-  state.polls.is_spinning = true;
+  state.polls.note_wait();
 }
 
 Handler decode_sleep(Decoder& decoder) {

@@ -29,13 +29,6 @@ struct Checked {
   }
 };
 
-struct InKernelParameters {
-  static auto bytes(Warp& warp, const Op& op) {
-    std::byte* bytes = state_of(warp).launch->parameters + op.options<std::uint64_t>();
-    return [bytes](int /*lane*/) { return bytes; };
-  }
-};
-
 struct InFrame {
   static auto bytes(Warp& warp, const Op& op) {
     const Activation& activation = *state_of(warp).activation;
@@ -57,6 +50,21 @@ struct Load {
         std::memcpy(&value, bytes_of(lane) + i * sizeof value, sizeof value);
         row[lane] = value;  // NOLINT(bugprone-signed-char-misuse): ld.s8 extends the sign
       });
+    }
+  }
+};
+
+// All lanes read the same bytes.
+struct LoadKernelParameter {
+  template <typename T>
+  static void run(Warp& warp, const Op& op, LaneMask lanes) {
+    const std::byte* bytes = state_of(warp).launch->parameters + op.options<std::uint64_t>();
+    for (std::size_t i = 0; i < op.destination_count; ++i) {
+      T value;
+      std::memcpy(&value, bytes + i * sizeof value, sizeof value);
+      Row<InRow<T>> row;
+      row.fill(value);
+      warp.write(op.destinations[i], row, lanes);
     }
   }
 };
@@ -95,11 +103,11 @@ Handler by_width(Type type) {
   }
 }
 
-template <typename Addressing>
+template <typename Access>
 Handler load_of(Type type) {
-  if (type == Type::S8) return Load<Addressing>::template run<std::int8_t>;
-  if (type == Type::S16) return Load<Addressing>::template run<std::int16_t>;
-  return by_width<Load<Addressing>>(type);
+  if (type == Type::S8) return Access::template run<std::int8_t>;
+  if (type == Type::S16) return Access::template run<std::int16_t>;
+  return by_width<Access>(type);
 }
 
 // The options hold the plain load or store.
@@ -156,11 +164,11 @@ Handler decode_load(Decoder& any) {
   const Type type = element_type(decoder, 0);
   decoder.destination(0, type);
   if (decoder.site().checks.empty()) {
-    return decode_named_parameter(decoder, 1) ? load_of<InFrame>(type)
-                                              : load_of<InKernelParameters>(type);
+    return decode_named_parameter(decoder, 1) ? load_of<Load<InFrame>>(type)
+                                              : load_of<LoadKernelParameter>(type);
   }
-  if (!is_strong(decoder.instruction())) return load_of<Checked>(type);
-  decoder.options(load_of<Checked>(type));
+  if (!is_strong(decoder.instruction())) return load_of<Load<Checked>>(type);
+  decoder.options(load_of<Load<Checked>>(type));
   return load_strongly;
 }
 

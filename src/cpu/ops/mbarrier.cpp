@@ -68,7 +68,7 @@ void test(Warp& warp, const Op& op, LaneMask lanes) {
   warp.write_predicate(op.destinations[0], passed, lanes);
   if (const LaneMask failed = lanes & ~passed; failed != 0) {
     note_poll(state, op, failed, warp.pointers[0][first_lane(failed)]);
-    state.polls.is_spinning = true;
+    state.polls.note_wait();
   }
 }
 

@@ -1,0 +1,86 @@
+#include "cpu/exec/stall.hpp"
+
+#include <functional>
+#include <string_view>
+
+#include "cpu/exec/launch.hpp"
+
+namespace tilefuzz::cpu {
+namespace {
+
+// A wait that gives up sooner than this is left to do so.
+constexpr std::uint64_t kPatienceSpins = 1 << 20;
+// A warp that polls several words in turn takes some rounds to come back to the same state.
+constexpr std::uint64_t kWatchedRounds = 16;
+
+std::size_t hash_bytes(const void* bytes, std::size_t size_bytes) {
+  return std::hash<std::string_view>{}({static_cast<const char*>(bytes), size_bytes});
+}
+
+// The order of the paths means nothing, so their hashes are summed.
+std::size_t hash_state(WarpState& warp) {
+  warp.park();
+  std::size_t hash = 0;
+  for (const Path& path : warp.parked) {
+    hash += hash_bytes(static_cast<const void*>(&path.next), sizeof(void*)) * path.lanes;
+    for (const Activation* level = path.activation; level != nullptr; level = level->caller) {
+      hash += hash_bytes(level->registers, level->routine->zeroed_register_bytes);
+      const Routine& routine = *level->routine;
+      for (const std::size_t lane : EachLane(path.lanes)) {
+        hash += hash_bytes(level->frames + lane * routine.frame_bytes, routine.zeroed_frame_bytes);
+      }
+    }
+  }
+  return hash;
+}
+
+}  // namespace
+
+void StallDetector::reset() {
+  idle_rounds_ = idle_spins_ = rounds_to_watch_ = 0;
+  if (launch_.witness.is_listening) launch_.witness = {};
+}
+
+bool StallDetector::finish_pending_copies() {
+  bool moved = false;
+  for (Cluster* cluster : launch_.running) moved = cluster->finish_loads(nullptr) || moved;
+  launch_.for_each_live_warp([&](WarpState& warp) {
+    moved = warp.small_copies.finish(kAllLanes) || moved;
+    moved = warp.bulk_stores.finish(kAllLanes) || moved;
+  });
+  if (moved) launch_.progress.note_change();
+  return moved;
+}
+
+void StallDetector::begin_watching() {
+  rounds_to_watch_ = kWatchedRounds;
+  launch_.witness.is_listening = true;
+  suspects_.clear();
+  launch_.for_each_live_warp([&](WarpState& warp) {
+    warp.polls.has_waited = false;
+    suspects_[&warp] = hash_state(warp);
+  });
+}
+
+// A warp is stuck if it is back in the same state, or if it says that it waits.
+bool StallDetector::all_are_stuck() {
+  std::erase_if(suspects_, [](const auto& suspect) {
+    return suspect.first->polls.has_waited || hash_state(*suspect.first) == suspect.second;
+  });
+  return suspects_.empty();
+}
+
+void StallDetector::note_idle_round(std::uint64_t spins) {
+  if (rounds_to_watch_ != 0) {
+    if (all_are_stuck()) launch_.witness.report(launch_);
+    if (--rounds_to_watch_ != 0) return;
+    patience_rounds_ *= 2;
+    reset();
+    return;
+  }
+  idle_spins_ += spins;
+  if (++idle_rounds_ == kFirstPatienceRounds && finish_pending_copies()) reset();
+  if (idle_rounds_ > patience_rounds_ && idle_spins_ > kPatienceSpins) begin_watching();
+}
+
+}  // namespace tilefuzz::cpu

@@ -1,0 +1,38 @@
+// Decides whether warps that spin will do so for ever. Spinning alone does not prove it: a loop may
+// read the same volatile word as it computes, or count its tries and give up.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <unordered_map>
+
+#include "cpu/exec/warp_state.hpp"
+
+namespace tilefuzz::cpu {
+
+class StallDetector {
+ public:
+  explicit StallDetector(Launch& launch) : launch_(launch) {}
+
+  // After a round in which warps spun and nothing else happened. Ends the launch at a deadlock.
+  void note_idle_round(std::uint64_t spins);
+  // After any other round.
+  void reset();
+
+ private:
+  static constexpr std::uint64_t kFirstPatienceRounds = 256;
+
+  bool finish_pending_copies();
+  void begin_watching();
+  bool all_are_stuck();
+
+  Launch& launch_;
+  std::uint64_t idle_rounds_ = 0;
+  std::uint64_t idle_spins_ = 0;
+  std::uint64_t patience_rounds_ = kFirstPatienceRounds;
+  std::uint64_t rounds_to_watch_ = 0;
+  // The warps not yet seen to be stuck, with a hash of their state when the watch began.
+  std::unordered_map<WarpState*, std::size_t> suspects_;
+};
+
+}  // namespace tilefuzz::cpu
