@@ -24,11 +24,12 @@ T flush_f32(FloatMode mode, T a) {
   return a;
 }
 
-// From here on, the processor rounds as the instruction says.
+// These run under with_rounding. They call nearbyint because g++ expands rint into arithmetic that
+// is right only when rounding to nearest.
 template <typename To, typename From>
 To to_integer(FloatMode mode, From a) {
   using Limits = std::numeric_limits<To>;
-  const auto value = std::rint(static_cast<double>(value_of(flush_f32(mode, a))));
+  const auto value = std::nearbyint(static_cast<double>(value_of(flush_f32(mode, a))));
   if (std::isnan(value)) {
     const bool gives_top_bit = std::is_same_v<From, double> || sizeof(To) == sizeof(uint64_t);
     return gives_top_bit ? static_cast<To>(uint64_t{1} << (kBits<To> - 1)) : 0;
@@ -51,7 +52,7 @@ template <typename To, typename From>
 To to_float(FloatMode mode, From a) {
   auto value = value_of(flush_f32(mode, a));
   if constexpr (!std::is_integral_v<From>)
-    value = mode.rounds_to_integer ? std::rint(value) : value;
+    value = mode.rounds_to_integer ? std::nearbyint(value) : value;
   if constexpr (kIsHalf<To>) {
     const Overflow overflow = mode.stays_finite ? Overflow::Saturate : Overflow::Ieee;
     return static_cast<To>(
@@ -137,6 +138,8 @@ Handler decode_convert(Form& form) {
   if (!ptx::is_float(to) && !ptx::is_float(from)) return decode_between_integers(form, to, from);
 
   FloatMode mode = take_float_mode(form);
+  // An H100 rounds a subnormal f32 to f16 as it is, which shows under .rm and .rp.
+  if (to == Type::F16) mode.flushes = false;
   mode.stays_finite = (to == Type::F16 || to == Type::BF16) && form.take("satfinite");
   if (const auto rounding = form.take_as<Rounding>({"rni", "rzi", "rmi", "rpi"})) {
     mode.rounding = *rounding;

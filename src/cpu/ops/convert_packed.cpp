@@ -15,6 +15,16 @@ uint32_t narrow_to(FloatMode mode, float a) {
 
 uint32_t to_tf32(FloatMode mode, float a) { return narrow_to<kTf32>(mode, a) << kTf32Shift; }
 
+// .rna works on the bits alone, so a NaN whose payload is all in the dropped bits ends as infinity.
+template <bool StaysFinite>
+uint32_t to_tf32_away(uint32_t a) {
+  constexpr uint32_t kLastPlace = 1U << kTf32Shift;
+  const bool is_finite = (a & kF32.infinity()) != kF32.infinity();
+  const uint32_t rounded = (a + (is_finite ? kLastPlace / 2 : 0)) & -kLastPlace;
+  const bool is_infinite = (rounded & ~kF32.sign_bit()) == kF32.infinity();
+  return StaysFinite && is_infinite ? rounded - kLastPlace : rounded;
+}
+
 template <const FloatFormat& Format>
 uint32_t to_pair(FloatMode mode, float high, float low) {
   constexpr int kShift = std::bit_width(Format.sign_bit());
@@ -68,7 +78,12 @@ Handler one_source_handler(Type to, Type from) {
 }  // namespace
 
 Handler decode_packed_convert(Form& form, Type to, Type from) {
-  const FloatMode mode{.rounding = form.take("rna") ? Rounding::NearestAway : take_rounding(form),
+  if (to == Type::TF32 && form.take("rna")) {
+    form.bind(to, {from});
+    return form.take("satfinite") ? each_lane<to_tf32_away<true>>
+                                  : vector_handler<to_tf32_away<false>>();
+  }
+  const FloatMode mode{.rounding = take_rounding(form),
                        .rectifies = form.take("relu"),
                        .stays_finite = form.take("satfinite")};
   form.decoder().options(mode);

@@ -17,7 +17,16 @@ constexpr auto kNeg = [](auto a) { return -a; };
 
 template <const auto& Meaning, typename T, typename... Others>
 T rounded(FloatMode mode, T a, Others... others) {
-  return finish(mode, Meaning(flush(mode.flushes, a), flush(mode.flushes, others)...));
+  const auto in = [&](auto precision) {
+    using Precision = decltype(precision);
+    return Meaning(Precision{flush(mode.flushes, a)}, Precision{flush(mode.flushes, others)}...);
+  };
+  const T result = in(T{});
+  // .ftz also takes a result that reaches the least normal number only by being rounded as a
+  // subnormal (seen on an H100). Doubled, it keeps all its bits.
+  const bool is_tiny = mode.flushes && std::fabs(static_cast<T>(2 * in(double{}))) <
+                                           2 * std::numeric_limits<T>::min();
+  return canonical(clamp(mode, is_tiny ? std::copysign(T{0}, result) : result));
 }
 
 template <bool IsMax, typename T>

@@ -12,19 +12,16 @@ bool points_away_from_zero(Rounding rounding, bool negative) {
   return rounding == (negative ? Rounding::Down : Rounding::Up);
 }
 
-bool is_nearest(Rounding rounding) {
-  return rounding == Rounding::NearestEven || rounding == Rounding::NearestAway;
-}
-
 // `magnitude` divided by 2^shift, for a shift of 1 to 63.
 std::uint64_t shift_and_round(std::uint64_t magnitude, int shift, Rounding rounding,
                               bool negative) {
   const std::uint64_t kept = magnitude >> shift;
   const std::uint64_t lost = magnitude - (kept << shift);
   const std::uint64_t half = std::uint64_t{1} << (shift - 1);
-  if (!is_nearest(rounding)) return kept + (lost != 0 && points_away_from_zero(rounding, negative));
-  const bool tie_goes_up = rounding == Rounding::NearestAway || kept % 2 == 1;
-  return kept + (lost > half || (lost == half && tie_goes_up));
+  const bool goes_up = rounding == Rounding::NearestEven
+                           ? lost + kept % 2 > half
+                           : lost != 0 && points_away_from_zero(rounding, negative);
+  return kept + (goes_up ? 1 : 0);
 }
 
 // The exponent and fraction fields of a finite value, as if the exponent had no upper limit.
@@ -49,8 +46,8 @@ std::uint32_t narrow(double value, FloatFormat format, Rounding rounding, Overfl
   const std::uint32_t sign = negative ? format.sign_bit() : 0;
   const std::uint64_t fields = unbounded_fields(value, format, rounding);
   if (fields <= format.largest()) return sign | static_cast<std::uint32_t>(fields);
-  const bool reaches_infinity =
-      std::isinf(value) || is_nearest(rounding) || points_away_from_zero(rounding, negative);
+  const bool reaches_infinity = std::isinf(value) || rounding == Rounding::NearestEven ||
+                                points_away_from_zero(rounding, negative);
   return sign | (format.largest() + (reaches_infinity && overflow == Overflow::Ieee));
 }
 

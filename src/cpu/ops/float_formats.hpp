@@ -9,7 +9,7 @@
 
 namespace tilefuzz::cpu::ops {
 
-enum class Rounding : std::uint8_t { NearestEven, TowardZero, Down, Up, NearestAway };
+enum class Rounding : std::uint8_t { NearestEven, TowardZero, Down, Up };
 
 // The bits of a 16-bit float, as a type of their own.
 enum class F16 : std::uint16_t {};

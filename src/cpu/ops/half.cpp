@@ -29,7 +29,9 @@ float fma(FloatMode /*mode*/, float a, float b, float c) {
 template <typename Half, auto Meaning, typename... Halves>
 Half on_one(FloatMode mode, Halves... operands) {
   const float result = Meaning(mode, value_of(flush(mode.flushes, operands))...);
-  return flush(mode.flushes, nearest<Half>(clamp(mode, result)));
+  // Only f16 has .ftz. It takes whatever 11 significant bits would leave below the least normal.
+  const bool is_tiny = mode.flushes && std::fabs(result) < 0x1.ffep-15F;
+  return nearest<Half>(clamp(mode, is_tiny ? std::copysign(0.0F, result) : result));
 }
 
 template <typename>
@@ -64,7 +66,7 @@ Handler decode_half(Form& form, Type type) {
   form.decoder().options(mode);
   if (type == Type::F16 || type == Type::F16x2)
     return decode_typed<F16>(form, mode, type != Type::F16);
-  if (type != Type::BF16 && type != Type::BF16x2) return nullptr;
+  if (mode.flushes || (type != Type::BF16 && type != Type::BF16x2)) return nullptr;
   return decode_typed<Bf16>(form, mode, type != Type::BF16);
 }
 

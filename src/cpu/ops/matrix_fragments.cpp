@@ -32,9 +32,7 @@ void read_tiles(const Warp& warp, const Slot* registers, int bands, std::size_t 
   const auto chunks = static_cast<int>(row_bytes / ChunkBytes);
   for (int band = 0; band < bands; ++band, to += kBandRows * row_bytes) {
     for (int chunk = 0; chunk < chunks; ++chunk) {
-      const int index =
-          order == TileOrder::DownFirst ? chunk * bands + band : band * chunks + chunk;
-      const std::byte* tile = warp.bytes(registers[index]);
+      const std::byte* tile = warp.bytes(registers[register_of_tile(order, band, chunk, chunks)]);
       for (int row = 0; row < kBandRows; ++row) {
         std::memcpy(to + row * row_bytes + chunk * ChunkBytes, tile + row * ChunkBytes, ChunkBytes);
       }
@@ -73,8 +71,8 @@ void finish_product(Form& form, Product& product) {
   const auto [m, n, k] = product.shape;
   const int chunk_bytes = product.a == Type::F64 ? 32 : 16;
   const int max_depth_bytes = n == kBandRows ? 2 * Factor::kMaxRowBytes : Factor::kMaxRowBytes;
-  require(m > 0 && n > 0 && k > 0 && m % kBandRows == 0 && n % kBandRows == 0 &&
-              m <= kMaxLeftRows && n <= Factor::kMaxRows && k <= kMaxDepth &&
+  require(m > 0 && n > 0 && k > 0 && (m == kBandRows || m % (2 * kBandRows) == 0) &&
+              n % kBandRows == 0 && m <= kMaxLeftRows && n <= Factor::kMaxRows && k <= kMaxDepth &&
               m * n <= kMaxResultElements && product.depth_bytes() % chunk_bytes == 0 &&
               product.depth_bytes() <= max_depth_bytes,
           "its shape is unknown");

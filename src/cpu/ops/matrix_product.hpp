@@ -68,8 +68,18 @@ int register_count(Type element, int elements);
 void bind_source_fragment(Form& form, int operand, Type element, int registers);
 void bind_destination_fragment(Form& form, int operand, Type element, int registers);
 
-// Which tile each next register holds: the one below, or the one further along K.
-enum class TileOrder : std::uint8_t { DownFirst, AlongFirst };
+// A fragment lists its tiles in blocks of one band or two. In a block they go down, then along K.
+enum class TileOrder : std::uint8_t { OneBand, TwoBands };
+
+// The register that holds a band's tile number `chunk`, of `chunks`.
+constexpr int register_of_tile(TileOrder order, int band, int chunk, int chunks) {
+  return order == TileOrder::OneBand ? band * chunks + chunk
+                                     : (band / 2 * chunks + chunk) * 2 + band % 2;
+}
+
+constexpr TileOrder order_of_a(int rows) {
+  return rows > kBandRows ? TileOrder::TwoBands : TileOrder::OneBand;
+}
 
 void read_fragment(const Warp& warp, const Slot* registers, int rows, int row_bytes,
                    TileOrder order, Factor& factor);

@@ -21,11 +21,11 @@ void mma(Warp& warp, const Op& op, LaneMask lanes) {
   Factor a;
   Factor b;
   read_fragment(warp, op.sources, product.shape.m, is_sparse ? depth_bytes / 2 : depth_bytes,
-                TileOrder::DownFirst, a);
+                order_of_a(product.shape.m), a);
   if (is_sparse) {
     expand_sparse(product, warp.row<std::uint32_t>(op.sources[op.source_count - 1]), selector, a);
   }
-  read_fragment(warp, op.sources + first_b, product.shape.n, depth_bytes, TileOrder::DownFirst, b);
+  read_fragment(warp, op.sources + first_b, product.shape.n, depth_bytes, TileOrder::OneBand, b);
   multiply(warp, product, a, b, op.sources + first_c, op.destinations, lanes);
 }
 

@@ -1,6 +1,9 @@
 // The video instructions, scalar and SIMD (PTX ISA 9.7.18). Each computes on fields of 32, 16 or 8
 // bits without overflow, may saturate, and then merges its results into c or accumulates them
 // there.
+//
+// ptxas emulates the scalar ones, and on an H100 their saturation, scaling, merging and second .min
+// or .max do not give what the manual says. Those forms are left unsupported.
 #include <cstdlib>
 
 #include "cpu/ops/compute_families.hpp"
@@ -10,7 +13,6 @@
 namespace tilefuzz::cpu::ops {
 namespace {
 
-// The first three are also what can accumulate.
 enum class Operation : uint8_t { Add, Min, Max, Sub, AbsDiff, Average, Set, ShiftLeft, ShiftRight };
 constexpr std::array<std::string_view, 9> kOpcodes{"vadd",  "vmin", "vmax", "vsub", "vabsdiff",
                                                    "vavrg", "vset", "vshl", "vshr"};
@@ -34,14 +36,14 @@ struct Video {
   Field d;
   uint8_t written;  // bit i stands for field i of d
   Operation operation;
-  std::optional<Operation> accumulation;
+  bool accumulates;
   bool saturates;
   bool wraps_count;
 };
 
-int64_t apply(const Video& video, Operation operation, int64_t a, int64_t b) {
+int64_t apply(const Video& video, int64_t a, int64_t b) {
   const int64_t count = video.wraps_count ? b % 32 : std::min<int64_t>(b, 32);
-  switch (operation) {
+  switch (video.operation) {
     case Operation::Add:
       return a + b;
     case Operation::Min:
@@ -65,30 +67,23 @@ int64_t apply(const Video& video, Operation operation, int64_t a, int64_t b) {
 }
 
 uint32_t compute(Video video, uint32_t a, uint32_t b, uint32_t c) {
-  int64_t d = Field{32, video.d.is_signed}.extract(c, 0);
   for (const int i : EachLane(video.written)) {
-    int64_t result = apply(video, video.operation, video.a.read(a, b, i), video.b.read(a, b, i));
+    int64_t result = apply(video, video.a.read(a, b, i), video.b.read(a, b, i));
     if (video.saturates) result = video.d.clamp(result);
-    d = video.accumulation ? apply(video, *video.accumulation, d, result)
-                           : (d & ~video.d.place(-1, i)) | video.d.place(result, i);
+    c = video.accumulates ? c + static_cast<uint32_t>(result)
+                          : (c & ~video.d.place(-1, i)) | video.d.place(result, i);
   }
-  return static_cast<uint32_t>(d);
+  return c;
 }
 
 struct MultiplyAdd {
   Input a;
   Input b;
-  bool adds_one;
-  bool saturates;
-  uint8_t shift;
+  uint32_t extra;  // 1 for .po
 };
 
 uint32_t vmad(MultiplyAdd how, uint32_t a, uint32_t b, uint32_t c) {
-  const Field d{32, how.a.field.is_signed || how.b.field.is_signed};
-  const Int128 product = Int128{how.a.read(a, b, 0)} * how.b.read(a, b, 0);
-  const Int128 result = (product + d.extract(c, 0) + (how.adds_one ? 1 : 0)) >> how.shift;
-  return static_cast<uint32_t>(how.saturates ? std::clamp<Int128>(result, d.lowest(), d.highest())
-                                             : result);
+  return mul_lo<uint32_t>(how.a.read(a, b, 0), how.b.read(a, b, 0)) + c + how.extra;
 }
 
 // What follows a register's name, such as ".h1" or ".b3210".
@@ -113,8 +108,8 @@ Input input_of(const Form& form, int operand, int fields, Type type) {
   const auto [bits, digits] = selector_of(form, operand, fields);
   int picks = 0;
   for (const char digit : digits) picks = picks << 4 | (digit - '0');
-  // A scalar selector counts within its own operand, and holds wherever the result goes.
-  if (fields == 1) picks = (picks + (operand - 1) * 32 / bits) * 0x1111;
+  // A scalar selector counts within its own operand.
+  if (fields == 1) picks += (operand - 1) * 32 / bits;
   return {{bits, ptx::is_signed_integer(type)}, static_cast<uint16_t>(picks)};
 }
 
@@ -134,12 +129,9 @@ void bind_without_selectors(Form& form) {
 
 Handler decode_vmad(Form& form) {
   form.take_type();
-  const int scale = form.take_one_of({"", "shr7", "shr15"}).value_or(0);
   form.decoder().options(MultiplyAdd{.a = input_of(form, 1, 1, form.take_type()),
                                      .b = input_of(form, 2, 1, form.take_type()),
-                                     .adds_one = form.take("po"),
-                                     .saturates = form.take("sat"),
-                                     .shift = std::array<uint8_t, 3>{0, 7, 15}.at(scale)});
+                                     .extra = form.take("po") ? 1U : 0U});
   return each_lane<vmad>;
 }
 
@@ -156,13 +148,14 @@ Handler decode_video(Form& form) {
   video.operation = static_cast<Operation>(std::ranges::find(kOpcodes, opcode) - kOpcodes.begin());
   const bool compares = video.operation == Operation::Set;
   const Selector written = selector_of(form, 0, fields);
+  require(written.bits * fields == 32, "it merges into part of a register");
   video.d = {written.bits, !compares && ptx::is_signed_integer(form.take_type())};
   for (const char digit : written.digits) video.written |= 1U << (digit - '0');
   video.a = input_of(form, 1, fields, form.take_type());
   video.b = input_of(form, 2, fields, form.take_type());
   if (compares) video.relation = Relation(form);
-  video.accumulation = form.take_as<Operation>({"add", "min", "max"});
-  video.saturates = form.take("sat");
+  video.accumulates = form.take("add");
+  video.saturates = fields > 1 && form.take("sat");
   video.wraps_count = form.take_one_of({"clamp", "wrap"}) == 1;
   form.decoder().options(video);
   return each_lane<compute>;

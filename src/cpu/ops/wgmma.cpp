@@ -66,7 +66,7 @@ void wgmma(Warp& warp, const Op& op, LaneMask lanes) {
   a.negated = options.a.negated;
   const Slot* a_sources = op.sources + kAccumulator + op.destination_count;
   if (options.a_in_registers) {
-    read_fragment(warp, a_sources, kRowsPerWarp, kStoredDepthBytes, TileOrder::DownFirst, a);
+    read_fragment(warp, a_sources, kRowsPerWarp, kStoredDepthBytes, TileOrder::TwoBands, a);
   } else {
     read_shared(warp, descriptor(*a_sources), warp.index % kWarpsPerGroup * kRowsPerWarp,
                 kRowsPerWarp, kStoredDepthBytes, a);

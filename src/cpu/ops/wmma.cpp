@@ -1,5 +1,6 @@
-// wmma (PTX ISA 9.7.14.4). PTX does not say which lane holds which element, so the layouts here are
-// those of mma, tile after tile.
+// wmma (PTX ISA 9.7.14.4). PTX does not say which lane holds which element, yet programs rely on
+// it, so the layouts are those of an H100: the tiles of mma, one after another. The shape m8n32k16
+// is m32n8k16 transposed, with A and B in each other's place.
 #include <algorithm>
 
 #include "cpu/ops/compute_families.hpp"
@@ -13,6 +14,8 @@ constexpr int kF16FactorRegisters = 8;
 
 enum class Role : std::uint8_t { A, B, Accumulator };
 
+bool is_transposed(ProductShape shape) { return shape.n > shape.m; }
+
 int factor_registers(Type element, int elements) {
   return element == Type::F16 ? kF16FactorRegisters : register_count(element, elements);
 }
@@ -25,71 +28,72 @@ struct Transfer {
   std::uint16_t rows;
   std::uint16_t columns;
 
-  // Calls visit(register, byte within it, byte in memory, size) for each piece of the fragment.
-  template <typename Visit>
-  void for_each_piece(int registers, std::size_t stride, LaneMask lanes, Visit visit) const {
-    const int lane_bits = std::max<int>(element_bits, 32);
-    const int per_lane = lane_bits / element_bits;
-    const int distinct = rows * columns / per_lane / kWarpSize;
-    const int run = row_major ? per_lane : 1;
-    for (int index = 0; index < registers; ++index) {
-      const Cell first = first_cell(index % distinct, per_lane);
-      for (const int lane : EachLane(lanes)) {
-        const std::size_t row = first.row + lane / kLanesPerRow;
-        for (int i = 0; i < per_lane; i += run) {
-          const std::size_t column = first.column + lane % kLanesPerRow * first.lane_step + i;
-          const std::size_t element = row_major ? row * stride + column : column * stride + row;
-          visit(index, (lane * lane_bits + i * element_bits) / 8, element * element_bits / 8,
-                run * element_bits / 8);
-        }
-      }
-    }
-  }
-
- private:
-  // The first element that lane 0 holds in a register, and how many columns on lane 1 starts.
-  struct Cell {
-    int row;
-    int column;
-    int lane_step;
-  };
-
-  Cell first_cell(int index, int per_lane) const {
-    const int bands = rows / kBandRows;
-    if (role == Role::Accumulator) {
-      const int per_tile = 2 / per_lane;
-      const int tile = index / per_tile;
-      return {tile % bands * kBandRows, tile / bands * kBandRows + index % per_tile, 2};
-    }
-    const int width = kLanesPerRow * per_lane;
-    const int chunks = columns / width;
-    if (role == Role::A) return {index % bands * kBandRows, index / bands * width, per_lane};
-    return {index / chunks * kBandRows, index % chunks * width, per_lane};
-  }
+  int elements_per_lane() const { return std::max(32 / element_bits, 1); }  // in one register
+  int piece_bytes() const { return (row_major ? elements_per_lane() : 1) * element_bits / 8; }
 };
 
-// The stride is the last source.
-std::size_t stride_of(const Warp& warp, const Op& op, LaneMask lanes) {
-  return warp.row<std::uint32_t>(op.sources[op.source_count - 1])[first_lane(lanes)];
+// Calls visit(register, row, column) with the first element that lane 0 holds in each register.
+template <typename Visit>
+void for_each_register(const Transfer& transfer, Visit visit) {
+  const int bands = transfer.rows / kBandRows;
+  const bool is_factor = transfer.role != Role::Accumulator;
+  const int width = is_factor ? kLanesPerRow * transfer.elements_per_lane() : kBandRows;
+  const int chunks = transfer.columns / width;
+  const int per_tile = width / kLanesPerRow / transfer.elements_per_lane();
+  const TileOrder order = transfer.role == Role::B ? TileOrder::OneBand : order_of_a(transfer.rows);
+  for (int band = 0; band < bands; ++band) {
+    for (int chunk = 0; chunk < chunks; ++chunk) {
+      const int tile = register_of_tile(order, band, chunk, chunks);
+      for (int i = 0; i < per_tile; ++i)
+        visit(tile * per_tile + i, band * kBandRows, chunk * width + i);
+    }
+  }
 }
 
+// The stride is the last source, and a piece is what lies in one run in a lane and in memory.
+template <bool Loads, std::size_t PieceBytes>
+void transfer_pieces(Warp& warp, const Op& op, LaneMask lanes) {
+  const auto transfer = op.options<Transfer>();
+  const std::size_t stride =
+      warp.row<std::uint32_t>(op.sources[op.source_count - 1])[first_lane(lanes)];
+  const std::size_t row_bits = transfer.element_bits * (transfer.row_major ? stride : 1);
+  const std::size_t column_bits = transfer.element_bits * (transfer.row_major ? 1 : stride);
+  const std::size_t lane_columns =
+      transfer.role == Role::Accumulator ? 2 : transfer.elements_per_lane();
+  constexpr std::size_t kLaneBytes = std::max(PieceBytes, sizeof(std::uint32_t));
+
+  for_each_register(transfer, [&](int index, std::size_t row, std::size_t column) {
+    std::byte* fragment = warp.bytes(Loads ? op.destinations[index] : op.sources[index]);
+    std::byte* tile =
+        warp.pointers[0][first_lane(lanes)] + (row * row_bits + column * column_bits) / 8;
+    for (const int lane : EachLane(lanes)) {
+      std::byte* first =
+          tile +
+          (lane / kLanesPerRow * row_bits + lane % kLanesPerRow * lane_columns * column_bits) / 8;
+      for (std::size_t i = 0; i < kLaneBytes / PieceBytes; ++i) {
+        std::byte* in_lane = fragment + lane * kLaneBytes + i * PieceBytes;
+        std::byte* in_memory = first + i * column_bits / 8;
+        std::memcpy(Loads ? in_lane : in_memory, Loads ? in_memory : in_lane, PieceBytes);
+      }
+    }
+  });
+}
+
+template <std::size_t PieceBytes>
 void load(Warp& warp, const Op& op, LaneMask lanes) {
-  const std::byte* matrix = warp.pointers[0][first_lane(lanes)];
-  op.options<Transfer>().for_each_piece(
-      op.destination_count, stride_of(warp, op, lanes), lanes,
-      [&](int index, int in_register, std::size_t in_memory, int size_bytes) {
-        std::memcpy(warp.bytes(op.destinations[index]) + in_register, matrix + in_memory,
-                    size_bytes);
-      });
+  transfer_pieces<true, PieceBytes>(warp, op, lanes);
+  const auto transfer = op.options<Transfer>();
+  const int distinct = transfer.rows * transfer.columns / transfer.elements_per_lane() / kWarpSize;
+  for (int i = distinct; i < op.destination_count; ++i) {
+    warp.write(op.destinations[i], warp.row<std::uint32_t>(op.destinations[i - distinct]), lanes);
+  }
 }
 
-void store(Warp& warp, const Op& op, LaneMask lanes) {
-  std::byte* matrix = warp.pointers[0][first_lane(lanes)];
-  op.options<Transfer>().for_each_piece(
-      op.source_count - 1, stride_of(warp, op, lanes), lanes,
-      [&](int index, int in_register, std::size_t in_memory, int size_bytes) {
-        std::memcpy(matrix + in_memory, warp.bytes(op.sources[index]) + in_register, size_bytes);
-      });
+Handler transfer_handler(bool loads, int piece_bytes) {
+  if (piece_bytes == 1) return loads ? load<1> : nullptr;
+  if (piece_bytes == 2) return loads ? load<2> : transfer_pieces<false, 2>;
+  if (piece_bytes == 4) return loads ? load<4> : transfer_pieces<false, 4>;
+  return loads ? load<8> : transfer_pieces<false, 8>;
 }
 
 void multiply_fragments(Warp& warp, const Op& op, LaneMask lanes) {
@@ -99,29 +103,41 @@ void multiply_fragments(Warp& warp, const Op& op, LaneMask lanes) {
   const Slot* c_registers = b_registers + factor_registers(product.b, n * k);
   Factor a;
   Factor b;
-  read_fragment(warp, op.sources, m, product.depth_bytes(), TileOrder::DownFirst, a);
-  read_fragment(warp, b_registers, n, product.depth_bytes(), TileOrder::AlongFirst, b);
+  read_fragment(warp, op.sources, m, product.depth_bytes(), order_of_a(m), a);
+  read_fragment(warp, b_registers, n, product.depth_bytes(), TileOrder::OneBand, b);
   multiply(warp, product, a, b, c_registers, op.destinations, lanes);
 }
 
-Handler decode_transfer(Form& form, bool loads) {
+Transfer take_transfer(Form& form, Type element) {
   const int matrix = required(form.take_one_of({"a", "b", "c", "d"}), "it names no matrix");
-  const auto role = static_cast<Role>(std::min(matrix, 2));
-  const auto [m, n, k] = form.take_shape();
-  const Type element = form.take_type();
-  const bool is_row = required(form.take_one_of({"row", "col"}), "it has no layout") == 0;
+  auto role = static_cast<Role>(std::min(matrix, 2));
+  bool is_row = required(form.take_one_of({"row", "col"}), "it has no layout") == 0;
+  ProductShape shape = form.take_shape();
+  if (is_transposed(shape)) {
+    std::swap(shape.m, shape.n);
+    is_row = !is_row;
+    if (role != Role::Accumulator) role = role == Role::A ? Role::B : Role::A;
+  }
+  return {.role = role,
+          .row_major = is_row != (role == Role::B),
+          .element_bits = static_cast<std::uint8_t>(Product::element_bits(element)),
+          .rows = role == Role::B ? shape.n : shape.m,
+          .columns = role == Role::Accumulator ? shape.n : shape.k};
+}
+
+Handler decode_transfer(Form& form, bool loads) {
   form.take_one_of({"global", "shared", "shared::cta"});
-  const Transfer transfer{role, is_row != (role == Role::B),
-                          static_cast<std::uint8_t>(Product::element_bits(element)),
-                          role == Role::B ? n : m, role == Role::Accumulator ? n : k};
+  const Type element = form.take_type();
+  const Transfer transfer = take_transfer(form, element);
   const int elements = transfer.rows * transfer.columns;
-  require(transfer.rows % kBandRows == 0 && register_count(element, elements) > 0 &&
-              (transfer.row_major || transfer.element_bits >= 8),
+  require((transfer.rows == 8 || transfer.rows % 16 == 0) &&
+              register_count(element, elements) > 0 && transfer.piece_bytes() > 0 &&
+              (transfer.role != Role::Accumulator || transfer.element_bits >= 16),
           "its shape is unknown");
   form.decoder().options(transfer);
 
-  const int registers = role == Role::Accumulator ? register_count(element, elements)
-                                                  : factor_registers(element, elements);
+  const int registers = transfer.role == Role::Accumulator ? register_count(element, elements)
+                                                           : factor_registers(element, elements);
   if (loads) {
     bind_destination_fragment(form, 0, element, registers);
   } else {
@@ -132,7 +148,7 @@ Handler decode_transfer(Form& form, bool loads) {
   } else {
     form.bind_literal(transfer.row_major ? transfer.columns : transfer.rows, Type::U32);
   }
-  return loads ? load : store;
+  return transfer_handler(loads, transfer.piece_bytes());
 }
 
 Handler decode_multiply(Form& form) {
@@ -147,13 +163,18 @@ Handler decode_multiply(Form& form) {
     product.b = form.take_type();
   }
   product.c = form.take_type();
+  const bool swaps = is_transposed(product.shape);
+  if (swaps) {
+    std::swap(product.shape.m, product.shape.n);
+    std::swap(product.a, product.b);
+  }
   finish_product(form, product);
   form.decoder().options(product);
 
   const auto [m, n, k] = product.shape;
   bind_destination_fragment(form, 0, product.d, register_count(product.d, m * n));
-  bind_source_fragment(form, 1, product.a, factor_registers(product.a, m * k));
-  bind_source_fragment(form, 2, product.b, factor_registers(product.b, n * k));
+  bind_source_fragment(form, swaps ? 2 : 1, product.a, factor_registers(product.a, m * k));
+  bind_source_fragment(form, swaps ? 1 : 2, product.b, factor_registers(product.b, n * k));
   bind_source_fragment(form, 3, product.c, register_count(product.c, m * n));
   return multiply_fragments;
 }

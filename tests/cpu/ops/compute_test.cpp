@@ -58,8 +58,10 @@ TEST_F(Computing, TheOverflowingQuotientWraps) {
 TEST_F(Computing, AFormThatIsNotKnownIsUncheckedAndNotGuessed) {
   EXPECT_THAT(verdict("add.wobble.u32 %r0, %t, 1;"), HasSubstr("the modifier .wobble is unknown"));
   for (const std::string instruction :
-       {"add.sat.u32 %r0, %t, 1", "max.f32 %r0, %r1, %r2, %r3", "add.f32x2 %d0, %d1, %d2",
-        "cvt.rs.f16x2.f32 %r0, %r1, %r2, %r3", "redux.sync.min.f32 %r0, %r1, -1",
+       {"add.sat.u32 %r0, %t, 1", "vadd.u32.u32.u32.sat %r0, %r1, %r2",
+        "vadd.u32.u32.u32 %r0.h1, %r1, %r2, %r3", "max.f32 %r0, %r1, %r2, %r3",
+        "add.f32x2 %d0, %d1, %d2", "cvt.rs.f16x2.f32 %r0, %r1, %r2, %r3",
+        "redux.sync.min.f32 %r0, %r1, -1",
         "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%r0, %r1}, {%r2}, {%r3}, {%r4, %r5}"}) {
     EXPECT_EQ(run(instruction + ";"), LaunchStatus::Unchecked) << instruction;
   }

@@ -30,8 +30,8 @@ void expect_rounding_between_neighbours(FloatFormat format, float (*widen)(Bits)
     const double tie = (value + widen(static_cast<Bits>(low + 1))) / 2;
     ASSERT_EQ(narrow(value, format, Rounding::Up), low);
     ASSERT_EQ(narrow(tie, format, Rounding::NearestEven), low + low % 2);
-    ASSERT_EQ(narrow(tie, format, Rounding::NearestAway), low + 1);
-    ASSERT_EQ(narrow(std::nextafter(tie, 0), format, Rounding::NearestAway), low);
+
+    ASSERT_EQ(narrow(std::nextafter(tie, 0), format, Rounding::NearestEven), low);
     ASSERT_EQ(narrow(std::nextafter(tie, kInfinity), format, Rounding::NearestEven), low + 1);
     ASSERT_EQ(narrow(std::nextafter(value, kInfinity), format, Rounding::Up), low + 1);
     ASSERT_EQ(narrow(tie, format, Rounding::Down), low);
