@@ -12,8 +12,10 @@ tilefuzz_library(shadow
     place.cpp
     pool.cpp
     scope.cpp
+    symbolizer.cpp
     tensor_map_encoding.cpp
   LINKS tilefuzz::finding tilefuzz::ptx)
 # libbacktrace comes with GCC, as an archive.
 target_link_libraries(tilefuzz_shadow PRIVATE
   backtrace tilefuzz::xxhash nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(tilefuzz_shadow INTERFACE LINKER:--wrap=dl_iterate_phdr)  # symbolizer.cpp
