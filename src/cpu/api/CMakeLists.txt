@@ -22,6 +22,7 @@ add_library(tilefuzz_cpu_device SHARED
   driver/modules.cpp
   driver/streams.cpp
   driver/tensor_maps.cpp
+  driver/virtual_memory.cpp
   runtime/copies.cpp
   runtime/devices.cpp
   runtime/errors.cpp
@@ -30,6 +31,7 @@ add_library(tilefuzz_cpu_device SHARED
   runtime/graphs.cpp
   runtime/libraries.cpp
   runtime/memory.cpp
+  runtime/pools.cpp
   runtime/properties.cpp
   runtime/registration.cpp
   runtime/streams.cpp)

@@ -26,6 +26,7 @@ shadow::Object object_for(const Allocation& allocation, std::uint64_t base) {
 
 void Allocations::add(std::uint64_t base, Allocation allocation) {
   by_base_.emplace(base, allocation);
+  bytes_by_pool_[allocation.pool] += allocation.size_bytes;
   if (is_on_device(allocation.kind)) {
     device_bytes_ += allocation.size_bytes;
   } else {
@@ -35,6 +36,7 @@ void Allocations::add(std::uint64_t base, Allocation allocation) {
 
 void Allocations::forget(std::uint64_t base) {
   const Allocation allocation = by_base_.extract(base).mapped();
+  bytes_by_pool_[allocation.pool] -= allocation.size_bytes;
   if (is_on_device(allocation.kind)) {
     device_bytes_ -= allocation.size_bytes;
   } else {

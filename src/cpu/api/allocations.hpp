@@ -21,6 +21,7 @@ struct Allocation {
   MemoryKind kind = MemoryKind::Device;
   std::uint64_t size_bytes = 0;
   unsigned flags = 0;
+  cudaMemPool_t pool = nullptr;
 };
 
 struct PointerFacts {
@@ -41,6 +42,7 @@ class Allocations {
 
   PointerFacts facts_of(const void* pointer) const;
   std::uint64_t free_bytes() const;
+  std::uint64_t bytes_from(cudaMemPool_t pool) { return bytes_by_pool_[pool]; }
   // Whether the host could change memory under a running kernel.
   bool any_shared_with_host() const { return shared_with_host_ != 0; }
 
@@ -50,6 +52,7 @@ class Allocations {
   MemoryKind kind_to_free(std::uint64_t base) const;
 
   std::map<std::uint64_t, Allocation> by_base_;
+  std::map<cudaMemPool_t, std::uint64_t> bytes_by_pool_;
   std::uint64_t device_bytes_ = 0;
   std::uint64_t shared_with_host_ = 0;
   bool was_reset_ = false;

@@ -186,7 +186,7 @@ shadow::LaunchLimits launch_limits_of(const Function& function) {
 int blocks_per_sm(const Function& function, std::uint64_t threads,
                   std::uint64_t dynamic_shared_bytes) {
   const shadow::LaunchLimits limits = launch_limits_of(function);
-  if (threads > limits.kernel_max_threads ||
+  if (threads > limits.device_max_threads ||
       dynamic_shared_bytes > limits.max_dynamic_shared_bytes) {
     return 0;
   }

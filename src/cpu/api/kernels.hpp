@@ -40,7 +40,7 @@ shadow::LaunchShape shape_of(const cudaLaunchConfig_t& config);
 // A kernel without PTX gets those of an empty one, so that the program can reach its launch.
 const KernelAttributes& attributes_of(const Function& function);
 shadow::LaunchLimits launch_limits_of(const Function& function);
-// 0 if such a block cannot be launched.
+// 0 if such a block does not fit. As on an H100, launch bounds do not enter into it.
 int blocks_per_sm(const Function& function, std::uint64_t threads,
                   std::uint64_t dynamic_shared_bytes);
 

@@ -20,6 +20,7 @@
 
 #include "cpu/api/call.hpp"
 #include "cpu/api/own_symbols.hpp"
+#include "shadow/loaded_binary.hpp"
 
 namespace tilefuzz::cpu::api {
 namespace {
@@ -116,13 +117,9 @@ void redirect_runtime(const dl_phdr_info& binary) {
 }
 
 int redirect_if_it_holds(dl_phdr_info* binary, std::size_t /*size*/, void* address) {
-  for (const Elf64_Phdr& segment : std::span(binary->dlpi_phdr, binary->dlpi_phnum)) {
-    const std::uint64_t offset = address_of(address) - binary->dlpi_addr - segment.p_vaddr;
-    if (segment.p_type != PT_LOAD || offset >= segment.p_memsz) continue;
-    redirect_runtime(*binary);
-    return 1;
-  }
-  return 0;
+  if (!shadow::holds_address(*binary, address)) return 0;
+  redirect_runtime(*binary);
+  return 1;
 }
 
 }  // namespace

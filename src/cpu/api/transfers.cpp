@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "cpu/api/allocations.hpp"
 #include "cpu/api/device_state.hpp"
 #include "cpu/api/modules.hpp"
 #include "shadow/host_calls.hpp"
@@ -37,7 +38,9 @@ void judge_side(const Rows& rows, const cudaExtent& extent, bool is_write, bool 
   }
   const GlobalMemory& memory = machine().memory();
   const std::uint64_t address = address_of(rows.start);
-  if (!said_on_device && !memory.is_device_address(address)) return;
+  const bool is_on_device = memory.is_device_address(address) ||
+                            the<Allocations>().facts_of(rows.start).type == cudaMemoryTypeDevice;
+  if (!said_on_device && !is_on_device) return;
 
   const shadow::HostAccess access{.address = address,
                                   .row_bytes = extent.width,
@@ -133,6 +136,7 @@ Work copy_from_symbol_work(void* to, const void* symbol, std::uint64_t size_byte
 Work fill_work(Rows to, cudaExtent extent, std::uint32_t value, std::uint32_t element_bytes) {
   require(element_bytes == 1 || element_bytes == 2 || element_bytes == 4);
   require(address_of(to.start) % element_bytes == 0);
+  require(extent.height <= 1 || to.row_pitch_bytes >= extent.width);
   const auto fill = [=] {
     if (is_empty(extent)) return;
     judge_side(to, extent, kDestination, /*said_on_device=*/true);

@@ -69,6 +69,43 @@ TEST_F(Memory, ADriverCallKeepsItsNameAndSetsNoLastError) {
   EXPECT_THAT(finding.instruction, testing::StartsWith("cuMemFree"));
 }
 
+TEST_F(Memory, APoolKnowsItsUseAndItsPeak) {
+  cudaMemPool_t pool = nullptr;
+  const cudaMemPoolProps kind{.location = {cudaMemLocationTypeDevice}};
+  ASSERT_SUCCEEDS(cudaMemPoolCreate(&pool, &kind));
+  void* piece = nullptr;
+  ASSERT_SUCCEEDS(cudaMallocFromPoolAsync(&piece, 100, pool, nullptr));
+  ASSERT_SUCCEEDS(cudaFreeAsync(piece, nullptr));
+  ASSERT_SUCCEEDS(cudaMallocFromPoolAsync(&piece, 30, pool, nullptr));
+  std::uint64_t size_bytes = 0;
+  ASSERT_SUCCEEDS(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &size_bytes));
+  EXPECT_EQ(size_bytes, 30);
+  ASSERT_SUCCEEDS(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &size_bytes));
+  EXPECT_EQ(size_bytes, 100);
+}
+
+TEST_F(Memory, MappingsThatTouchAreOneObjectUntilOneGoes) {
+  size_t granule = 0;
+  CUdeviceptr range = 0;
+  CUmemGenericAllocationHandle physical = 0;
+  ASSERT_SUCCEEDS(cuMemGetAllocationGranularity(&granule, nullptr, {}));
+  ASSERT_SUCCEEDS(cuMemAddressReserve(&range, 3 * granule, 0, 0, 0));
+  ASSERT_SUCCEEDS(cuMemCreate(&physical, granule, nullptr, 0));
+  ASSERT_SUCCEEDS(cuMemMap(range, granule, 0, physical, 0));
+  ASSERT_SUCCEEDS(cuMemMap(range + granule, granule, 0, physical, 0));
+  ASSERT_SUCCEEDS(cuMemRelease(physical));
+  ASSERT_SUCCEEDS(cuMemsetD8(range, 0, 2 * granule));
+  value = reinterpret_cast<int*>(range + granule);
+  ASSERT_SUCCEEDS(launch(7));
+  EXPECT_EQ(*reinterpret_cast<int*>(range), 7);
+
+  ASSERT_SUCCEEDS(cuMemUnmap(range + granule, granule));
+  ASSERT_SUCCEEDS(launch(7));
+  EXPECT_EQ(only_finding().kind, Kind::OutOfBounds);
+  ASSERT_SUCCEEDS(cuMemUnmap(range, granule));
+  ASSERT_SUCCEEDS(cuMemAddressFree(range, 3 * granule));
+}
+
 TEST_F(Memory, PointersKnowTheirKind) {
   const auto type_of = [](const void* pointer) {
     cudaPointerAttributes attributes{};

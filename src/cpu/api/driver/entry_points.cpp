@@ -1,12 +1,11 @@
 // Finding a driver function by its name.
-#include <dlfcn.h>
-
 #include <filesystem>
 #include <string>
 
 #include "cpu/api/call.hpp"
 #include "cpu/api/own_symbols.hpp"
 #include "shadow/journal.hpp"
+#include "shadow/symbolizer.hpp"
 
 namespace tilefuzz::cpu::api {
 namespace {
@@ -38,12 +37,6 @@ void* driver_function(const char* name, int version) {
     if (function != nullptr && !is_later_than(revision, version)) return function;
   }
   return nullptr;
-}
-
-std::string binary_holding(const void* code) {
-  Dl_info binary{};
-  if (dladdr(code, &binary) == 0 || binary.dli_fname == nullptr) return "the program";
-  return std::filesystem::path(binary.dli_fname).filename();
 }
 
 }  // namespace
@@ -87,10 +80,11 @@ TILEFUZZ_EXPORT cudaError_t cudaGetDriverEntryPoint(const char* name, void** fun
 // Only NVIDIA's own code asks for the driver's private tables: a runtime that could not be
 // redirected, or a closed library such as cuBLAS.
 TILEFUZZ_EXPORT CUresult cuGetExportTable(const void** table, const CUuuid* /*id*/) {
-  const void* caller = __builtin_return_address(0);
+  void* caller = __builtin_return_address(0);
   return driver_call([&] {
+    const std::filesystem::path binary = shadow::binary_at(caller);
     shadow::Journal::of_process().add(Unchecked{
-        .what = "the CUDA calls of " + binary_holding(caller),
+        .what = "the CUDA calls of " + binary.filename().string(),
         .reason = "it is stripped and holds its own copy of the CUDA runtime, which the cpu device "
                   "cannot replace",
         .remedy =

@@ -152,6 +152,7 @@ TILEFUZZ_DRIVER_AS(cuFuncSetAttribute, (CUfunction function, CUfunction_attribut
 TILEFUZZ_DRIVER_AS(cuKernelSetAttribute,
                    (CUfunction_attribute which, int value, CUkernel kernel, CUdevice),
                    cudaFuncSetAttribute(kernel, static_cast<cudaFuncAttribute>(which), value))
+TILEFUZZ_DRIVER_AS(cuFuncLoad, (CUfunction), cudaSuccess)
 TILEFUZZ_DRIVER_AS(cuFuncSetCacheConfig, (CUfunction, CUfunc_cache), cudaSuccess)
 TILEFUZZ_DRIVER_AS(cuKernelSetCacheConfig, (CUkernel, CUfunc_cache, CUdevice), cudaSuccess)
 TILEFUZZ_DRIVER_AS(cuFuncGetName, (const char** name, CUfunction function),

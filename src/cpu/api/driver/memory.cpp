@@ -3,6 +3,7 @@
 
 #include "cpu/api/allocations.hpp"
 #include "cpu/api/device_state.hpp"
+#include "cpu/api/graphs.hpp"
 #include "cpu/api/streams.hpp"
 #include "cpu/api/transfers.hpp"
 
@@ -43,6 +44,16 @@ Work copy_2d_work(const CUDA_MEMCPY2D& copy) {
                    rows_of_side(copy.srcMemoryType, copy.srcHost, copy.srcDevice, copy.srcPitch,
                                 copy.srcXInBytes, copy.srcY),
                    {copy.WidthInBytes, copy.Height, 1}, cudaMemcpyDefault);
+}
+
+Work copy_3d_work(const CUDA_MEMCPY3D& copy) {
+  Rows to = rows_of_side(copy.dstMemoryType, copy.dstHost, copy.dstDevice, copy.dstPitch,
+                         copy.dstXInBytes, copy.dstZ * copy.dstHeight + copy.dstY);
+  Rows from = rows_of_side(copy.srcMemoryType, copy.srcHost, copy.srcDevice, copy.srcPitch,
+                           copy.srcXInBytes, copy.srcZ * copy.srcHeight + copy.srcY);
+  to.slice_pitch_bytes = copy.dstPitch * copy.dstHeight;
+  from.slice_pitch_bytes = copy.srcPitch * copy.srcHeight;
+  return copy_work(to, from, {copy.WidthInBytes, copy.Height, copy.Depth}, cudaMemcpyDefault);
 }
 
 template <typename T>
@@ -119,6 +130,33 @@ TILEFUZZ_EXPORT CUresult cuPointerGetAttributes(unsigned count, CUpointer_attrib
   });
 }
 
+TILEFUZZ_EXPORT CUresult cuMemcpy2DUnaligned(const CUDA_MEMCPY2D* copy) { return cuMemcpy2D(copy); }
+
+TILEFUZZ_EXPORT CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr to, cuuint32_t value,
+                                              unsigned /*flags*/) {
+  return driver_call([&] { the<Streams>().submit(stream, fill_elements(to, value, 1)); });
+}
+
+TILEFUZZ_EXPORT CUresult cuGraphAddMemcpyNode(CUgraphNode* node, CUgraph graph,
+                                              const CUgraphNode* dependencies, size_t count,
+                                              const CUDA_MEMCPY3D* copy, CUcontext /*context*/) {
+  return driver_call([&] {
+    deref(node) =
+        the<Graphs>().editable.at(graph).add(copy_3d_work(deref(copy)), {dependencies, count});
+  });
+}
+
+TILEFUZZ_EXPORT CUresult cuGraphAddMemsetNode(CUgraphNode* node, CUgraph graph,
+                                              const CUgraphNode* dependencies, size_t count,
+                                              const CUDA_MEMSET_NODE_PARAMS* parameters,
+                                              CUcontext /*context*/) {
+  return driver_call([&] {
+    const auto& [to, pitch, value, element_bytes, columns, rows] = deref(parameters);
+    const cudaMemsetParams fill{host_pointer(to), pitch, value, element_bytes, columns, rows};
+    check(cudaGraphAddMemsetNode(node, graph, dependencies, count, &fill));
+  });
+}
+
 // clang-format off
 TILEFUZZ_DRIVER_AS(cuMemAllocPitch,
                    (CUdeviceptr* address, size_t* pitch, size_t row_bytes, size_t rows, unsigned),
@@ -134,6 +172,17 @@ TILEFUZZ_DRIVER_AS(cuDeviceGetDefaultMemPool, (CUmemoryPool* pool, CUdevice devi
                    cudaDeviceGetDefaultMemPool(pool, device))
 TILEFUZZ_DRIVER_AS(cuMemPoolSetAttribute, (CUmemoryPool pool, CUmemPool_attribute which, void* value),
                    cudaMemPoolSetAttribute(pool, static_cast<cudaMemPoolAttr>(which), value))
+TILEFUZZ_DRIVER_AS(cuMemPoolGetAttribute, (CUmemoryPool pool, CUmemPool_attribute which, void* value),
+                   cudaMemPoolGetAttribute(pool, static_cast<cudaMemPoolAttr>(which), value))
+TILEFUZZ_DRIVER_AS(cuMemPoolCreate, (CUmemoryPool* pool, const CUmemPoolProps* kind),
+                   cudaMemPoolCreate(pool, reinterpret_cast<const cudaMemPoolProps*>(kind)))
+TILEFUZZ_DRIVER_AS(cuMemPoolDestroy, (CUmemoryPool pool), cudaMemPoolDestroy(pool))
+TILEFUZZ_DRIVER_AS(cuMemPoolTrimTo, (CUmemoryPool, size_t), cudaSuccess)
+TILEFUZZ_DRIVER_AS(cuDeviceGetMemPool, (CUmemoryPool* pool, CUdevice device),
+                   cudaDeviceGetMemPool(pool, device))
+TILEFUZZ_DRIVER_AS(cuDeviceSetMemPool, (CUdevice device, CUmemoryPool pool),
+                   cudaDeviceSetMemPool(device, pool))
+TILEFUZZ_DRIVER_AS(cuStreamAttachMemAsync, (CUstream, CUdeviceptr, size_t, unsigned), cudaSuccess)
 TILEFUZZ_DRIVER_AS(cuMemFree, (CUdeviceptr address), cudaFree(host_pointer(address)))
 TILEFUZZ_DRIVER_AS(cuMemFreeAsync, (CUdeviceptr address, CUstream stream),
                    cudaFreeAsync(host_pointer(address), stream))
@@ -170,6 +219,8 @@ TILEFUZZ_DRIVER_TRANSFER(cuMemcpyDtoD, cuMemcpyDtoDAsync,
                          CUdeviceptr to, CUdeviceptr from, size_t bytes)
 TILEFUZZ_DRIVER_TRANSFER(cuMemcpy2D, cuMemcpy2DAsync, copy_2d_work(deref(copy)),
                          const CUDA_MEMCPY2D* copy)
+TILEFUZZ_DRIVER_TRANSFER(cuMemcpy3D, cuMemcpy3DAsync, copy_3d_work(deref(copy)),
+                         const CUDA_MEMCPY3D* copy)
 TILEFUZZ_DRIVER_TRANSFER(cuMemsetD8, cuMemsetD8Async, fill_elements(to, value, count),
                          CUdeviceptr to, std::uint8_t value, size_t count)
 TILEFUZZ_DRIVER_TRANSFER(cuMemsetD16, cuMemsetD16Async, fill_elements(to, value, count),

@@ -36,6 +36,8 @@ TILEFUZZ_DRIVER_AS(cuStreamGetId, (CUstream stream, unsigned long long* id),
                    cudaStreamGetId(stream, id))
 TILEFUZZ_DRIVER_AS(cuStreamGetDevice, (CUstream stream, CUdevice* device),
                    cudaStreamGetDevice(stream, device))
+TILEFUZZ_DRIVER_AS(cuStreamSetAttribute, (CUstream, CUstreamAttrID, const CUstreamAttrValue*),
+                   cudaSuccess)
 TILEFUZZ_DRIVER_AS(cuStreamSynchronize, (CUstream stream), cudaStreamSynchronize(stream))
 TILEFUZZ_DRIVER_AS(cuStreamQuery, (CUstream stream), cudaStreamQuery(stream))
 TILEFUZZ_DRIVER_AS(cuStreamWaitEvent, (CUstream stream, CUevent event, unsigned flags),
@@ -71,6 +73,27 @@ TILEFUZZ_DRIVER_AS(cuGraphUpload, (CUgraphExec, CUstream), cudaSuccess)
 TILEFUZZ_DRIVER_AS(cuGraphLaunch, (CUgraphExec executable, CUstream stream),
                    cudaGraphLaunch(executable, stream))
 TILEFUZZ_DRIVER_AS(cuGraphExecDestroy, (CUgraphExec executable), cudaGraphExecDestroy(executable))
+TILEFUZZ_DRIVER_AS(cuGraphClone, (CUgraph* clone, CUgraph graph), cudaGraphClone(clone, graph))
+TILEFUZZ_DRIVER_AS(cuGraphAddEmptyNode,
+                   (CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count),
+                   cudaGraphAddEmptyNode(node, graph, after, count))
+TILEFUZZ_DRIVER_AS(cuGraphAddChildGraphNode,
+                   (CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count,
+                    CUgraph child),
+                   cudaGraphAddChildGraphNode(node, graph, after, count, child))
+TILEFUZZ_DRIVER_AS(cuGraphAddHostNode,
+                   (CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count,
+                    const CUDA_HOST_NODE_PARAMS* host),
+                   cudaGraphAddHostNode(node, graph, after, count,
+                                        reinterpret_cast<const cudaHostNodeParams*>(host)))
+TILEFUZZ_DRIVER_AS(cuGraphAddDependencies,
+                   (CUgraph graph, const CUgraphNode* from, const CUgraphNode* to,
+                    const CUgraphEdgeData*, size_t count),
+                   cudaGraphAddDependencies(graph, from, to, nullptr, count))
+TILEFUZZ_DRIVER_AS(cuGraphExecUpdate,
+                   (CUgraphExec executable, CUgraph graph, CUgraphExecUpdateResultInfo* outcome),
+                   cudaGraphExecUpdate(executable, graph,
+                                       reinterpret_cast<cudaGraphExecUpdateResultInfo*>(outcome)))
 // clang-format on
 
 }  // namespace tilefuzz::cpu::api

@@ -13,7 +13,7 @@ namespace {
 
 // A program reads back what it set; none of it changes how kernels run here.
 struct DeviceSettings {
-  std::array<size_t, cudaLimitPersistingL2CacheSize + 1> limits = {1024, 1 << 20, 8 << 20, 2,
+  std::array<size_t, cudaLimitPersistingL2CacheSize + 1> limits = {1024, 8650752, 8 << 20, 2,
                                                                    2048, 64,      0};
   unsigned flags = cudaDeviceMapHost;
   cudaFuncCache cache = cudaFuncCachePreferNone;
@@ -84,6 +84,14 @@ TILEFUZZ_EXPORT cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache cache) {
 
 TILEFUZZ_EXPORT cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* cache) {
   return runtime_call([&] { deref(cache) = the<DeviceSettings>().cache; });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* banks) {
+  return runtime_call([&] { deref(banks) = cudaSharedMemBankSizeFourByte; });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaDeviceEnablePeerAccess(int /*peer*/, unsigned /*flags*/) {
+  return runtime_call([] { throw Failure{cudaErrorInvalidDevice}; });
 }
 
 TILEFUZZ_EXPORT cudaError_t cudaDeviceGetPCIBusId(char* text, int size_bytes, int ordinal) {

@@ -212,7 +212,8 @@ TILEFUZZ_EXPORT cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const 
     const Function& function = the<Modules>().function(handle);
     const shadow::LaunchShape shape = shape_of(deref(config));
     const shadow::LaunchLimits limits = launch_limits_of(function);
-    const auto size = volume(shape.cluster.value_or(limits.required_cluster.value_or(Dim3{})));
+    const auto size =
+        volume(shape.cluster.value_or(limits.required_cluster.value_or(Dim3{1, 1, 1})));
     require(size != 0 && size <= limits.max_cluster_blocks, cudaErrorInvalidClusterSize);
     const int per_sm = blocks_per_sm(function, volume(shape.block), shape.dynamic_shared_bytes);
     deref(clusters) =

@@ -67,6 +67,7 @@ std::uint32_t device_attribute(cudaDeviceAttr attribute) {
   if (int{attribute} == CU_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED) {
     return limits.sm_version >= 90 ? 1 : 0;
   }
+  if (int{attribute} == CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) return 1;
   require(attribute > 0 && attribute < cudaDevAttrMax);
   return 0;
 }

@@ -1,0 +1,123 @@
+// Stream-ordered allocation, and the pools that it draws from.
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "cpu/api/allocations.hpp"
+#include "cpu/api/device_state.hpp"
+#include "cpu/api/streams.hpp"
+
+namespace tilefuzz::cpu::api {
+namespace {
+
+// A pool holds nothing back, so that each of its allocations has bounds and a life of its own.
+struct MemoryPools {
+  using Attributes = std::map<cudaMemPoolAttr, std::uint64_t>;
+
+  Handles<cudaMemPool_t, Attributes> pools;
+  cudaMemPool_t default_pool = pools.add({});
+  cudaMemPool_t current_pool = default_pool;
+};
+
+size_t size_of_attribute(cudaMemPoolAttr attribute) {
+  return attribute < cudaMemPoolAttrReleaseThreshold ? sizeof(int) : sizeof(std::uint64_t);
+}
+
+void note_use(cudaMemPool_t pool, MemoryPools::Attributes& attributes) {
+  const std::uint64_t used_bytes = the<Allocations>().bytes_from(pool);
+  attributes[cudaMemPoolAttrUsedMemCurrent] = used_bytes;
+  attributes[cudaMemPoolAttrReservedMemCurrent] = used_bytes;
+  for (const auto peak : {cudaMemPoolAttrUsedMemHigh, cudaMemPoolAttrReservedMemHigh}) {
+    attributes[peak] = std::max(attributes[peak], used_bytes);
+  }
+}
+
+}  // namespace
+
+TILEFUZZ_EXPORT cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t size_bytes,
+                                                    cudaMemPool_t pool, cudaStream_t stream) {
+  return runtime_call([&] {
+    MemoryPools::Attributes& attributes = the<MemoryPools>().pools.at(pool);
+    const bool is_captured = the<Streams>().at(stream).capture.graph != nullptr;
+    deref(pointer) = the<Allocations>().allocate(
+        is_captured ? Allocation{MemoryKind::OfGraph, size_bytes}
+                    : Allocation{.size_bytes = size_bytes, .pool = pool});
+    note_use(pool, attributes);
+    the<Streams>().submit(stream, {cudaGraphNodeTypeMemAlloc});
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaMallocAsync(void** pointer, size_t size_bytes,
+                                            cudaStream_t stream) {
+  return runtime_call([&] {
+    check(cudaMallocFromPoolAsync(pointer, size_bytes, the<MemoryPools>().current_pool, stream));
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
+  return runtime_call([&] {
+    the<Streams>().submit(
+        stream, {cudaGraphNodeTypeMemFree, [pointer] { the<Allocations>().free_device(pointer); }});
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* kind) {
+  return runtime_call([&] {
+    if (deref(kind).location.type != cudaMemLocationTypeDevice) unsupported("a pool on the host");
+    deref(pool) = the<MemoryPools>().pools.add({});
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
+  return runtime_call([&] {
+    auto& all = the<MemoryPools>();
+    require(pool != all.default_pool);
+    all.pools.remove(pool);
+    if (all.current_pool == pool) all.current_pool = all.default_pool;
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
+  return runtime_call([&] {
+    require_device(device);
+    deref(pool) = the<MemoryPools>().default_pool;
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) {
+  return runtime_call([&] {
+    require_device(device);
+    deref(pool) = the<MemoryPools>().current_pool;
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool) {
+  return runtime_call([&] {
+    require_device(device);
+    the<MemoryPools>().pools.at(pool);
+    the<MemoryPools>().current_pool = pool;
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute,
+                                                    void* value) {
+  return runtime_call([&] {
+    require(value != nullptr);
+    std::memcpy(&the<MemoryPools>().pools.at(pool)[attribute], value, size_of_attribute(attribute));
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute,
+                                                    void* value) {
+  return runtime_call([&] {
+    require(value != nullptr);
+    MemoryPools::Attributes& attributes = the<MemoryPools>().pools.at(pool);
+    note_use(pool, attributes);
+    std::memcpy(value, &attributes[attribute], size_of_attribute(attribute));
+  });
+}
+
+TILEFUZZ_NO_EFFECT(cudaMemPoolTrimTo, (cudaMemPool_t, size_t))
+TILEFUZZ_NO_EFFECT(cudaMemPoolSetAccess, (cudaMemPool_t, const cudaMemAccessDesc*, size_t))
+
+}  // namespace tilefuzz::cpu::api
