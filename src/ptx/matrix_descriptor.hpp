@@ -52,9 +52,7 @@ TILEFUZZ_HOST_DEVICE inline std::uint32_t line_address(const MatrixDescriptor& m
   const std::uint32_t group_step = is_traded ? matrix.leading_bytes : matrix.stride_bytes;
   const std::uint32_t span_step = is_traded ? matrix.stride_bytes : matrix.leading_bytes;
   const std::uint32_t along_line =
-      is_swizzled && !mn_major
-          ? byte
-          : ((byte >> matrix.span_log2) * span_step) + (byte & (span_bytes - 1));
+      ((byte >> matrix.span_log2) * span_step) + (byte & (span_bytes - 1));
   const std::uint32_t plain = matrix.start + (line / kLinesPerCoreMatrix * group_step) +
                               (line % kLinesPerCoreMatrix * span_bytes) + along_line;
   // Address bits 7 and up choose how the chunks of a span are permuted.

@@ -27,6 +27,12 @@ TEST(MatrixDescriptor, WithoutASwizzleTheSecondHalfOfKIsAtTheLeadingOffset) {
   EXPECT_EQ(element_address(plain, kHalves, 8, 0), 1024 + 256);
 }
 
+TEST(MatrixDescriptor, ASparseOperandWiderThanItsSwizzleContinuesAtTheLeadingOffset) {
+  constexpr MatrixShape kSparseB = {16, 2, false, 64};
+  EXPECT_EQ(element_address(descriptor_of(0, 2048, 1024, Swizzle::Bytes32), kSparseB, 0, 16), 2048);
+  EXPECT_EQ(element_address(descriptor_of(0, 2048, 1024, Swizzle::Bytes64), kSparseB, 0, 16), 32);
+}
+
 TEST(MatrixDescriptor, ASwizzlePermutesChunksByAddress) {
   const auto address = [](Swizzle swizzle, std::uint32_t row, std::uint32_t k) {
     return element_address(descriptor_of(2048, 16, 1024, swizzle), kHalves, row, k) - 2048;
