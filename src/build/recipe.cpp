@@ -65,7 +65,8 @@ Arguments device_flags(const Job& job) {
 // its calls keeps a frame for reports to name.
 Arguments host_flags(Product product) {
   if (product == Product::Program) return {"-g1", "-fPIE"};
-  return {"-g1", "-O2", "-fPIC", "-fvisibility=hidden"};
+  // A tail call would drop the line that launched a kernel from the stack.
+  return {"-g1", "-O2", "-fno-optimize-sibling-calls", "-fPIC", "-fvisibility=hidden"};
 }
 
 std::string compute_number(const Job& job) {

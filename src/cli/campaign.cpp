@@ -22,16 +22,9 @@ constexpr std::uint64_t kCasesBeforeNextBatchPerPoint = 3;
 constexpr std::size_t kMaxQueuedPerSlice = 64;
 // A harness that crashes often would otherwise spend its budget on teaching new workers.
 constexpr std::size_t kCasesForNewWorker = 16;
+constexpr std::uint64_t kCasesToFindOneThatRuns = 200'000;
+constexpr std::uint64_t kCasesToDrawEveryAxis = 1000;
 constexpr double kSuspectRejectedShare = 0.9;
-
-std::vector<search::Constraint> constraints_of(const Options& options) {
-  std::vector<search::Constraint> constraints;
-  constraints.reserve(options.constraints.size());
-  for (const std::string& text : options.constraints) {
-    constraints.push_back(search::parse_constraint(text));
-  }
-  return constraints;
-}
 
 // Each target and build has cases of its own, whatever else the run holds.
 std::uint64_t seed_for(const TargetBuild& subject, std::uint64_t seed) {
@@ -44,7 +37,7 @@ Campaign::Campaign(Session& session, const Device& device, const TargetBuild& su
                    std::uint64_t seed)
     : session_(session),
       supervisor_(session, device, subject, {session.options.constraints, seed_for(subject, seed)}),
-      constraints_(constraints_of(session.options)),
+      constraints_(search::parse_constraints(session.options.constraints)),
       folder_(session.options.out / subject.target.name) {
   const search::Target& target = subject.target;
   for (const search::CompileAxis& axis : target.axes) axes_.insert(axis.name);
@@ -107,10 +100,19 @@ void Campaign::run(const Budget& budget, std::mutex* device_turn) {
 
 bool Campaign::has_budget(const Budget& budget) const {
   if (Session::is_stopping || tally_.cases >= budget.cases) return false;
+  if (is_futile(budget)) return false;
   if (seconds_ < budget.seconds) return true;
   const std::optional<Kind> expected = kind_named(subject().target.expected_kind);
   return expected && supervisor_.device().can_see(*expected) && !found_expected() &&
          tally_.cases < budget.cases_to_find_expected;
+}
+
+// A mistake in --set or in the harness should not take the whole budget to be told.
+bool Campaign::is_futile(const Budget& budget) const {
+  if (!batches_.empty()) return false;
+  if (tally_.rejected == tally_.cases) return tally_.cases >= kCasesToFindOneThatRuns;
+  return budget.is_only_target && tally_.cases - tally_.rejected >= kCasesToDrawEveryAxis &&
+         unused_constraint(constraints_, axes_) != nullptr;
 }
 
 // Each new point first runs its smallest case. Its stored cases queue up behind those.

@@ -22,6 +22,7 @@ struct Budget {
   // A target goes on to this many cases while its expected finding is absent, so that the verdict
   // does not depend on how fast the machine is.
   std::uint64_t cases_to_find_expected = 0;
+  bool is_only_target = false;  // so an axis in --set that it never draws is a mistake
 };
 
 enum class Activity : std::uint8_t { Waiting, Compiling, Fuzzing, Shrinking, Finished };
@@ -53,6 +54,7 @@ class Campaign {
 
   void load_stored_cases(std::vector<search::Point>& plan);
   bool has_budget(const Budget& budget) const;
+  bool is_futile(const Budget& budget) const;
   void admit_batch();
   harness::Fuzz next_request(const Budget& budget) const;
   void take_in(Supervisor::Fuzzed fuzzed, std::size_t queued);

@@ -1,6 +1,7 @@
 #include "cli/diagnosis.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "report/source_lines.hpp"
@@ -26,6 +27,28 @@ search::Evaluate evaluator(Supervisor& supervisor, std::uint32_t data_seed) {
       return std::nullopt;  // what has been shrunk so far is still saved
     }
   };
+}
+
+// Of the default build and those that the target names, the ones in which this case passes.
+std::vector<std::string> passing_builds(Session& session, const Supervisor& failing_in,
+                                        const search::StoredCase& crash) {
+  const TargetBuild& subject = failing_in.subject();
+  if (subject.file.is_prebuilt()) return {};
+  std::set<std::string> builds(subject.target.builds.begin(), subject.target.builds.end());
+  builds.insert(build::Variant{}.build);
+  builds.erase(subject.variant.build);
+
+  std::vector<std::string> passing;
+  for (const std::string& build : builds) {
+    Supervisor other(session, failing_in.device(), with_build(subject, build), {});
+    try {
+      const auto outcome = evaluator(other, crash.data_seed)(crash.config);
+      if (outcome && outcome->passed()) passing.push_back(build);
+    } catch (const std::runtime_error&) {
+      continue;  // a build that nobody asked for need not compile
+    }
+  }
+  return passing;
 }
 
 }  // namespace
@@ -65,7 +88,7 @@ report::Entry entry_of(const search::StoredCase& crash, const fs::path& file) {
   return entry;
 }
 
-Diagnosed diagnose(const Session& session, Supervisor& supervisor, search::Outcome failing,
+Diagnosed diagnose(Session& session, Supervisor& supervisor, search::Outcome failing,
                    const std::string& identity, std::uint32_t data_seed) {
   const fs::path folder = session.options.out / supervisor.subject().target.name;
   const auto crash_of = [&](const search::Outcome& outcome) {
@@ -89,6 +112,7 @@ Diagnosed diagnose(const Session& session, Supervisor& supervisor, search::Outco
     search::Diagnosis& diagnosis = crash.diagnosis.value();
     diagnosis.is_minimal = shrunk.is_minimal;
     diagnosis.explanation = search::explain(failing, identity, evaluator(supervisor, data_seed));
+    diagnosis.explanation.passing_builds = passing_builds(session, supervisor, crash);
   }
   search::write_stored_case(file, crash);
   const bool is_smallest = std::ranges::all_of(

@@ -28,7 +28,7 @@ struct Diagnosed {
 };
 
 // Shrinks and explains the finding with this identity, and saves its crash file under --out.
-Diagnosed diagnose(const Session& session, Supervisor& supervisor, search::Outcome failing,
+Diagnosed diagnose(Session& session, Supervisor& supervisor, search::Outcome failing,
                    const std::string& identity, std::uint32_t data_seed);
 
 }  // namespace tilefuzz::cli

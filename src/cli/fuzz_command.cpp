@@ -80,7 +80,7 @@ Budget budget_for(const Options& options, std::size_t campaigns, std::size_t at_
   const double unlimited = std::numeric_limits<double>::infinity();
   return {options.runs.value_or(UINT64_MAX),
           options.seconds.value_or(options.runs ? unlimited : kDefaultSeconds) / rounds,
-          has_default_budget_and_scope(options) ? kCasesToFindExpected : 0};
+          has_default_budget_and_scope(options) ? kCasesToFindExpected : 0, campaigns == 1};
 }
 
 std::string progress_text(const Campaigns& campaigns) {
@@ -133,12 +133,10 @@ void check_constraints_were_used(const std::vector<search::Constraint>& constrai
   for (const Campaign& campaign : campaigns) {
     axes.insert(campaign.axes().begin(), campaign.axes().end());
   }
-  for (const search::Constraint& constraint : constraints) {
-    if (std::ranges::none_of(axes, [&](const auto& axis) { return constraint.applies_to(axis); })) {
-      throw std::runtime_error(fmt::format("--set {}: no case has an axis \"{}\"; the axes are: {}",
-                                           constraint.text, constraint.axis,
-                                           report::joined({axes.begin(), axes.end()}, ", ")));
-    }
+  if (const search::Constraint* unused = unused_constraint(constraints, axes)) {
+    throw std::runtime_error(fmt::format("--set {}: no case has an axis \"{}\"; the axes are: {}",
+                                         unused->text, unused->axis,
+                                         report::joined({axes.begin(), axes.end()}, ", ")));
   }
 }
 
@@ -162,10 +160,7 @@ std::vector<std::string> missed_targets(const Campaigns& campaigns, const Device
 
 Status fuzz(Session& session) {
   const Options& options = session.options;
-  std::vector<search::Constraint> constraints;
-  for (const std::string& text : options.constraints) {
-    constraints.push_back(search::parse_constraint(text));
-  }
+  const auto constraints = search::parse_constraints(options.constraints);
   const std::vector<HarnessFile> files = find_harnesses(session, options.operands);
   const Device device = choose_device(session, options.arch);
   report::Report report = report_for(device);

@@ -98,19 +98,19 @@ std::string doubt_about(const Session& session, const Task& task, const search::
   if (outcome.launches == 0 && (!stored.diagnosis || !stored.diagnosis->finding.kernel.empty())) {
     return "the case launches no kernel";
   }
+  const search::Config ran = config_of(outcome.draws);
+  for (const auto& [axis, value] : stored.config) {
+    const search::Value* used = search::find_value(ran, axis);
+    if (used != nullptr && !search::spells(value, *used)) {
+      return fmt::format("the harness does not allow {}={}", axis, search::text_of(value));
+    }
+  }
   if (!stored.diagnosis) return {};
 
   const Device& device = task.supervisor->device();
   if (!device.can_see(stored.diagnosis->finding.kind)) {
     return fmt::format("the {} device cannot see a {}", device.name,
                        name_of(stored.diagnosis->finding.kind));
-  }
-  const search::Config ran = config_of(outcome.draws);
-  for (const auto& [axis, value] : stored.config) {
-    const search::Value* used = search::find_value(ran, axis);
-    if (used != nullptr && !search::spells(value, *used)) {
-      return fmt::format("the harness no longer allows {}={}", axis, search::text_of(value));
-    }
   }
   if (!stored.flags.empty() && words_of(session.options.flags).empty()) {
     return "it was found with compiler flags; give them again: " +

@@ -48,6 +48,21 @@ void check_request(const detail::BufferRequest& request) {
   require(!request.partial || request.role == detail::Role::Output, "only an output is partial()");
 }
 
+// The body's own name is a detail of the header; the user knows it as the target.
+void name_body_as_target(Finding& finding, const std::string& target) {
+  const auto rename_in = [&](std::vector<Frame>& stack) {
+    for (Frame& frame : stack) {
+      if (frame.function.find("tilefuzz_run") != std::string::npos) frame.function = target;
+    }
+  };
+  rename_in(finding.stack);
+  rename_in(finding.launched_at);
+  if (finding.object) {
+    rename_in(finding.object->allocated_at);
+    rename_in(finding.object->freed_at);
+  }
+}
+
 }  // namespace
 
 CaseResult CaseAttempt::run() {
@@ -68,6 +83,7 @@ CaseResult CaseAttempt::run() {
   // Results mean nothing after a launch that was cut short or skipped.
   if (host_finding_ && seen.unchecked.empty()) seen.findings.push_back(std::move(*host_finding_));
   for (Finding& finding : seen.findings) {
+    name_body_as_target(finding, request_.target.name);
     if (severity_of(finding.kind) == Severity::Warning || !outcome_.failed()) {
       outcome_.findings.push_back(std::move(finding));
     }

@@ -15,6 +15,10 @@ namespace {
 // Rejections that differ only in a number could otherwise fill a slice.
 constexpr std::size_t kMaxRejectionReasons = 64;
 
+bool shows_something_new(const CaseResult& result) {
+  return result.outcome.passed() && !result.new_features.empty();
+}
+
 bool has_new_finding(const search::Outcome& outcome, const Fuzz& request) {
   return std::ranges::any_of(outcome.findings, [&](const Finding& finding) {
     return std::ranges::count(request.known_identities, identity_of(finding)) == 0;
@@ -60,9 +64,7 @@ Message Worker::answer(const Describe& request) {
 Message Worker::answer(const SelectTarget& request) {
   target_ = request.target;
   seed_ = request.seed;
-  for (const std::string& text : request.constraints) {
-    constraints_.push_back(search::parse_constraint(text));
-  }
+  constraints_ = search::parse_constraints(request.constraints);
   return Done{};
 }
 
@@ -76,6 +78,7 @@ Message Worker::answer(const LoadModule& request) {
 Message Worker::answer(const RunCase& request) {
   CaseResult result =
       run(request.genome, [this](const search::Draw& draw) { channel_.send(draw); });
+  if (engine_ && shows_something_new(result)) set_aside_.emplace_back(request.genome, result);
   result.outcome.draws.clear();
   return CaseRan{std::move(result.outcome), result.device_lost};
 }
@@ -87,6 +90,10 @@ Message Worker::answer(const Fuzz& request) {
   const double compile_seconds_before = device_->compile_seconds();
 
   Slice slice;
+  for (const auto& [genome, result] : std::exchange(set_aside_, {})) {
+    give_feedback(engine_->next(space_, genome), result, slice);
+    slice.kept.push_back({search::config_of(result.outcome.draws), genome.data_seed});
+  }
   for (std::uint64_t done = 0; done < request.max_cases && slice.seconds < request.max_seconds &&
                                !slice.failing && !slice.device_lost;
        ++done) {
@@ -97,7 +104,7 @@ Message Worker::answer(const Fuzz& request) {
     CaseResult result = run(genome, nullptr);
 
     give_feedback(genome, result, slice);
-    if (!is_queued && result.outcome.passed() && !result.new_features.empty()) {
+    if (!is_queued && shows_something_new(result)) {
       slice.kept.push_back({search::config_of(result.outcome.draws), genome.data_seed});
     }
     count(result.outcome, slice);

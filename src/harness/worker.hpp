@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "harness/case_runner.hpp"
@@ -42,6 +43,8 @@ class Worker {
   std::set<search::Point> launched_points_;
   std::optional<search::Engine> engine_;
   search::MutationSpace space_;
+  // A device reports a feature once, so the engine must also hear of those met while shrinking.
+  std::vector<std::pair<search::Genome, CaseResult>> set_aside_;
 };
 
 }  // namespace tilefuzz::harness

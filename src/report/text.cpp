@@ -61,12 +61,14 @@ void add_configuration(const Entry& entry, Lines& lines) {
   std::erase_if(relevant, [&](const search::Setting& setting) {
     return std::ranges::count(explanation.irrelevant, setting.axis) != 0;
   });
+  if (relevant.empty()) relevant = entry.config;  // it always fails, but one case is still useful
   if (!relevant.empty()) {
     lines.push_back(fmt::format("{}: {}", entry.diagnosis.is_minimal ? "smallest" : "fails at",
                                 search::text_of(relevant)));
   }
   Lines passes;
   for (const search::Config& passing : explanation.passes) passes.push_back(text_of(passing));
+  for (const std::string& build : explanation.passing_builds) passes.push_back("--build " + build);
   if (!passes.empty()) lines.push_back("passes: " + joined(passes, " or "));
   if (!explanation.irrelevant.empty()) {
     lines.push_back("irrelevant: " + joined(explanation.irrelevant, ", "));

@@ -78,4 +78,22 @@ Constraint parse_constraint(std::string_view text) {
   return constraint;
 }
 
+std::vector<Constraint> parse_constraints(const std::vector<std::string>& texts) {
+  std::vector<Constraint> constraints;
+  constraints.reserve(texts.size());
+  for (const std::string& text : texts) constraints.push_back(parse_constraint(text));
+  return constraints;
+}
+
+const Constraint* unused_constraint(const std::vector<Constraint>& constraints,
+                                    const std::set<std::string>& axes) {
+  for (const Constraint& constraint : constraints) {
+    const auto is_constrained = [&](const std::string& axis) {
+      return constraint.applies_to(axis);
+    };
+    if (std::ranges::none_of(axes, is_constrained)) return &constraint;
+  }
+  return nullptr;
+}
+
 }  // namespace tilefuzz::search

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,11 @@ struct Constraint {
 
 // Reads AXIS=V1,V2 or AXIS=LO..HI. Throws std::runtime_error that says what is wrong.
 Constraint parse_constraint(std::string_view text);
+std::vector<Constraint> parse_constraints(const std::vector<std::string>& texts);
+
+// The first constraint that applies to none of these axes, or null.
+const Constraint* unused_constraint(const std::vector<Constraint>& constraints,
+                                    const std::set<std::string>& axes);
 
 // Whether a value as a person typed it means this value of an axis. Blanks and leading namespaces
 // may be left out, 1.50 means 1.5, and true and false mean 1 and 0.

@@ -6,14 +6,14 @@
 namespace tilefuzz::search {
 namespace {
 
-constexpr std::int64_t kNeighbourhood = 16;
+constexpr std::int64_t kNearbySteps = 16;
 
 // Other positions of an axis, nearest first: the neighbours, then edges of tiles and powers of two.
 std::vector<Position> alternatives(const Draw& draw) {
   const Domain& domain = draw.domain;
   const Position own = draw.position();
   std::vector<Position> positions = {0, domain.last()};
-  for (std::int64_t steps = -kNeighbourhood; steps <= kNeighbourhood; ++steps) {
+  for (std::int64_t steps = -kNearbySteps; steps <= kNearbySteps; ++steps) {
     positions.push_back(domain.moved(own, steps));
   }
   if (domain.choices.empty()) {

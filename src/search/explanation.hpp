@@ -15,6 +15,7 @@ struct Explanation {
   std::vector<std::string> irrelevant;  // every other value that was tried keeps it
   // The nearest configurations that ran and passed, each as its difference from the failing one.
   std::vector<Config> passes;
+  std::vector<std::string> passing_builds;  // in which the very same case passes
 };
 
 Explanation explain(const Outcome& failing, const std::string& identity, const Evaluate& evaluate);

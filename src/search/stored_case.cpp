@@ -61,6 +61,7 @@ Diagnosis diagnosis_from(const Json& stored) {
   for (const Json& passing : field<Json>(json, "passes")) {
     diagnosis.explanation.passes.push_back(config_from(passing));
   }
+  diagnosis.explanation.passing_builds = field<Names>(json, "passing_builds");
   return diagnosis;
 }
 
@@ -181,6 +182,7 @@ Json json_of(const Diagnosis& diagnosis) {
   json["irrelevant"] = diagnosis.explanation.irrelevant;
   Json& passes = json["passes"] = Json::array();
   for (const Config& passing : diagnosis.explanation.passes) passes.push_back(json_of(passing));
+  json["passing_builds"] = diagnosis.explanation.passing_builds;
   return json;
 }
 
