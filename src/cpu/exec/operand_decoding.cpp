@@ -36,20 +36,17 @@ void frame_address(Warp& warp, const Op& op, LaneMask lanes) {
   fill(warp, op.destinations[0], op.options<std::uint64_t>() + frame, lanes);
 }
 
-// A literal takes the format of the type that it is used as (PTX ISA 4.5.2).
+// A literal takes the format of the type that it is used as (PTX ISA 4.5.2). A 0f literal keeps its
+// bits even as an f64 (measured on an H100).
 std::uint64_t literal_bits(const ptx::Operand& literal, ptx::Type type) {
   const auto bits = static_cast<std::uint64_t>(literal.value);
+  const bool is_double = literal.kind == OperandKind::Float64;
   const bool wants_float = type == ptx::Type::F32 || type == ptx::Type::F64;
-  const bool is_wide_type = ptx::bits_of(type) == 64;
-  if (literal.kind == OperandKind::Integer && !wants_float) return bits;
-  if (literal.kind == (is_wide_type ? OperandKind::Float64 : OperandKind::Float32)) return bits;
+  if (literal.kind == OperandKind::Float32 || (!is_double && !wants_float)) return bits;
 
-  auto value = static_cast<double>(literal.value);
-  if (literal.kind == OperandKind::Float64) value = std::bit_cast<double>(bits);
-  if (literal.kind == OperandKind::Float32)
-    value = std::bit_cast<float>(static_cast<std::uint32_t>(bits));
-  return is_wide_type ? std::bit_cast<std::uint64_t>(value)
-                      : std::bit_cast<std::uint32_t>(static_cast<float>(value));
+  const double value = is_double ? std::bit_cast<double>(bits) : static_cast<double>(literal.value);
+  return ptx::bits_of(type) == 64 ? std::bit_cast<std::uint64_t>(value)
+                                  : std::bit_cast<std::uint32_t>(static_cast<float>(value));
 }
 
 }  // namespace
