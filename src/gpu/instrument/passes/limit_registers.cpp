@@ -26,6 +26,15 @@ std::int64_t widest_accumulator(const ptx::Function& function) {
   return static_cast<std::int64_t>(widest);
 }
 
+// grid.sync() finds its counter through this register.
+bool syncs_grid(const ptx::Function& function) {
+  return std::ranges::any_of(function.body, [](const ptx::Statement& statement) {
+    const auto* instruction = std::get_if<ptx::Instruction>(&statement);
+    return instruction != nullptr && instruction->is("mov") &&
+           instruction->operands.back().name == "%envreg2";
+  });
+}
+
 bool has_bound(const ptx::Function& kernel) {
   return kernel.directive("maxntid") != nullptr || kernel.directive("reqntid") != nullptr ||
          kernel.directive("maxnreg") != nullptr;
@@ -39,14 +48,20 @@ void limit_registers(ptx::Module& module) {
     if (!kernel.is_kernel || !kernel.has_body || has_bound(kernel)) continue;
     const std::set<std::string> reachable = graph.reachable_from({kernel.name});
     std::int64_t accumulators = 0;
+    bool is_cooperative = false;
     for (const ptx::Function& function : module.functions) {
       if (!reachable.contains(function.name)) continue;
       accumulators = std::max(accumulators, widest_accumulator(function));
+      is_cooperative = is_cooperative || syncs_grid(function);
     }
     const std::int64_t warpgroups =
         kRegistersPerBlock / (accumulators + kSpareRegisters) / kWarpgroupThreads;
     kernel.directives.push_back(
         {"maxntid", {std::min(warpgroups * kWarpgroupThreads, kMaxThreads)}});
+    // All blocks of a cooperative grid must be resident, and they may fill every thread of each SM.
+    if (is_cooperative && accumulators == 0 && kernel.directive("minnctapersm") == nullptr) {
+      kernel.directives.push_back({"minnctapersm", {2}});
+    }
   }
 }
 

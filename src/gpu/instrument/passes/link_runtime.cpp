@@ -124,6 +124,22 @@ void add_variables(ptx::Module& module, const std::set<std::string>& mentioned, 
   module.variables.back().linkage = ptx::Linkage::Visible;
 }
 
+// ptxas gives a function the standard calling convention once its address is taken. With the one
+// it makes up otherwise, it can run out of predicates (error C7600, seen in CUB's radix sort).
+ptx::Variable entry_addresses(const ptx::Module& runtime, const std::set<std::string>& mentioned) {
+  std::vector<ptx::Relocation> addresses;
+  for (const ptx::Function& function : runtime.functions) {
+    if (!mentioned.contains(function.name)) continue;
+    addresses.push_back(
+        {.offset_bytes = addresses.size() * sizeof(std::uint64_t), .symbol = function.name});
+  }
+  ptx::Variable variable =
+      zeroed_words("tilefuzz_entries", addresses.size() * sizeof(std::uint64_t));
+  variable.linkage = ptx::Linkage::Visible;
+  variable.relocations = std::move(addresses);
+  return variable;
+}
+
 void add_functions(ptx::Module& module, const std::set<std::string>& mentioned) {
   const ptx::Module& runtime = runtime_for(module);
   const std::set<std::string> needed =
@@ -133,6 +149,7 @@ void add_functions(ptx::Module& module, const std::set<std::string>& mentioned) 
     module.functions.push_back(function);
     module.functions.back().linkage = ptx::Linkage::Internal;
   }
+  module.variables.push_back(entry_addresses(runtime, mentioned));
   // nvcc keeps some constants in variables of its own.
   for (const ptx::Variable& variable : runtime.variables) {
     if (!needed.contains(variable.name) || variable.linkage == ptx::Linkage::Extern) continue;
