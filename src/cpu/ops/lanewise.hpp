@@ -99,6 +99,7 @@ class Source<bool> {
 template <typename T>
 class Results {
  public:
+  // NOLINTNEXTLINE(bugprone-signed-char-misuse): a row holds an s8 extended by its sign
   void set(int lane, T value) { row_[lane] = static_cast<Stored<T>>(value); }
   void write(Warp& warp, const Slot* slot, LaneMask lanes) const { warp.write(*slot, row_, lanes); }
 
