@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Tabulates which faults of tests/programs the bare GPU, compute-sanitizer and tilefuzz detect.
+"""Tabulates which kernel faults of tests/programs the GPU, memcheck and tilefuzz detect.
 
 All of them run the same binaries. It needs a GPU of compute capability 9.0, and prints Markdown.
 """
@@ -25,6 +25,8 @@ from catalog import PROGRAMS, SELECTOR, Fault, Program, write_bundle  # noqa: E4
 
 DEVICE_FLAGS = {"O3": "-lineinfo", "G": "-G"}
 GIVE_UP_SECONDS = 60
+# The faults of this family are in calls by the host, which CUDA itself refuses.
+HOST_CALLS = "api"
 # A program that ran to its end, with a right or a wrong result.
 COMPLETED_STATUSES = (0, 4)
 KERNEL_ERRORS = "illegal|misaligned|address space|launch failure"
@@ -149,7 +151,8 @@ def main() -> None:
         "tilefuzz `gpu`": partial(under_tilefuzz, options.tilefuzz.resolve(), "gpu"),
         "tilefuzz `cpu`": partial(under_tilefuzz, options.tilefuzz.resolve(), "cpu"),
     }
-    programs = [p for p in PROGRAMS if p.fault and re.search(options.match, p.name)]
+    in_kernels = [p for p in PROGRAMS if p.fault and p.family != HOST_CALLS]
+    programs = [p for p in in_kernels if re.search(options.match, p.name)]
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(options.jobs) as pool:
         trials = build_trials(programs, Path(folder), pool)
         print_table(trials, detectors, pool)

@@ -30,18 +30,22 @@ struct Mbarrier {
         : "memory");
   }
 
-  // Returns once the phase of this parity is over. A fresh barrier is in phase 0, and counts
-  // parity 1 as over.
+  // Whether the phase of this parity is over. A fresh barrier is in phase 0, and counts parity 1 as
+  // over.
+  __device__ bool try_wait(int parity) {
+    std::uint32_t over;
+    asm volatile(
+        "{ .reg .pred over;\n"
+        "mbarrier.try_wait.parity.shared::cta.b64 over, [%1], %2;\n"
+        "selp.u32 %0, 1, 0, over; }"
+        : "=r"(over)
+        : "r"(shared_address(this)), "r"(parity)
+        : "memory");
+    return over != 0;
+  }
+
   __device__ void wait(int parity) {
-    std::uint32_t over = 0;
-    while (!over) {
-      asm volatile(
-          "{ .reg .pred over;\n"
-          "mbarrier.try_wait.parity.shared::cta.b64 over, [%1], %2;\n"
-          "selp.u32 %0, 1, 0, over; }"
-          : "=r"(over)
-          : "r"(shared_address(this)), "r"(parity)
-          : "memory");
+    while (!try_wait(parity)) {
     }
   }
 

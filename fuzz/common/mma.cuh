@@ -9,6 +9,8 @@
 
 constexpr int kMatrixRows = 8;
 
+// NOLINTBEGIN(bugprone-branch-clone): the check does not read the text of an asm statement.
+
 // Loads COUNT matrices (sm_75). Lane L names row L % 8 of matrix L / 8.
 template <bool TRANS = false, int COUNT>
 __device__ __forceinline__ void ldmatrix(std::uint32_t (&r)[COUNT], const void* row) {
@@ -64,6 +66,8 @@ __device__ __forceinline__ void stmatrix(void* row, const std::uint32_t (&r)[COU
   }
   // clang-format on
 }
+
+// NOLINTEND(bugprone-branch-clone)
 
 // sums (16x8, float) += a (16x16, half) * b (16x8, half), on sm_80.
 __device__ __forceinline__ void mma_16x8x16(float (&sums)[4], const std::uint32_t (&a)[4],
