@@ -142,6 +142,12 @@ TEST_F(GlobalAccess, AParameterHasBoundsOfItsOwn) {
   EXPECT_EQ(verdict("mov.u64 %d0, k_param_1; ld.param.u32 %r0, [%d0+8];"), "out-of-bounds param");
 }
 
+TEST_F(GlobalAccess, AGlobalAddressMayReadAParameterButNotWriteIt) {
+  const std::string address = "cvta.param.u64 %d0, k_param_1; cvta.to.global.u64 %d0, %d0;";
+  EXPECT_THAT(results(address + "ld.global.nc.u32 %r0, [%d0];", 7), Each(7));
+  EXPECT_EQ(verdict(address + "st.global.u32 [%d0], 1;"), "out-of-bounds param");
+}
+
 TEST_F(GlobalAccess, CoverageIsReportedOnlyWhenItIsNew) {
   LoadedModule& module = machine.load(ptx::parse(
       ".version 8.7\n.target sm_90a\n.address_size 64\n.entry k(.param .u64 p) {"

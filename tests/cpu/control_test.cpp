@@ -227,6 +227,23 @@ TEST_F(Waiting, ABlockThatWaitsWithPlainLoadsLetsOthersStart) {
       {allocate(4)});
 }
 
+TEST_F(Waiting, ALoopThatChangesNothingEndsLongBeforeTheBudget) {
+  config.instruction_budget = kProgramBudget;
+  ASSERT_EQ(verdict("ld.global.u32 %r0, [%a]; setp.eq.u32 %p0, %r0, 0; again: @%p0 bra again;",
+                    {allocate(4)}),
+            "timeout");
+  EXPECT_THAT(finding().message, HasSubstr("never ends"));
+}
+
+TEST_F(Waiting, AWaitWithADeadlineMayRunOut) {
+  config.block = {1, 1, 1};
+  run_clean(R"(
+    mov.u64 %d0, %clock64; add.u64 %d0, %d0, 1200000000;
+    poll: ld.volatile.global.u32 %r0, [%a]; mov.u64 %d1, %clock64;
+    setp.lt.u64 %p0, %d1, %d0; setp.eq.and.u32 %p1, %r0, 0, %p0; @%p1 bra poll;)",
+            {allocate(4)});
+}
+
 TEST_F(Waiting, SleepingLetsTimePass) {
   config.instruction_budget = 100'000;
   run_clean(

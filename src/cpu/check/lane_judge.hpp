@@ -54,6 +54,7 @@ inline bool is_read(const ptx::Footprint& footprint) {
 }
 
 inline bool allows_space(const ptx::Footprint& footprint, ptx::Space space) {
+  if (space == ptx::Space::Param && !is_read(footprint)) return false;
   return footprint.space != ptx::Space::Generic ||
          (footprint.allowed_spaces & ptx::space_bit(space)) != 0;
 }

@@ -89,7 +89,9 @@ Region recent_or_nearest_global(const WarpState& warp, AccessCheck& check, std::
 }
 
 Target place_of(Space space, std::uint64_t address) {
-  if (space == Space::Generic) {
+  // A global address may also name the kernel's parameters, as __ldg of a grid constant does.
+  if (space == Space::Generic ||
+      (space == Space::Global && space_of_generic(address) == Space::Param)) {
     space = space_of_generic(address);
     address -= window_of(space);
   }

@@ -25,8 +25,8 @@ void Launch::begin(Kernel& launched, const LaunchConfig& launch_config) {
     cluster_count[d] = config.grid[d] / std::max(cluster_size[d], 1U);
   }
   ++grid_id;
-  earlier_nanoseconds = clock();
   instructions = 0;
+  faults = {};
   progress = {};
   witness = {};
   running.clear();

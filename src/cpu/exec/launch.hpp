@@ -10,6 +10,7 @@
 #include "cpu/check/checker.hpp"
 #include "cpu/check/fault_log.hpp"
 #include "cpu/exec/block.hpp"
+#include "cpu/exec/clock.hpp"
 #include "cpu/exec/deadlock.hpp"
 #include "cpu/exec/kernel.hpp"
 #include "cpu/exec/machine.hpp"
@@ -51,9 +52,6 @@ struct Launch {
   [[noreturn]] void give_up(std::string reason, std::string remedy) const;
   [[noreturn]] void give_up_at(const Site& site, std::string_view why) const;
 
-  // Nanoseconds on the device. Time passes only as instructions run or threads sleep.
-  std::uint64_t clock() const { return earlier_nanoseconds + instructions; }
-
   const MachineOptions options;
   const Limits limits;
   GlobalMemory& memory;
@@ -70,7 +68,7 @@ struct Launch {
   std::uint64_t heap_bytes = 0;      // that kernels have allocated and not freed
 
   std::uint64_t instructions = 0;
-  std::uint64_t earlier_nanoseconds = 0;
+  Clock clock;
   Progress progress;
   FaultLog faults;
   DeadlockWitness witness;

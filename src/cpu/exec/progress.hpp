@@ -16,6 +16,8 @@ struct PollHistory {
   bool has_spun = false;     // since it last used up a turn
   bool has_waited = false;   // it slept or failed a wait, which no loop does to compute
 
+  std::uint64_t clock_readings = 0;
+
   void note_wait() { is_spinning = has_waited = true; }
 };
 

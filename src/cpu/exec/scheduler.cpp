@@ -40,6 +40,7 @@ class Scheduler {
  private:
   bool run_round() {
     bool any_ran = false;
+    launch_.clock.begin_round();
     launch_.for_each_live_warp([&](WarpState& warp) { any_ran = warp.take_turn() || any_ran; });
     return any_ran;
   }
@@ -79,8 +80,9 @@ class Scheduler {
     const Progress& now = launch_.progress;
     if (!any_ran) launch_.witness.report(launch_);
     const bool may_need_other_blocks =
-        now.global_spins != before.global_spins || ++quiet_rounds_ % kQuietRoundsPerDoubling == 0;
+        ++quiet_rounds_ % kQuietRoundsPerDoubling == 0 || now.global_spins != before.global_spins;
     const bool started = may_need_other_blocks && start_resident_clusters(launch_.running.size());
+    if (!started) stall_.note_quiet_round(quiet_rounds_);
     if (started || now.work != before.work) {
       stall_.reset();
     } else if (now.spins != before.spins) {

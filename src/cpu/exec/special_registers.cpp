@@ -47,9 +47,16 @@ void read_thread_index(Warp& warp, const Op& op, LaneMask lanes) {
   write_integers(warp, op.destinations[0], values, lanes);
 }
 
+// Each reading takes long, so that a loop which waits for some time to pass soon ends.
+void read_clock(Warp& warp, const Op& op, LaneMask lanes) {
+  constexpr std::uint64_t kNanosecondsPerReading = 1000;
+  WarpState& state = state_of(warp);
+  ++state.polls.clock_readings;
+  state.launch->clock.pass(kNanosecondsPerReading);
+  fill(warp, op.destinations[0], state.launch->clock.now() >> op.options<int>(), lanes);
+}
+
 Value zero(const WarpState& /*warp*/, int /*axis*/) { return 0; }
-Value clock(const WarpState& warp, int /*axis*/) { return warp.launch->clock(); }
-Value clock_high(const WarpState& warp, int /*axis*/) { return warp.launch->clock() >> 32; }
 Value reserved_end(const WarpState& /*warp*/, int /*axis*/) { return kReservedSharedBytes; }
 
 Value workspace(const WarpState& warp) {
@@ -99,12 +106,6 @@ const std::map<std::string_view, ReadForWarp>& warp_registers() {
       {"%reserved_smem_offset_1", reserved_scratch},
       {"%envreg1", [](W w, int) -> Value { return workspace(w) >> 32; }},
       {"%envreg2", [](W w, int) -> Value { return workspace(w) & 0xffffffff; }},
-      {"%clock", clock},
-      {"%clock_hi", clock_high},
-      {"%clock64", clock},
-      {"%globaltimer", clock},
-      {"%globaltimer_lo", clock},
-      {"%globaltimer_hi", clock_high},
       {"%current_graph_exec", zero},
       {"WARP_SZ", [](W, int) -> Value { return kWarpSize; }},
   };
@@ -132,6 +133,9 @@ void decode_special_register(std::string_view name, Op& op) {
                                !warp_registers().contains(stem))) {
     op.run = read_warp_value;
     op.set_options(WarpValue{zero, 0});
+  } else if (stem.starts_with("%clock") || stem.starts_with("%globaltimer")) {
+    op.run = read_clock;
+    op.set_options(stem.ends_with("_hi") ? 32 : 0);
   } else if (stem == "%tid") {
     op.run = read_thread_index;
     op.set_options(axis);

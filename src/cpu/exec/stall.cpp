@@ -1,5 +1,6 @@
 #include "cpu/exec/stall.hpp"
 
+#include <bit>
 #include <functional>
 #include <string_view>
 
@@ -10,6 +11,8 @@ namespace {
 
 // A wait that gives up sooner than this is left to do so.
 constexpr std::uint64_t kPatienceSpins = 1 << 20;
+// Long enough for every lane to have had a turn.
+constexpr std::uint64_t kFewestQuietRounds = 512;
 // A warp that polls several words in turn takes some rounds to come back to the same state.
 constexpr std::uint64_t kWatchedRounds = 16;
 
@@ -20,11 +23,14 @@ std::size_t hash_bytes(const void* bytes, std::size_t size_bytes) {
 // The order of the paths means nothing, so their hashes are summed.
 std::size_t hash_state(WarpState& warp) {
   warp.park();
-  std::size_t hash = 0;
+  std::size_t hash = warp.polls.clock_readings;
   for (const Path& path : warp.parked) {
     hash += hash_bytes(static_cast<const void*>(&path.next), sizeof(void*)) * path.lanes;
     for (const Activation* level = path.activation; level != nullptr; level = level->caller) {
       hash += hash_bytes(level->registers, level->routine->zeroed_register_bytes);
+      for (const StackAllocation& made : level->allocations) {
+        hash += hash_bytes(made.bytes.data(), made.bytes.size());
+      }
       const Routine& routine = *level->routine;
       for (const std::size_t lane : EachLane(path.lanes)) {
         hash += hash_bytes(level->frames + lane * routine.frame_bytes, routine.zeroed_frame_bytes);
@@ -68,6 +74,23 @@ bool StallDetector::all_are_stuck() {
     return suspect.first->polls.has_waited || hash_state(*suspect.first) == suspect.second;
   });
   return suspects_.empty();
+}
+
+void StallDetector::note_quiet_round(std::uint64_t quiet_rounds) {
+  if (quiet_rounds < kFewestQuietRounds || !std::has_single_bit(quiet_rounds)) return;
+  std::size_t state = launch_.progress.changes + launch_.progress.spins + launch_.running.size();
+  launch_.for_each_live_warp([&](WarpState& warp) { state += hash_state(warp); });
+  if (std::exchange(quiet_state_, state) != state) return;
+  launch_.for_each_live_warp([&](WarpState& warp) {
+    for (const Path& path : warp.parked) {
+      if (warp.held_at || (path.wait != Wait::None && path.wait != Wait::NextTurn)) continue;
+      warp.bind(*path.activation);
+      Finding finding = launch_.finding_at(Kind::Timeout, warp, *path.next->site, path.lanes);
+      finding.message =
+          "the loop never ends: each trip leaves every register and all memory as they were";
+      launch_.end(LaunchStatus::TimedOut, std::move(finding));
+    }
+  });
 }
 
 void StallDetector::note_idle_round(std::uint64_t spins) {

@@ -14,6 +14,9 @@ class StallDetector {
  public:
   explicit StallDetector(Launch& launch) : launch_(launch) {}
 
+  // After each of a series of rounds that wrote nothing. Ends a launch that loops without polling
+  // and always comes back to the same state, long before its budget would.
+  void note_quiet_round(std::uint64_t quiet_rounds);
   // After a round in which warps spun and nothing else happened. Ends the launch at a deadlock.
   void note_idle_round(std::uint64_t spins);
   // After any other round.
@@ -31,6 +34,7 @@ class StallDetector {
   std::uint64_t idle_spins_ = 0;
   std::uint64_t patience_rounds_ = kFirstPatienceRounds;
   std::uint64_t rounds_to_watch_ = 0;
+  std::size_t quiet_state_ = 0;
   // The warps not yet seen to be stuck, with a hash of their state when the watch began.
   std::unordered_map<WarpState*, std::size_t> suspects_;
 };

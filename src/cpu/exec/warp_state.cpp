@@ -69,6 +69,7 @@ bool WarpState::take_turn() {
   if (held_at || live == 0) return false;
   wake(Wait::NextTurn);
   turn_is_over_ = false;
+  launch->clock.begin_turn();
   if (!select_path()) return false;
   if (launch->instructions > launch->config.instruction_budget) {
     launch->time_out(*this, *path.next->site, path.lanes);

@@ -61,6 +61,8 @@ bool is_in_space(const WarpState& warp, std::uint64_t address, SpaceTest test) {
     const std::uint64_t rank = (address - kSharedWindow) >> kSharedRankShift;
     return space == Space::Shared && (test.cluster || rank == warp.block->rank);
   }
+  // The kernel's parameters lie within the global window (PTX ISA 9.7.9.19).
+  if (space == Space::Param && test.space == Space::Global) return true;
   if (space != Space::Global) return space == test.space;
   if (has_window(test.space)) return false;
   if (test.space == Space::Global) return true;
@@ -120,6 +122,7 @@ Handler decode_getctarank(Decoder& decoder) {
 // Lanes that ask for the same size share one object, of which each has its own copy.
 void allocate_on_stack(Warp& warp, const Op& op, LaneMask lanes) {
   constexpr std::uint64_t kGapBytes = 4096;
+  constexpr std::uint32_t kWidestSpanBytes = 64 << 20;
   constexpr std::uint32_t kHighestTop = 0xc000'0000;
   WarpState& state = state_of(warp);
   Activation& activation = *state.activation;
@@ -129,7 +132,8 @@ void allocate_on_stack(Warp& warp, const Op& op, LaneMask lanes) {
     const LaneMask alike = lanes_equal_to(sizes, size_bytes) & rest;
     rest &= ~alike;
     if (size_bytes > kLargestStackBytes - std::min(activation.stack_bytes, kLargestStackBytes) ||
-        activation.stack_top > kHighestTop) {
+        activation.stack_top > kHighestTop ||
+        activation.stack_top - activation.frame_address > kWidestSpanBytes) {
       state.launch->trap(state, *op.site, alike,
                          fmt::format("the stack overflows: alloca asks for {} bytes", size_bytes));
     }

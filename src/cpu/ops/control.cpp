@@ -54,7 +54,7 @@ void sleep(Warp& warp, const Op& op, LaneMask lanes) {
   constexpr std::uint32_t kLongestNanoseconds = 1'000'000;
   WarpState& state = state_of(warp);
   const std::uint32_t asked = warp.row<std::uint32_t>(op.sources[0])[first_lane(lanes)];
-  state.launch->earlier_nanoseconds += std::min(asked, kLongestNanoseconds);
+  state.launch->clock.pass(std::min(asked, kLongestNanoseconds));
   state.polls.note_wait();
 }
 
