@@ -1,0 +1,104 @@
+"""The main job: the bundled targets are fuzzed, and their findings shrunk and replayed."""
+
+import json
+from pathlib import Path
+
+import pytest
+from conftest import ROOT
+from harness_files import bug_line
+
+CORRECT = sorted(path.stem for path in (ROOT / "fuzz").glob("*.cu"))
+PLANTED = sorted(path.stem for path in (ROOT / "fuzz/planted").glob("*.cu"))
+
+# What each planted bug is, and values that its smallest case must have.
+FAULTS = {
+    "fragment_copy": ("misaligned", "G", {}),
+    "gemv_accumulator": ("misaligned", "G", {}),
+    "ldmatrix_fp8_tile": ("out-of-bounds", "O3", {"BK": 16}),
+    "ldmatrix_operand_b": ("out-of-bounds", "O3", {"BM": 32, "BN": 16, "BK": 16, "WARPS": 4}),
+    "offset_vector_load": ("misaligned", "O3", {}),
+    "offset_wrap": ("out-of-bounds", "O3", {}),
+    "ragged_tail": ("out-of-bounds", "O3", {}),
+    "tensor_map_by_value": ("bad-tensor-map", "O3", {}),
+    "tile_overlap": ("out-of-bounds", "O3", {}),
+}
+
+
+def errors_of(result):
+    return [finding for finding in result.findings if finding["severity"] == "error"]
+
+
+def check_planted_finding(finding):
+    kind, build, values = FAULTS[finding["target"]]
+    source = ROOT / f"fuzz/planted/{finding['target']}.cu"
+    places = [(Path(frame["file"]).name, frame["line"]) for frame in finding["stack"]]
+    assert (finding["kind"], finding["build"], finding["expected"]) == (kind, build, True)
+    assert (source.name, bug_line(source)) in places
+    assert finding["passing_builds"] == (["O3"] if build == "G" else [])
+    assert finding["minimal"] and finding["config"].items() >= values.items()
+
+
+def assert_no_axis_can_be_lowered(tilefuzz, finding, device):
+    """Replays the cases just below the shrunk one, which checks the shrinker from outside."""
+    stored = json.loads((tilefuzz.folder / finding["crash_file"]).read_text())
+    folder = tilefuzz.folder / "lowered"
+    folder.mkdir()
+    (folder / "itself.json").write_text(json.dumps(stored))
+    for axis, value in stored["config"].items():
+        if isinstance(value, int) and not axis.isupper():
+            for lower in {value // 2, *range(max(value - 8, 0), value)} - {value}:
+                lowered = stored | {"config": stored["config"] | {axis: lower}}
+                (folder / f"{axis}-{lower}.json").write_text(json.dumps(lowered))
+    replayed = tilefuzz.json("replay", folder, "--device", device)
+    assert replayed.returncode == 1
+    # A value below its range is raised again, which gives the shrunk case itself.
+    for again in errors_of(replayed):
+        assert (again["config"], again["stack"]) == (finding["config"], finding["stack"])
+
+
+@pytest.mark.parametrize("target", PLANTED)
+def test_a_planted_bug_is_found_unaided_shrunk_and_replayed(tilefuzz, device, target):
+    assert not (ROOT / "corpus" / target).exists()
+    result = tilefuzz.json("fuzz", target, "--device", device, "--seed", 1, "--runs", 1000)
+    assert result.returncode == 0
+    (finding,) = errors_of(result)
+    check_planted_finding(finding)
+    assert_no_axis_can_be_lowered(tilefuzz, finding, "cpu")
+
+
+@pytest.mark.parametrize("target", CORRECT)
+def test_a_correct_target_is_clean(tilefuzz, device, target):
+    result = tilefuzz.json("fuzz", target, "--device", device, "--seed", 1, "--runs", 300)
+    assert (result.returncode, result.findings, result.report["notes"]) == (0, [], [])
+    (summary,) = result.report["targets"]
+    assert summary["points_run"] == summary["points"]
+    assert result.report["launches"] > 200
+
+
+@pytest.mark.heavy
+def test_every_seed_runs(tilefuzz, device):
+    result = tilefuzz.json("replay", ROOT / "corpus", "--device", device)
+    assert {answer["verdict"] for answer in result.report["replays"]} == {"passed"}
+    assert sorted(path.name for path in (ROOT / "corpus").iterdir()) == CORRECT
+
+
+@pytest.mark.heavy
+def test_the_default_run_finds_every_planted_bug_and_nothing_else(tilefuzz, device):
+    result = tilefuzz.json("fuzz", "--device", device, "--seed", 1)
+    assert (result.returncode, result.report["unchecked"]) == (0, [])
+    assert sorted(finding["target"] for finding in errors_of(result)) == PLANTED
+    assert {finding["target"] for finding in result.findings} == set(PLANTED)
+    for finding in errors_of(result):
+        check_planted_finding(finding)
+
+
+def test_each_device_replays_the_others_crash_files(tilefuzz, device):
+    """With device=cpu this replays the files that an H100 wrote, kept in from_gpu."""
+    folder = Path(__file__).parent / "from_gpu"
+    if device == "gpu":
+        tilefuzz("fuzz", *PLANTED, "--device", "cpu", "--seed", 1, "--runs", 1000)
+        folder = tilefuzz.folder / "tilefuzz-out"
+    files = sorted(path for path in folder.glob("*/*.json") if "underaligned" not in path.name)
+    assert sorted(path.parent.name for path in files) == PLANTED
+    result = tilefuzz.json("replay", *files, "--device", device)
+    assert [answer["verdict"] for answer in result.report["replays"]] == ["reproduced"] * len(files)

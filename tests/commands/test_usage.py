@@ -1,0 +1,101 @@
+"""init, list, doctor, and what each command says to bad input."""
+
+import pytest
+from conftest import has_gpu
+from harness_files import VECTORS, trouble
+
+
+def assert_refused(result, *texts):
+    assert result.returncode == 2
+    assert result.stderr.count("tilefuzz: ") == 1, result.stderr
+    for text in texts:
+        assert text in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "text"),
+    [
+        (["fuzz", "no_such_target"], 'unknown target "no_such_target"'),
+        (["fuzz", "absent.cu"], "absent.cu: there is no such harness file"),
+        (["fuzz", __file__], "is not a harness"),
+        (["fuzz", trouble("absent")], 'has no target "absent"'),
+        (["fuzz", "--no-such-flag"], "--no-such-flag"),
+        (["fuzz", "--device", "tpu"], "tpu"),
+        (["fuzz", "--build", "O9"], "O9"),
+        (["fuzz", "--arch", "hopper"], "hopper"),
+        (["fuzz", "--runs", "-5"], "-5 is not a number of at least 1"),
+        (["fuzz", "--set", "m"], "AXIS=V1,V2"),
+        (["fuzz", "--json", "/dev/null/r.json"], "cannot write to /dev/null"),
+        (["fuzz", VECTORS, "--set", "WIDTH=5"], "WIDTH (1, 3, 4, 8)"),
+        (["fuzz", trouble("correct"), "--set", "m=1"], 'no case has an axis "m"; the axes are: n'),
+        (["fuzz", trouble("correct"), "--out", "/dev/null/out"], "/dev/null/out"),
+        (["fuzz", trouble("draws_twice")], 'with n=1: axis "n" is drawn twice'),
+        (["fuzz", "gemm_wgmma", "--arch", "sm_80"], "needs --arch sm_90a"),
+        (["frobnicate"], "frobnicate"),
+        (["replay"], "file is required"),
+        (["replay", "absent.json"], "cannot read absent.json"),
+        (["replay", "."], "holds no .json files"),
+        (["run"], "FILE.cu"),
+    ],
+)
+def test_bad_input_gets_one_message(tilefuzz, arguments, text):
+    assert_refused(tilefuzz(*arguments), text)
+
+
+@pytest.mark.parametrize("command", ["replay", "minimize", "show"])
+def test_a_damaged_crash_file_gets_one_message(tilefuzz, command):
+    (tilefuzz.folder / "cut.json").write_text('{"version": 1, "target": "co')
+    assert_refused(tilefuzz(command, "cut.json"), "cut.json: it is not valid JSON", "line 1")
+
+
+def test_a_harness_that_does_not_compile_gets_the_compilers_words_once(tilefuzz):
+    (tilefuzz.folder / "typo.cu").write_text(
+        "#include <tilefuzz/tilefuzz.cuh>\nTILEFUZZ_TARGET(typo)(tilefuzz::Case& c) { lunch(); }\n"
+    )
+    result = tilefuzz("fuzz", "typo.cu")
+    assert_refused(result, "typo.cu does not compile", "typo.cu(2)")
+    assert result.stderr.count('"lunch" is undefined') == 1
+
+
+def test_a_program_is_not_fuzzed(tilefuzz):
+    (tilefuzz.folder / "program.cu").write_text("int main() {}\n")
+    assert_refused(tilefuzz("fuzz", "program.cu"), "declares no TILEFUZZ_TARGET", "tilefuzz run")
+
+
+@pytest.mark.parametrize("command", ["fuzz", "doctor"])
+def test_the_gpu_device_needs_a_gpu(tilefuzz, command):
+    hidden = {"CUDA_VISIBLE_DEVICES": ""}
+    assert_refused(tilefuzz(command, "--device", "gpu", env=hidden), "no usable GPU", "--device cpu")
+
+
+def test_the_default_device_is_the_gpu_if_there_is_one(tilefuzz):
+    result = tilefuzz.json("fuzz", trouble("correct"), "--runs", 1)
+    assert result.report["device"] == ("gpu" if has_gpu() else "cpu")
+
+
+def test_doctor_proves_the_device(tilefuzz, device):
+    result = tilefuzz("doctor", "--device", device)
+    assert result.returncode == 0
+    assert result.stdout.startswith(device) and result.stdout.count(": caught") == 4
+
+
+def test_list_shows_both_kinds_of_axis(tilefuzz):
+    result = tilefuzz("list", VECTORS)
+    rows = [line.split() for line in result.stdout.splitlines()]
+    assert result.returncode == 0
+    assert result.stdout.startswith("vectors: A vectorized copy")
+    assert ["compile", "time", "WIDTH", "1,", "3,", "4,", "8"] in rows
+    assert ["run", "time", "count", "1..300"] in rows
+
+
+def test_the_starter_is_clean_until_it_is_broken_as_it_suggests(tilefuzz):
+    assert tilefuzz("init", "my kernel").returncode == 0
+    starter = tilefuzz.folder / "my kernel.cu"
+    assert tilefuzz("fuzz", starter, "--runs", 200, "--points", 1).returncode == 0
+
+    broken = starter.read_text().replace("rows && col < cols", "rows")
+    starter.write_text(broken)
+    assert_refused(tilefuzz("init", starter), "already exists")
+    assert starter.read_text() == broken
+    result = tilefuzz.json("fuzz", starter, "--runs", 200, "--points", 1)
+    assert (result.returncode, result.findings[0]["kind"]) == (1, "out-of-bounds")

@@ -1,0 +1,87 @@
+#include "finding/finding.hpp"
+
+#include <gtest/gtest.h>
+
+#include <nlohmann/json.hpp>
+
+#include "finding/json.hpp"
+
+namespace tilefuzz {
+namespace {
+
+Finding overrun_at(const std::string& file, int line, const std::string& kernel = "dot<32>") {
+  return {.kind = Kind::OutOfBounds,
+          .space = ptx::Space::Shared,
+          .kernel = kernel,
+          .instruction = "ld.shared.f32",
+          .stack = {{file, line, kernel}}};
+}
+
+TEST(Identity, IgnoresFoldersAndTemplateArguments) {
+  EXPECT_EQ(identity_of(overrun_at("/a/dot.cu", 41, "dot<32>")),
+            identity_of(overrun_at("/b/dot.cu", 41, "dot<64>")));
+}
+
+TEST(Identity, DependsOnKindSpaceAndEveryLine) {
+  const Finding base = overrun_at("dot.cu", 41);
+  Finding other_kind = base;
+  other_kind.kind = Kind::Misaligned;
+  Finding other_space = base;
+  other_space.space = ptx::Space::Global;
+  Finding with_caller = base;
+  with_caller.stack.push_back({"dot.cu", 60});
+  for (const Finding& other : {other_kind, other_space, with_caller, overrun_at("dot.cu", 42)}) {
+    EXPECT_NE(identity_of(base), identity_of(other));
+  }
+}
+
+TEST(Identity, TellsKernelsApartWithoutLineInformation) {
+  EXPECT_NE(identity_of(overrun_at("", 0, "dot<32>")), identity_of(overrun_at("", 0, "copy<32>")));
+  EXPECT_EQ(identity_of(overrun_at("", 0, "dot<32>")), identity_of(overrun_at("", 0, "dot<64>")));
+}
+
+TEST(Merging, CountsRepeatsAndKeepsTheOrder) {
+  std::vector<Finding> findings;
+  EXPECT_TRUE(merge_into(findings, overrun_at("dot.cu", 50)));
+  EXPECT_TRUE(merge_into(findings, overrun_at("dot.cu", 41)));
+  EXPECT_FALSE(merge_into(findings, overrun_at("dot.cu", 50)));
+  ASSERT_EQ(findings.size(), 2);
+  EXPECT_EQ(findings[0].stack[0].line, 50);
+  EXPECT_EQ(findings[0].count, 2);
+}
+
+TEST(Kinds, OnlyUnderalignedIsAWarning) {
+  for (int i = 0; i <= static_cast<int>(Kind::Underaligned); ++i) {
+    const auto kind = static_cast<Kind>(i);
+    EXPECT_EQ(kind_named(name_of(kind)), kind);
+    EXPECT_EQ(severity_of(kind) == Severity::Warning, kind == Kind::Underaligned);
+  }
+  EXPECT_EQ(kind_named("overflow"), std::nullopt);
+}
+
+TEST(StoredFinding, KeepsEveryField) {
+  Finding finding = overrun_at("dot.cu", 41);
+  finding.access = {"read", 16, 0xfedcba9876543210};
+  finding.object = {"tile B", 512, -16, {{"main.cu", 3, "main"}}, {{"main.cu", 9, "main"}}};
+  finding.threads = {{1, 2, 3}, 0b1010, 0x80000000};
+  finding.launched_at = {{"main.cu", 12, "main"}};
+  finding.count = 7;
+  finding.message = "starts 16 bytes before tile B";
+  finding.cure = "use x2";
+  finding.consequences = {"a second fault"};
+
+  const Json stored = finding;
+  EXPECT_EQ(stored["threads"]["warps"], Json({1, 3}));
+  EXPECT_EQ(stored["access"]["address"], "0xfedcba9876543210");
+  const Finding read = Json::parse(to_text(stored));
+  EXPECT_EQ(Json(read), stored);
+  EXPECT_EQ(read.access->address, 0xfedcba9876543210);
+}
+
+TEST(StoredFinding, SurvivesTextThatIsNotUtf8) {
+  const Finding read = Json::parse(to_text(Json(overrun_at("caf\xe9.cu", 1))));
+  EXPECT_TRUE(read.stack[0].file.starts_with("caf"));
+}
+
+}  // namespace
+}  // namespace tilefuzz

@@ -1,0 +1,2 @@
+tilefuzz_test(harness SOURCES case_test.cpp layout_test.cpp protocol_test.cpp target_test.cpp)
+target_compile_definitions(harness_test PRIVATE TILEFUZZ_ARCH="sm_86")

@@ -1,0 +1,65 @@
+#include "tilefuzz/target.hpp"
+
+#include <gmock/gmock.h>
+
+#include <utility>
+
+#include "harness/case_runner.hpp"
+#include "harness/module.hpp"
+#include "host_device.hpp"
+
+namespace tilefuzz::harness {
+namespace {
+
+enum class Order : std::uint8_t { Rows, Columns };
+std::string last_instance;
+
+TILEFUZZ_TARGET(tiles, TILEFUZZ_TYPES(T, char, std::pair<int, int>),
+                TILEFUZZ_VALUES(BM, 16, 2 * 16), TILEFUZZ_WHERE(sizeof(T) * BM < 256),
+                TILEFUZZ_VALUES(ORDER, Order::Rows, Order::Columns), TILEFUZZ_BUILDS("O3", "G"),
+                TILEFUZZ_NEEDS_ARCH("sm_80"), TILEFUZZ_EXPECT("misaligned", "local"))(Case& /*c*/) {
+  last_instance = std::to_string(sizeof(T)) + " " + std::to_string(BM) +
+                  (ORDER == Order::Rows ? " rows" : " columns");
+}
+
+TILEFUZZ_TARGET(hopper_only, TILEFUZZ_NEEDS_ARCH("sm_90a"))(Case& /*c*/) {
+  static_assert(TilefuzzPoint != 0, "a target for another arch is never instantiated");
+}
+
+TEST(TargetDeclaration, DescribesItsClauses) {
+  const std::vector<search::Target> targets = targets_of(*tilefuzz_module());
+  ASSERT_EQ(targets.size(), 2);
+  const search::Target& tiles = targets[0];
+  EXPECT_EQ(tiles.name, "tiles");
+  EXPECT_THAT(tiles.allowed, testing::ElementsAre(0, 1, 2, 3, 4, 5));
+  EXPECT_EQ(search::text_of(tiles.config_at(5)),
+            "T=std::pair<int, int> BM=16 ORDER=Order::Columns");
+  EXPECT_THAT(tiles.builds, testing::ElementsAre("O3", "G"));
+  EXPECT_TRUE(tiles.expects({.kind = Kind::Misaligned, .space = ptx::Space::Local}));
+  EXPECT_FALSE(tiles.expects({.kind = Kind::Misaligned, .space = ptx::Space::Shared}));
+  EXPECT_TRUE(tiles.suits_arch);
+  EXPECT_FALSE(targets[1].suits_arch);
+}
+
+TEST(TargetDeclaration, EachPointRunsTheInstanceThatItsNumberNames) {
+  const search::Target tiles = targets_of(*tilefuzz_module()).at(0);
+  HostDevice device;
+  for (const auto& [config, instance] : std::vector<std::pair<search::Config, std::string>>{
+           {{{"BM", 32}}, "1 32 rows"},
+           {{{"T", "pair<int,int>"}, {"ORDER", "Columns"}}, "8 16 columns"}}) {
+    const search::Point point = tiles.point_for(config).value();
+    run_case({device, tiles, {}, {point}, bodies_of(*tilefuzz_module(), "tiles").at(point)});
+    EXPECT_EQ(last_instance, instance);
+  }
+}
+
+TEST(Arch, ASuffixNeedsThatVeryArch) {
+  EXPECT_TRUE(detail::arch_meets("sm_90a", "sm_80"));
+  EXPECT_TRUE(detail::arch_meets("sm_100", "sm_90"));
+  EXPECT_FALSE(detail::arch_meets("sm_100a", "sm_90a"));
+  EXPECT_FALSE(detail::arch_meets("sm_90", "sm_90a"));
+  EXPECT_FALSE(detail::arch_meets("sm_75", "sm_80"));
+}
+
+}  // namespace
+}  // namespace tilefuzz::harness

@@ -1,0 +1,1 @@
+tilefuzz_test(report SOURCES report_test.cpp)

@@ -1,0 +1,6 @@
+tilefuzz_test(search
+  SOURCES constraint_test.cpp domain_test.cpp genome_test.cpp point_plan_test.cpp shrinker_test.cpp
+          stored_case_test.cpp)
+
+# A process has one engine, so this has a program of its own.
+tilefuzz_test(engine SOURCES engine_test.cpp)

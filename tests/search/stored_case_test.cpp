@@ -1,0 +1,90 @@
+#include "search/stored_case.hpp"
+
+#include <gmock/gmock.h>
+
+#include "finding/files.hpp"
+#include "support/scratch_folder.hpp"
+
+namespace tilefuzz::search {
+namespace {
+
+StoredCase read_text(const std::string& text) {
+  const test::ScratchFolder folder;
+  write_file(folder / "case.json", text);
+  return read_stored_case(folder / "case.json");
+}
+
+TEST(StoredCase, ReadsTheSampleOfVersionOne) {
+  const StoredCase stored = read_stored_case(TILEFUZZ_TEST_DIR "/samples/crash_version_1.json");
+  EXPECT_EQ(stored.target, "ldmatrix_operand_b");
+  EXPECT_EQ(stored.build, "O3");
+  EXPECT_EQ(*find_value(stored.config, "WARPS"), Value(4));
+  const Diagnosis& diagnosis = stored.diagnosis.value();
+  EXPECT_EQ(diagnosis.finding.kind, Kind::OutOfBounds);
+  EXPECT_EQ(diagnosis.finding.threads.value().warps, 0b1010);
+  EXPECT_THAT(diagnosis.explanation.passes, testing::Contains(Config{{"WARPS", 2}}));
+}
+
+TEST(StoredCase, SurvivesWritingAndReading) {
+  const test::ScratchFolder folder;
+  const StoredCase stored{
+      "dot",
+      "/p/dot.cu",
+      "../dot.cu",
+      "G",
+      "sm_80",
+      {"-DX=1"},
+      {{"T", "half"}, {"pitch", INT64_MAX}, {"x", -1}},
+      0xffffffff,
+      Diagnosis{
+          {.kind = Kind::Trap}, {"line"}, "gpu", true, true, {{"T"}, {"x"}, {{{"T", "float"}}}}}};
+  write_stored_case(folder / "first.json", stored);
+  const StoredCase read = read_stored_case(folder / "first.json");
+  write_stored_case(folder / "second.json", read);
+  EXPECT_EQ(read.config, stored.config);
+  EXPECT_EQ(read.data_seed, stored.data_seed);
+  EXPECT_EQ(read_file(folder / "first.json"), read_file(folder / "second.json"));
+}
+
+TEST(StoredCase, ReadsAFileAsPeopleSaveIt) {
+  const StoredCase stored = read_text(
+      "\xef\xbb\xbf{\r\n\t\"config\": {\"m\": \"17\", \"n\": 3.0, \"TRANS\": true, \"alpha\": 0.5},"
+      "\r\n // mine\r\n \"owner\": \"me\", \"target\": \"dot\", \"version\": 1}\r\n");
+  EXPECT_EQ(text_of(stored.config), "m=17 n=3 TRANS=1 alpha=0.5");
+  EXPECT_EQ(stored.config[0].value, Value(17));
+}
+
+TEST(StoredCase, NamesTheFileAndItsDamage) {
+  const std::string start = R"({"version": 1, "target": "t", )";
+  for (const auto& [text, problem] : std::vector<std::pair<std::string, std::string>>{
+           {"", "not valid JSON"},
+           {start, "not valid JSON"},
+           {"[]", "no \"version\""},
+           {R"({"version": 2})", "format version is 2"},
+           {R"({"version": 1, "config": {}})", "no \"target\""},
+           {R"({"version": 1, "findings": []})", "it is a report"},
+           {start + R"("config": []})", "\"config\" must map"},
+           {start + R"("config": {"m": [1]}})", "axis \"m\""},
+           {start + R"("config": {}, "build": 3})", "\"build\" is damaged"},
+           {start + R"("config": {}, "finding": {"kind": "odd"}})", "unknown kind \"odd\""},
+           {start + R"("config": {}, "finding": 4})", "\"finding\" is damaged"},
+           {std::string(100'000, '['), "nested more than"},
+           {"\xff\xfe{", "UTF-16"}}) {
+    EXPECT_THAT([&text = text] { read_text(text); },
+                testing::ThrowsMessage<std::runtime_error>(testing::AllOf(
+                    testing::HasSubstr("case.json: "), testing::HasSubstr(problem))));
+  }
+}
+
+TEST(StoredCase, IsNamedForItsFaultNotItsConfiguration) {
+  StoredCase first{.build = "O3", .config = {{"m", 9}}, .diagnosis = {{{.stack = {{"a.cu", 4}}}}}};
+  StoredCase second = first;
+  second.config = {{"m", 1}};
+  EXPECT_EQ(file_name_for(first), file_name_for(second));
+  EXPECT_THAT(file_name_for(first), testing::MatchesRegex("out-of-bounds-[0-9a-f]{6}\\.json"));
+  second.build = "G";
+  EXPECT_NE(file_name_for(first), file_name_for(second));
+}
+
+}  // namespace
+}  // namespace tilefuzz::search
