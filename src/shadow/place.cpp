@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
-#include <utility>
+#include <tuple>
 
 namespace tilefuzz::shadow {
 namespace {
@@ -103,8 +103,8 @@ std::vector<std::int64_t> indices_at(const Object& object, std::int64_t offset_b
 
   std::vector<std::size_t> widest_first(layout.shape.size());
   std::iota(widest_first.begin(), widest_first.end(), 0);
-  std::ranges::stable_sort(widest_first, std::greater{}, [&](std::size_t d) {
-    return std::pair(layout.strides[d], layout.shape[d]);
+  std::ranges::sort(widest_first, std::greater{}, [&](std::size_t d) {
+    return std::tuple(layout.strides[d], layout.shape[d], d);
   });
 
   const std::int64_t element_bytes = layout.element_bytes;

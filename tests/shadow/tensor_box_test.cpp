@@ -83,7 +83,7 @@ std::set<std::uint64_t> rows_by_definition(const TensorMap& map, Coordinates at)
 }
 
 TEST(TensorBox, ClippingAgreesWithTheDefinition) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): tests must repeat
   const auto draw = [&](std::uint32_t limit) -> std::uint32_t { return 1 + random() % limit; };
   for (int trial = 0; trial < 2000; ++trial) {
     const TensorMap map{.base = kBase,

@@ -50,7 +50,7 @@ TEST_F(Library, AResetGivesVariablesTheirFirstValues) {
 }
 
 TEST_F(Library, ARefusedTensorMapNamesItsRule) {
-  alignas(64) CUtensorMap map{};
+  CUtensorMap map{};
   const cuuint64_t dimension = 64;
   const cuuint32_t box = 3;
   const cuuint32_t step = 1;
