@@ -55,6 +55,7 @@ std::shared_ptr<const Kernel> Context::kernel(CUfunction handle) {
             "find the guards of a module");
       channel_.attach(sites, link);
       books_.modules.add_used_variables(*kernel);
+      if (kernel->record->has_unbounded_stack) widen_stack();
       attached_.insert(kernel->owner);
     }
     const shadow::Silence silence(!books_.journal.would_admit(kernel->name));
@@ -63,6 +64,16 @@ std::shared_ptr<const Kernel> Context::kernel(CUfunction handle) {
     for (const Unchecked& unchecked : summary.unchecked) books_.journal.add(unchecked);
   }
   return kernels_[handle] = kernel;
+}
+
+// Guards enlarge each frame, and call a runtime that needs about 1 KiB. Where the driver refuses
+// the new size, the program's own may still do.
+void Context::widen_stack() {
+  if (std::exchange(stack_widened_, true)) return;
+  constexpr std::size_t kExtraBytes = 2048;
+  std::size_t size_bytes = 0;
+  check(driver().cuCtxGetLimit(&size_bytes, CU_LIMIT_STACK_SIZE), "read the stack size");
+  driver().cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 2 * size_bytes + kExtraBytes);
 }
 
 CUfunction Context::plain_twin(const Kernel& kernel) {

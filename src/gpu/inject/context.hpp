@@ -87,6 +87,7 @@ class Context {
   };
 
   WorkLog::Ticket begin_work(const Work& work, CUstream stream);
+  void widen_stack();
   void settle_if_idle();
   void finish_frees();
   void report_faults();
@@ -104,6 +105,7 @@ class Context {
   std::map<CUfunction, std::shared_ptr<const Kernel>> kernels_;
   std::set<CodeHandle> attached_;
   std::map<CodeHandle, CUmodule> plain_modules_;
+  bool stack_widened_ = false;
   std::vector<StreamFree> frees_;
   Suspects suspects_;  // since the context was last idle
   Suspects graph_kernels_;

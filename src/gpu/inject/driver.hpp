@@ -13,8 +13,10 @@ namespace tilefuzz::gpu {
 #define TILEFUZZ_DRIVER_FUNCTIONS(X)             \
   X(cuCtxGetCurrent)                             \
   X(cuCtxGetDevice)                              \
+  X(cuCtxGetLimit)                               \
   X(cuCtxPopCurrent)                             \
   X(cuCtxPushCurrent)                            \
+  X(cuCtxSetLimit)                               \
   X(cuCtxSynchronize)                            \
   X(cuDeviceGetAttribute)                        \
   X(cuDeviceGetName)                             \

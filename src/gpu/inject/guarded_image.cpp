@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <exception>
+#include <map>
 #include <set>
 #include <utility>
 
+#include "gpu/instrument/call_graph.hpp"
 #include "ptx/image.hpp"
 #include "ptx/parser.hpp"
 #include "ptx/printer.hpp"
@@ -55,14 +58,57 @@ std::vector<std::string> used_variables(const ptx::Module& module) {
   return names;
 }
 
+class StackAnalysis {
+ public:
+  explicit StackAnalysis(const ptx::Module& module) {
+    for (const ptx::Function& function : module.functions) unvisited_[function.name] = &function;
+  }
+
+  bool is_unbounded(std::string_view name) {
+    if (callers_.contains(name)) return true;
+    const auto entry = unvisited_.extract(name);
+    if (!entry) return false;
+    callers_.insert(name);
+    for (const ptx::Statement& statement : entry.mapped()->body) {
+      const auto* call = std::get_if<ptx::Instruction>(&statement);
+      if (call == nullptr || !call->is("call")) continue;
+      const ptx::Operand& callee = call->operands.at(callee_operand(*call));
+      if (callee.kind != ptx::Operand::Kind::Symbol || is_unbounded(callee.name)) return true;
+    }
+    callers_.erase(name);
+    return false;
+  }
+
+ private:
+  std::map<std::string_view, const ptx::Function*> unvisited_;
+  std::set<std::string_view> callers_;
+};
+
+bool has_unbounded_stack(const ptx::Module& module) {
+  StackAnalysis analysis(module);
+  return std::ranges::any_of(module.functions, [&](const ptx::Function& function) {
+    return function.is_kernel && analysis.is_unbounded(function.name);
+  });
+}
+
+// -G writes ".target sm_90, debug".
+bool targets_debug(std::string_view text) {
+  const std::string_view rest = text.substr(std::min(text.find(".target"), text.size()));
+  return rest.substr(0, rest.find('\n')).find("debug") != std::string_view::npos;
+}
+
 GuardedImage guard_ptx(std::string text, const GuardOptions& options) {
   ptx::Module module = ptx::parse(text);
   std::vector<std::string> variables = used_variables(module);
+  const bool unbounded_stack = has_unbounded_stack(module);
+  const bool is_debug_build = targets_debug(text);
   GuardedModule guarded = guard_module(std::move(module), options);
   return {.record = {.sites = std::make_shared<const SiteTable>(std::move(guarded.sites)),
                      .plain_ptx = std::move(text),
-                     .variables = std::move(variables)},
-          .ptx = ptx::print(guarded.module)};
+                     .variables = std::move(variables),
+                     .has_unbounded_stack = unbounded_stack},
+          .ptx = ptx::print(guarded.module),
+          .is_debug_build = is_debug_build};
 }
 
 }  // namespace

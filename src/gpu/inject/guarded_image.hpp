@@ -19,11 +19,14 @@ struct ModuleRecord {
   // With `sites`: the PTX without guards, and the variables of the program's own that it uses.
   std::string plain_ptx;
   std::vector<std::string> variables;
+  // It recurses or calls through pointers, so the compiler cannot size its stack.
+  bool has_unbounded_stack = false;
 };
 
 struct GuardedImage {
   ModuleRecord record;
   std::string ptx;  // empty without `record.sites`
+  bool is_debug_build = false;
 };
 
 // An image that cannot be guarded is not an error: the record then says why.

@@ -1,6 +1,7 @@
 #include <cupti.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <filesystem>
@@ -21,13 +22,32 @@ struct JitOptions {
   void** values = nullptr;
 };
 
-CUresult load_module(CUmodule* module, const char* ptx, const JitOptions& options) {
-  return driver().cuModuleLoadDataEx(module, ptx, options.count, options.names, options.values);
+// Adds to the program's options. The driver answers some of them, such as the size of a log.
+template <class Compile>
+CUresult with_options(const JitOptions& given, const GuardedImage& image, Compile compile) {
+  std::vector<CUjit_option> names(given.names, given.names + given.count);
+  std::vector<void*> values(given.values, given.values + given.count);
+  // A debug build is huge, and was not going to be optimized.
+  if (image.is_debug_build && std::ranges::count(names, CU_JIT_OPTIMIZATION_LEVEL) == 0) {
+    names.push_back(CU_JIT_OPTIMIZATION_LEVEL);
+    values.push_back(nullptr);  // level 0
+  }
+  const CUresult result =
+      compile({static_cast<unsigned>(names.size()), names.data(), values.data()});
+  std::copy_n(values.begin(), given.count, given.values);
+  return result;
+}
+
+CUresult load_module(CUmodule* module, const GuardedImage& image, const JitOptions& given) {
+  return with_options(given, image, [&](const JitOptions& options) {
+    return driver().cuModuleLoadDataEx(module, image.ptx.c_str(), options.count, options.names,
+                                       options.values);
+  });
 }
 
 // `Arguments` are those of either call that loads a library.
 template <class Arguments>
-CUresult load_library(CUlibrary* library, const char* ptx, const Arguments& args) {
+CUresult load_library(CUlibrary* library, const GuardedImage& image, const Arguments& args) {
   std::vector<CUlibraryOption> names;
   std::vector<void*> values;
   for (unsigned i = 0; i < args.numLibraryOptions; ++i) {
@@ -36,9 +56,11 @@ CUresult load_library(CUlibrary* library, const char* ptx, const Arguments& args
     names.push_back(args.libraryOptions[i]);
     values.push_back(args.libraryOptionValues[i]);
   }
-  CUresult result =
-      driver().cuLibraryLoadData(library, ptx, args.jitOptions, args.jitOptionsValues,
-                                 args.numJitOptions, names.data(), values.data(), names.size());
+  const JitOptions given{args.numJitOptions, args.jitOptions, args.jitOptionsValues};
+  CUresult result = with_options(given, image, [&](const JitOptions& options) {
+    return driver().cuLibraryLoadData(library, image.ptx.c_str(), options.names, options.values,
+                                      options.count, names.data(), values.data(), names.size());
+  });
   if (result != CUDA_SUCCESS) return result;
   // Only this reports that the PTX did not compile.
   CUmodule module = nullptr;
@@ -48,12 +70,12 @@ CUresult load_library(CUlibrary* library, const char* ptx, const Arguments& args
 }
 
 // The first line of the compiler's log.
-std::string why_refused(const std::string& ptx, CUresult result) {
+std::string why_refused(const GuardedImage& image, CUresult result) {
   std::array<char, 1024> log{};
   std::array names{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
   std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size() - 1)};
   CUmodule module = nullptr;
-  if (load_module(&module, ptx.c_str(), {2, names.data(), values.data()}) == CUDA_SUCCESS) {
+  if (load_module(&module, image, {2, names.data(), values.data()}) == CUDA_SUCCESS) {
     driver().cuModuleUnload(module);
   }
   const std::string text = log.data();
@@ -78,9 +100,9 @@ Sequel swap_image(Session& session, Handle*& output, const void* image, Load loa
                                      arch_of(current_device()), {.coverage = session.is_harness()});
   Handle handle = nullptr;
   if (guarded.record.sites) {
-    if (const CUresult result = load(&handle, guarded.ptx.c_str()); result != CUDA_SUCCESS) {
+    if (const CUresult result = load(&handle, guarded); result != CUDA_SUCCESS) {
       guarded.record = failed_to_guard(
-          fmt::format("the driver refused its guarded PTX: {}", why_refused(guarded.ptx, result)));
+          fmt::format("the driver refused its guarded PTX: {}", why_refused(guarded, result)));
     }
   }
   session.compile_time += std::chrono::steady_clock::now() - start;
@@ -104,12 +126,16 @@ Sequel swap_file(Session& session, Handle*& output, const char* path, Load load)
 }
 
 auto module_loader(JitOptions options = {}) {
-  return [=](CUmodule* module, const char* ptx) { return load_module(module, ptx, options); };
+  return [=](CUmodule* module, const GuardedImage& image) {
+    return load_module(module, image, options);
+  };
 }
 
 template <class Arguments>
 auto library_loader(const Arguments& args) {
-  return [&](CUlibrary* library, const char* ptx) { return load_library(library, ptx, args); };
+  return [&](CUlibrary* library, const GuardedImage& image) {
+    return load_library(library, image, args);
+  };
 }
 
 Sequel on_load_module_file(Session& session, const Call& call) {

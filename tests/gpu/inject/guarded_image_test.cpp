@@ -31,6 +31,21 @@ TEST(GuardImage, ListsOnlyTheVariablesThatHoldTheProgramsState) {
               testing::UnorderedElementsAre("counter", "pointee", "pointer"));
 }
 
+TEST(GuardImage, FindsRecursionButNotAFunctionThatIsCalledTwice) {
+  const auto recurses = [](const std::string& inner_body) {
+    const std::string text =
+        ".version 8.0\n.target sm_90\n.address_size 64\n.func outer();\n"
+        ".func inner() { " +
+        inner_body +
+        " ret; }\n"
+        ".func outer() { call inner; call inner; ret; }\n"
+        ".visible .entry run() { call outer; ret; }";
+    return guard_image(text.c_str(), "sm_90a", {}).record.has_unbounded_stack;
+  };
+  EXPECT_FALSE(recurses(""));
+  EXPECT_TRUE(recurses("call outer;"));
+}
+
 TEST(GuardImage, SaysWhyBrokenPtxHasNoGuards) {
   const GuardedImage guarded = guard_image(".version 8.0\n.target sm_90\n.entry {", "sm_90a", {});
   EXPECT_FALSE(guarded.record.sites);

@@ -49,6 +49,14 @@ __global__ void fill_and_sync(int* values, int count) {
   cooperative_groups::this_grid().sync();
 }
 
+__device__ __noinline__ int fill_downwards(int* values, int index) {
+  if (index < kCount - 12) return 0;
+  const int below = fill_downwards(values, index - 1);
+  return values[index] = below + 1;
+}
+
+__global__ void fill_by_recursion(int* values, int count) { fill_downwards(values, count - 1); }
+
 __device__ std::uint64_t now() {
   std::uint64_t nanoseconds;
   asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
@@ -234,6 +242,8 @@ void copy_rows() {
 
 void never_waited_for() { fill<<<1, 128>>>(allocate(), kCount + excess); }
 
+void recursion() { fill_by_recursion<<<1, 1>>>(allocate(), kCount + excess); }
+
 void launch_graph(cudaGraph_t graph) {
   cudaGraphExec_t executable;
   check(cudaGraphInstantiate(&executable, graph));
@@ -352,6 +362,7 @@ void second_context() {
 void child_process() {
   overrun(allocate(), kCount - excess);
   run_child("plain");
+  std::exit(0);  // the child has printed the verdict
 }
 
 std::string compile(const char* source, std::vector<const char*> options = {}) {
@@ -419,6 +430,7 @@ int main(int argc, char** argv) {
                                                     SCENARIO(copy),
                                                     SCENARIO(copy_rows),
                                                     SCENARIO(never_waited_for),
+                                                    SCENARIO(recursion),
                                                     SCENARIO(captured),
                                                     SCENARIO(graph_node),
                                                     SCENARIO(graph_memory),

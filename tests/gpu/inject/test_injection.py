@@ -28,6 +28,7 @@ FAULTS = {
     "copy": ("out-of-bounds", "the source"),
     "copy_rows": ("out-of-bounds", "the destination"),
     "never_waited_for": PAST_THE_END,
+    "recursion": PAST_THE_END,
     "captured": PAST_THE_END,
     "graph_node": PAST_THE_END,
     "kernels_that_meet": PAST_THE_END,
@@ -129,7 +130,8 @@ def test_kernel_without_ptx_is_still_caught(run, scenario, kind, kernel, text):
     assert text in first["message"]
 
 
-def test_a_failed_start_is_never_clean(run):
-    result = run("plain", "fixed", env={"TILEFUZZ_LAUNCH_SECONDS": "soon"})
+def test_a_failed_start_is_never_clean(tilefuzz, device, binary):
+    program = ["env", "TILEFUZZ_LAUNCH_SECONDS=soon", binary(True), "plain", "fixed"]
+    result = tilefuzz("run", "--device", device, "--", *program)
     assert result.returncode == 3
     assert "TILEFUZZ_LAUNCH_SECONDS must be a positive number" in result.stderr
