@@ -6,25 +6,19 @@
 namespace tilefuzz::report {
 namespace {
 
-constexpr std::size_t kMaxQuotedBytes = 160;
-
-// The compiler gives an asm statement the line where it ends, which may hold only its operands.
-bool continues_asm(std::string_view line) { return line.starts_with(':') || line.starts_with('"'); }
+constexpr std::size_t kMaxQuotedBytes = 200;
 
 std::string source_line(const Frame& frame) {
   std::error_code error;
   if (frame.line <= 0 || !std::filesystem::is_regular_file(frame.file, error)) return {};
   std::ifstream file(frame.file);
-  std::string quote;
   std::string line;
   for (int number = 0; number < frame.line; ++number) {
     if (!std::getline(file, line)) return {};
-    line.erase(0, line.find_first_not_of(" \t"));
-    line.erase(line.find_last_not_of(" \t\r") + 1);
-    if (!continues_asm(line)) quote.clear();
-    quote += quote.empty() ? line : ' ' + line;
   }
-  return quote.size() > kMaxQuotedBytes ? quote.substr(0, kMaxQuotedBytes) + "..." : quote;
+  line.erase(0, line.find_first_not_of(" \t"));
+  line.erase(line.find_last_not_of(" \t\r") + 1);
+  return line.size() > kMaxQuotedBytes ? line.substr(0, kMaxQuotedBytes) + "..." : line;
 }
 
 }  // namespace

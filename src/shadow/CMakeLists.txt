@@ -1,6 +1,6 @@
 tilefuzz_library(shadow
   SOURCES
-    coverage.cpp
+    asm_line.cpp coverage.cpp
     cures.cpp
     fault.cpp
     host_calls.cpp

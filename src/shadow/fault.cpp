@@ -6,6 +6,7 @@
 #include <bit>
 #include <string_view>
 
+#include "shadow/asm_line.hpp"
 #include "shadow/cures.hpp"
 #include "shadow/place.hpp"
 
@@ -239,6 +240,7 @@ Finding describe(const AccessFault& fault) {
   finding.kernel = fault.kernel;
   finding.instruction = fault.instruction;
   finding.stack = fault.stack;
+  if (!fault.stack.empty()) finding.stack.front().line = start_of_asm(fault.stack.front());
   finding.access =
       Access{.direction = direction_of(fault.footprint.direction),
              .size_bytes = breaks_stride ? fault.footprint.size_bytes : fault.size_bytes,

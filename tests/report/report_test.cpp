@@ -87,12 +87,6 @@ TEST(SourceLines, QuoteAFileSavedOnWindowsAndSkipWhatIsMissing) {
               testing::ElementsAre("two();", "", ""));
 }
 
-TEST(SourceLines, QuoteAnAsmStatementFromItsStart) {
-  const test::ScratchFolder folder;
-  write_file(folder / "a.cu", "f();\nasm(\n  \"ld;\"\n  : \"=r\"(x));\n");
-  EXPECT_EQ(source_lines_of({{folder / "a.cu", 4}}).at(0), R"(asm( "ld;" : "=r"(x));)");
-}
-
 TEST(Summary, SaysWhatRanAndWhatCouldNotBeChecked) {
   Report report{"gpu", "H100", "sm_90a", {Kind::OutOfBounds, Kind::Trap}};
   report.cases = 1200;

@@ -1,9 +1,10 @@
-tilefuzz_test(shadow SOURCES
+tilefuzz_test(shadow SOURCES asm_line_test.cpp
   describe_test.cpp
   host_calls_test.cpp
   journal_test.cpp
   launch_limits_test.cpp
   object_table_test.cpp
+  pieces_test.cpp
   tensor_box_test.cpp
   tensor_map_encoding_test.cpp)
 # The tests of host stacks read their own line table.
