@@ -48,7 +48,7 @@ Operand CheckCode::load_address(const ptx::Instruction& instruction,
   const Operand& operand = instruction.operands[footprint.operand];
   const bool in_brackets = operand.kind == Operand::Kind::Address;
   const int bits = address_bits(space);
-  const Operand result = code_.named(sized("address", bits), integer_type(bits));
+  Operand result = code_.named(sized("address", bits), integer_type(bits));
 
   Operand base = in_brackets ? operand.parts.front() : operand;
   std::int64_t offset_bytes = in_brackets ? operand.value : 0;

@@ -15,9 +15,9 @@ GuardedModule guard_module(ptx::Module module, const GuardOptions& options) {
   poll_in_loops(module, catalog);
   summarize_kernels(module, catalog);
   pass_scopes(module, catalog);
+  limit_registers(module);
   link_runtime(module, catalog);
   raise_alignments(module);
-  limit_registers(module);
   detach_locations(module, catalog);
   return {std::move(module), std::move(catalog.table())};
 }

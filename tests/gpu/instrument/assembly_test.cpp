@@ -70,6 +70,12 @@ TEST(Assembly, TheSameInputGivesTheSameText) {
   EXPECT_EQ(guarded_text(kOnEveryArch, "sm_90a", true), guarded_text(kOnEveryArch, "sm_90a", true));
 }
 
+TEST(Assembly, TheRuntimeDoesNotMakeAKernelLookCooperative) {
+  const ptx::Module module =
+      guard_module(ptx::parse(kernel_text("", "st.global.u32 [%a], 1;")), {}).module;
+  EXPECT_THAT(module.function("k")->directives, ElementsAre(ptx::Directive{"maxntid", {1024}}));
+}
+
 TEST(Assembly, OnlyTheRuntimeFunctionsInUseAreLinked) {
   const ptx::Module module =
       guard_module(ptx::parse(kernel_text("", "st.global.u32 [%a], 1;")), {}).module;

@@ -82,7 +82,7 @@ class ExecutorMemory : public ChannelMemory {
 // that it objects to is an access that the guards let through. Both see the same buffers.
 class GuardedKernel : public testing::Test {
  protected:
-  std::uint64_t allocate(shadow::Object object) {
+  std::uint64_t allocate(const shadow::Object& object) {
     const std::uint64_t base = checker.memory().allocate(object);
     hardware.memory().adopt(
         {.bounds = {base, object.bounds.size_bytes + object.bounds.slack_bytes}});

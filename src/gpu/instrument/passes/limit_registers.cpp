@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::int64_t kRegistersPerBlock = 65536;
 constexpr std::int64_t kMaxThreads = 1024;
+constexpr std::int64_t kRegistersAtFullOccupancy = 32;
 constexpr std::int64_t kWarpgroupThreads = 128;
 // ptxas can spill anything but the accumulators of a wgmma, and needs this many registers besides.
 constexpr std::int64_t kSpareRegisters = 32;
@@ -54,14 +55,15 @@ void limit_registers(ptx::Module& module) {
       accumulators = std::max(accumulators, widest_accumulator(function));
       is_cooperative = is_cooperative || syncs_grid(function);
     }
+    // All blocks of a cooperative grid must be resident, and they may fill every thread of each SM.
+    if (is_cooperative && accumulators == 0) {
+      kernel.directives.push_back({"maxnreg", {kRegistersAtFullOccupancy}});
+      continue;
+    }
     const std::int64_t warpgroups =
         kRegistersPerBlock / (accumulators + kSpareRegisters) / kWarpgroupThreads;
     kernel.directives.push_back(
         {"maxntid", {std::min(warpgroups * kWarpgroupThreads, kMaxThreads)}});
-    // All blocks of a cooperative grid must be resident, and they may fill every thread of each SM.
-    if (is_cooperative && accumulators == 0 && kernel.directive("minnctapersm") == nullptr) {
-      kernel.directives.push_back({"minnctapersm", {2}});
-    }
   }
 }
 

@@ -29,15 +29,15 @@ void summarize_kernels(const ptx::Module& module, Catalog& catalog);
 // the frames, shared variables and parameters that the fallback check accepts.
 void pass_scopes(ptx::Module& module, Catalog& catalog);
 
+// Bounds the registers of kernels that have no bound, so that guards cannot make a launch fail.
+void limit_registers(ptx::Module& module);
+
 // Adds the runtime functions that the guards call, and the variables that those read.
 void link_runtime(ptx::Module& module, Catalog& catalog);
 
 // Places frames and shared variables so that an access's offset alone decides whether it is
 // aligned.
 void raise_alignments(ptx::Module& module);
-
-// Bounds the registers of kernels that have no bound, so that guards cannot make a launch fail.
-void limit_registers(ptx::Module& module);
 
 // Moves the source locations to the site table, since the JIT has no use for them.
 void detach_locations(ptx::Module& module, Catalog& catalog);
