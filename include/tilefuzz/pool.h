@@ -19,6 +19,7 @@ struct TilefuzzPoolHooks {
   size_t gap_bytes;
 };
 
+/* NOLINTBEGIN(modernize-use-nullptr): this is C. */
 /* Null outside tilefuzz. */
 static inline const struct TilefuzzPoolHooks* tilefuzz_pool_hooks(void) {
   static const void* hooks = &hooks; /* until it has been looked up */
@@ -32,6 +33,7 @@ static inline const struct TilefuzzPoolHooks* tilefuzz_pool_hooks(void) {
   }
   return (const struct TilefuzzPoolHooks*)found;
 }
+/* NOLINTEND(modernize-use-nullptr) */
 
 /* Makes `size_bytes` at `piece`, within a live CUDA allocation, an object that reports call `name`
  * (which is copied, and may be null). From its first piece on, an allocation may be touched only

@@ -95,6 +95,13 @@ struct Journal::State {
     return opened_file.get();
   }
 
+  bool admits(const std::string& symbol, bool counts_towards_limit) {
+    const auto [kernel, is_new] = kernel_is_in_scope.try_emplace(symbol);
+    if (is_new) kernel->second = scope.has_kernel(symbol);
+    const bool is_past_limit = scope.launches && admitted_launches >= *scope.launches;
+    return kernel->second && !(counts_towards_limit && is_past_limit);
+  }
+
   // Counts a finding that is out of scope. The lock is not held.
   bool leaves_out(const Finding& finding) {
     if (is_silent) return true;
@@ -133,17 +140,17 @@ Journal& Journal::of_process() {
 
 const Scope& Journal::scope() const { return state_->scope; }
 
-bool Journal::admit_launch(const std::string& symbol, bool counts_towards_limit) {
-  const Scope& scope = state_->scope;
-  if (scope.has_every_launch()) return true;
+bool Journal::would_admit(const std::string& symbol, bool counts_towards_limit) const {
   const auto held = state_->lock();
-  const auto [kernel, is_new] = state_->kernel_is_in_scope.try_emplace(symbol);
-  if (is_new) kernel->second = scope.has_kernel(symbol);
-  bool admitted = kernel->second;
-  if (admitted && counts_towards_limit && scope.launches) {
-    admitted = state_->admitted_launches++ < *scope.launches;
-  }
+  return state_->admits(symbol, counts_towards_limit);
+}
+
+bool Journal::admit_launch(const std::string& symbol, bool counts_towards_limit) {
+  if (state_->scope.has_every_launch()) return true;
+  const auto held = state_->lock();
+  const bool admitted = state_->admits(symbol, counts_towards_limit);
   if (!admitted) state_->file()->count_skipped_launch();
+  if (admitted && counts_towards_limit) ++state_->admitted_launches;
   return admitted;
 }
 

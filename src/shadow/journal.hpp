@@ -55,7 +55,9 @@ class Journal {
   static Journal& of_process();
 
   const Scope& scope() const;
-  // Whether to check the next launch of a kernel. If not, it is counted as skipped.
+  // Whether to check the next launch of a kernel.
+  bool would_admit(const std::string& symbol, bool counts_towards_limit = true) const;
+  // The same for a launch that happens: it uses up the limit, or is counted as skipped.
   bool admit_launch(const std::string& symbol, bool counts_towards_limit = true);
 
   // One launch's findings, in order. Errors after the first are folded under it.

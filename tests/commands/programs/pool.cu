@@ -42,12 +42,12 @@ int main(int /*argc*/, char** argv) {
   touch<<<1, kCount>>>(keys, 0);
   touch<<<1, kCount>>>(values, 0);
   if (use == "overrun") touch<<<1, kCount>>>(keys, 1);
-  if (use == "jump") touch<<<1, kCount>>>(keys, static_cast<int>(values - keys));
+  if (use == "jump") touch<<<1, 1>>>(keys, static_cast<int>(values - keys));
   if (use == "memset") cudaMemset(keys, 0, kPieceBytes + 4);
   if (use == "too-large") pool.take(1 << 16, "rest");
 
   tilefuzz_pool_free(keys);
-  if (use == "stale") touch<<<1, kCount>>>(keys, 0);
+  if (use == "stale") touch<<<1, 1>>>(keys, 0);
   if (use == "free-twice") tilefuzz_pool_free(keys);
 
   tilefuzz_pool_free(values);
