@@ -6,7 +6,9 @@ set(TILEFUZZ_LIB_DIR "${PROJECT_BINARY_DIR}/lib/tilefuzz")
 
 add_library(tilefuzz_options INTERFACE)
 target_include_directories(tilefuzz_options INTERFACE "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/include")
-target_compile_options(tilefuzz_options INTERFACE -Wall -Wextra -Wno-missing-field-initializers)
+target_compile_options(tilefuzz_options INTERFACE -Wall -Wextra -Wno-missing-field-initializers
+  # In a unity build, GCC takes each source for a header.
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 target_link_options(tilefuzz_options INTERFACE LINKER:--no-undefined)
 # A device library must not offer these archives' symbols to the process that loads it. Keeping them
 # local is also what lets Debian's archives, which are built without -fPIC, into a shared library.
@@ -20,6 +22,8 @@ function(tilefuzz_library name)
   add_library(tilefuzz_${name} STATIC ${ARG_SOURCES})
   add_library(tilefuzz::${name} ALIAS tilefuzz_${name})
   target_link_libraries(tilefuzz_${name} PUBLIC tilefuzz_options ${ARG_LINKS})
+  # Most sources are far shorter than the headers they read, so a library is one translation unit.
+  set_target_properties(tilefuzz_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
 # tilefuzz_test(NAME SOURCES ... [LINKS ...]) tests tilefuzz::NAME. It links that library whole, so

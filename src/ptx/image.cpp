@@ -79,7 +79,7 @@ Arch arch_named(std::string_view name) {
   return arch;
 }
 
-struct Entry {
+struct FatbinEntry {
   EntryHeader header;
   std::string_view payload;
 
@@ -112,10 +112,10 @@ struct Entry {
   }
 };
 
-std::vector<Entry> entries_of(const char* fatbin) {
+std::vector<FatbinEntry> entries_of(const char* fatbin) {
   const auto header = record_at<FatbinHeader>(fatbin);
   if (header.magic != kFatbinMagic) fail_damaged("its wrapper leads to no fatbin");
-  std::vector<Entry> entries;
+  std::vector<FatbinEntry> entries;
   for (std::string_view rest(fatbin + header.header_bytes, header.entries_bytes); !rest.empty();) {
     const auto entry = record_in<EntryHeader>(rest, 0);
     if (entry.header_bytes < sizeof entry) fail_damaged("an entry's header is too short");
@@ -133,21 +133,21 @@ std::string advice_for(const Arch& arch) {
 }
 
 // The driver runs the newest machine code that fits, and compiles PTX only if there is none.
-const Entry* best_entry(const std::vector<Entry>& entries, const Arch& gpu) {
-  const auto rank = [](const Entry& entry) {
+const FatbinEntry* best_entry(const std::vector<FatbinEntry>& entries, const Arch& gpu) {
+  const auto rank = [](const FatbinEntry& entry) {
     return std::tuple(!entry.is_ptx(), entry.header.sm, entry.arch().suffix == "a",
                       entry.arch().suffix == "f");
   };
-  const Entry* best = nullptr;
-  for (const Entry& entry : entries) {
+  const FatbinEntry* best = nullptr;
+  for (const FatbinEntry& entry : entries) {
     if (entry.runs_on(gpu) && (best == nullptr || rank(entry) > rank(*best))) best = &entry;
   }
   return best;
 }
 
 std::string ptx_in_fatbin(const char* fatbin, const Arch& gpu) {
-  const std::vector<Entry> entries = entries_of(fatbin);
-  const Entry* best = best_entry(entries, gpu);
+  const std::vector<FatbinEntry> entries = entries_of(fatbin);
+  const FatbinEntry* best = best_entry(entries, gpu);
   if (best == nullptr) {
     const std::string other =
         entries.empty() ? "" : " (it has sm_" + entries[0].arch().name() + ")";
@@ -155,7 +155,7 @@ std::string ptx_in_fatbin(const char* fatbin, const Arch& gpu) {
         fmt::format("the module has no code for sm_{}{}; {}", gpu.name(), other, advice_for(gpu)));
   }
   // Older PTX would take other __CUDA_ARCH__ branches than the code that runs.
-  for (const Entry& entry : entries) {
+  for (const FatbinEntry& entry : entries) {
     if (entry.is_ptx() && entry.arch().name() == best->arch().name()) {
       std::string text = entry.contents();
       text.resize(std::strlen(text.c_str()));

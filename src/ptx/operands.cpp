@@ -7,8 +7,6 @@
 namespace tilefuzz::ptx {
 namespace {
 
-using Kind = Operand::Kind;
-
 // Tells a register such as %rd7 from a special one, without a list that a new ISA would outdate.
 bool is_numbered_register(std::string_view name) {
   constexpr std::size_t kLongestPrefix = 3;
@@ -26,18 +24,18 @@ Operand vector_element(const Lexer& lexer, const Operand& vector, std::string_vi
 
 Operand parse_name(Lexer& lexer, Scopes& scopes) {
   const std::string_view word = lexer.expect(Token::Kind::Word, "a name");
-  if (word == "_") return {.kind = Kind::Sink};
+  if (word == "_") return {.kind = Operand::Kind::Sink};
   const std::string_view name = word.substr(0, word.find('.'));
   const std::string_view selector = word.substr(name.size());
 
   std::optional<Operand> declared = scopes.resolve(std::string(name));
   if (!declared) {
-    if (word[0] != '%') return {.kind = Kind::Symbol, .name = std::string(word)};
+    if (word[0] != '%') return {.kind = Operand::Kind::Symbol, .name = std::string(word)};
     if (is_numbered_register(name)) lexer.fail(std::string(name) + " is not declared");
-    return {.kind = Kind::Special, .name = std::string(word)};
+    return {.kind = Operand::Kind::Special, .name = std::string(word)};
   }
   if (selector.empty()) return std::move(*declared);
-  if (declared->kind == Kind::Vector) return vector_element(lexer, *declared, selector);
+  if (declared->kind == Operand::Kind::Vector) return vector_element(lexer, *declared, selector);
   declared->name += selector;
   return std::move(*declared);
 }
@@ -57,11 +55,11 @@ Operand parse_scalar(Lexer& lexer, Scopes& scopes) {
   }
   if (!at_name(lexer)) return parse_constant(lexer);
   Operand operand = parse_name(lexer, scopes);
-  if (operand.kind == Kind::Symbol) operand.value = parse_offset(lexer);
+  if (operand.kind == Operand::Kind::Symbol) operand.value = parse_offset(lexer);
   return operand;
 }
 
-Operand parse_list(Lexer& lexer, Scopes& scopes, Kind kind, std::string_view closer) {
+Operand parse_list(Lexer& lexer, Scopes& scopes, Operand::Kind kind, std::string_view closer) {
   Operand list{.kind = kind};
   while (!lexer.accept(closer)) {
     if (!list.parts.empty()) lexer.expect(",");
@@ -71,12 +69,12 @@ Operand parse_list(Lexer& lexer, Scopes& scopes, Kind kind, std::string_view clo
 }
 
 Operand parse_scalar_or_vector(Lexer& lexer, Scopes& scopes) {
-  if (lexer.accept("{")) return parse_list(lexer, scopes, Kind::Vector, "}");
+  if (lexer.accept("{")) return parse_list(lexer, scopes, Operand::Kind::Vector, "}");
   return parse_scalar(lexer, scopes);
 }
 
 Operand parse_address(Lexer& lexer, Scopes& scopes) {
-  Operand address{.kind = Kind::Address};
+  Operand address{.kind = Operand::Kind::Address};
   address.parts.push_back(at_name(lexer) ? parse_name(lexer, scopes) : parse_constant(lexer));
   address.value = parse_offset(lexer);
   while (lexer.accept(",")) address.parts.push_back(parse_scalar_or_vector(lexer, scopes));
@@ -86,10 +84,10 @@ Operand parse_address(Lexer& lexer, Scopes& scopes) {
 
 Operand parse_operand(Lexer& lexer, Scopes& scopes, bool is_call) {
   if (lexer.accept("[")) return parse_address(lexer, scopes);
-  if (is_call && lexer.accept("(")) return parse_list(lexer, scopes, Kind::List, ")");
+  if (is_call && lexer.accept("(")) return parse_list(lexer, scopes, Operand::Kind::List, ")");
   Operand first = parse_scalar_or_vector(lexer, scopes);
   if (!lexer.accept("|")) return first;
-  return {.kind = Kind::Pair, .parts = {std::move(first), parse_name(lexer, scopes)}};
+  return {.kind = Operand::Kind::Pair, .parts = {std::move(first), parse_name(lexer, scopes)}};
 }
 
 }  // namespace
@@ -107,7 +105,7 @@ std::vector<Operand> parse_operands(Lexer& lexer, Scopes& scopes, bool is_call) 
 Guard parse_guard(Lexer& lexer, Scopes& scopes) {
   const bool negated = lexer.accept("!");
   const Operand predicate = parse_name(lexer, scopes);
-  if (predicate.kind != Kind::Register) lexer.fail("a guard must be a declared register");
+  if (predicate.kind != Operand::Kind::Register) lexer.fail("a guard must be a declared register");
   return {predicate.id, negated};
 }
 

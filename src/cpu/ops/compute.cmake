@@ -1,24 +1,15 @@
 # The families that compute: arithmetic, conversions, warp collectives and matrix products.
-target_sources(tilefuzz_cpu PRIVATE
-  ${CMAKE_CURRENT_LIST_DIR}/approximate.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/bits.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/carry.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/collective.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/compare.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/compute_families.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/convert.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/convert_packed.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/float.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/float_formats.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/float_rules.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/form.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/half.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/integer.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/matrix_fragments.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/matrix_move.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/matrix_product.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/mma.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/move.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/video.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/wgmma.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/wmma.cpp)
+
+# The files of a group are compiled as one.
+function(add_compute_group group)
+  list(TRANSFORM ARGN PREPEND "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/" OUTPUT_VARIABLE sources)
+  target_sources(tilefuzz_cpu PRIVATE ${sources})
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
+endfunction()
+
+add_compute_group(integer bits.cpp carry.cpp compare.cpp integer.cpp move.cpp video.cpp)
+add_compute_group(real approximate.cpp convert.cpp convert_packed.cpp float.cpp float_formats.cpp
+  float_rules.cpp half.cpp)
+add_compute_group(warp collective.cpp form.cpp matrix_fragments.cpp matrix_move.cpp
+  matrix_product.cpp mma.cpp wgmma.cpp)
+add_compute_group(other compute_families.cpp wmma.cpp)

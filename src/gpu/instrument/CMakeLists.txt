@@ -25,4 +25,5 @@ tilefuzz_library(gpu
     passes/record_traps.cpp passes/summarize_kernels.cpp
     ${embedded_runtimes}
   LINKS tilefuzz::shadow tilefuzz::finding tilefuzz::ptx)
+add_custom_target(generated_sources DEPENDS ${embedded_runtimes})  # for scripts/lint
 target_include_directories(tilefuzz_gpu PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
