@@ -129,7 +129,7 @@ constexpr Cause kTrapped = 0x100;
 constexpr Cause kAssertFailed = 0x101;
 constexpr Cause kStoppedByHost = 0x102;
 
-constexpr std::uint32_t kFaultSlots = 256;
+constexpr std::uint32_t kFaultSlots = 1024;
 constexpr std::uint32_t kMaxCallDepth = 48;
 constexpr std::uint32_t kMaxTextBytes = 256;
 constexpr std::uint32_t kFeatureSlots = 1U << 15;

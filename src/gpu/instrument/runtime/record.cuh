@@ -10,7 +10,8 @@ namespace tilefuzz::gpu {
 using Atomic64 = unsigned long long;
 
 // The same site is another fault under another cause or other callers.
-__device__ inline std::uint64_t fault_key(SiteId site, Cause cause, ScopeLink callers) {
+__device__ __noinline__ inline std::uint64_t fault_key(SiteId site, Cause cause,
+                                                       ScopeLink callers) {
   std::uint64_t fault = mix(mix(mix(1, tilefuzz_link.module), site), cause);
   for (; callers != kNoScope; callers = scope_at(callers).caller)
     fault = mix(fault, call_of(callers));
@@ -31,8 +32,8 @@ __device__ inline ptx::LaneMask lanes_with(std::uint32_t key) {
   return mine;
 }
 
-__device__ inline void fill_header(FaultRecord& record, SiteId site, Cause cause,
-                                   ptx::LaneMask lanes, ScopeLink callers) {
+__device__ __noinline__ inline void fill_header(FaultRecord& record, SiteId site, Cause cause,
+                                                ptx::LaneMask lanes, ScopeLink callers) {
   record.module = tilefuzz_link.module;
   record.site = site;
   record.cause = cause;
@@ -61,39 +62,47 @@ __device__ inline ScopeLink callers_of(ScopeLink link) {
   return link != kNoScope && call_of(link) == kNoCall ? scope_at(link).caller : link;
 }
 
-// Counts the fault, and opens its record if this is its first time. A full log drops it.
-__device__ __noinline__ inline Claim claim(SiteId site, Cause cause, ScopeLink scope) {
+// Counts the fault, and opens its record if this is its first time. A crowded log drops it.
+//
+// Only some lanes come here, so this must be neither a call nor a loop. ptxas starts each of those
+// with a YIELD if it holds an atomic, which lets the other lanes return without these. ptxas 13.0
+// can then compile a later vote as if the warp were still whole (seen on an H100).
+__device__ __forceinline__ Claim claim(SiteId site, Cause cause, ScopeLink scope) {
+  constexpr std::uint32_t kProbes = 4;
   ScopeLink callers = callers_of(scope);
   const std::uint64_t key = fault_key(site, cause, callers);
   const auto fault = static_cast<std::uint32_t>(key >> 32);
   const ptx::LaneMask lanes = lanes_with(fault);
   if ((lanes & ((1U << lane_id()) - 1)) != 0) return {};
 
-#pragma unroll 1
-  for (std::uint32_t probe = 0; probe < kFaultSlots; ++probe) {
-    const std::uint32_t slot = (fault / 2 + probe) % kFaultSlots;
-    FaultTally& tally = channel().tallies[slot];
-    std::uint64_t owner = shared_word(tally.key);
-    std::uint32_t ticket = 0;
+  std::uint32_t slot = 0;
+  std::uint32_t ticket = 0;
+  std::uint64_t owner = 0;
+#pragma unroll
+  for (std::uint32_t probe = 0; probe < kProbes; ++probe) {
+    slot = (fault / 2 + probe) % kFaultSlots;
+    std::uint64_t& slot_key = channel().tallies[slot].key;
+    owner = shared_word(slot_key);
     if (owner == 0) {
       // Drawn before the slot is taken, so that whatever follows from this fault draws later.
       ticket = atomicAdd(&channel().fault_tickets, 1) + 1;
       __threadfence();
-      owner = atomicCAS(reinterpret_cast<Atomic64*>(&tally.key), 0, key);
+      owner = atomicCAS(reinterpret_cast<Atomic64*>(&slot_key), 0, key);
     }
-    if (owner != 0 && owner >> 32 != fault) continue;
-
-    atomicAdd(reinterpret_cast<Atomic64*>(&tally.count), __popc(lanes));
-    if (owner == 0 || owner == key) {
-      atomicOr(&tally.warps, 1U << warp_in_block());
-      atomicOr(&tally.lanes, lanes);
-    }
-    if (owner != 0) return {};
-    FaultRecord& record = host_log().faults[slot];
-    fill_header(record, site, cause, lanes, callers);
-    return {&record, ticket};
+    if (owner == 0 || owner >> 32 == fault) break;
   }
-  return {};
+  if (owner != 0 && owner >> 32 != fault) return {};
+
+  FaultTally& tally = channel().tallies[slot];
+  atomicAdd(reinterpret_cast<Atomic64*>(&tally.count), __popc(lanes));
+  if (owner == 0 || owner == key) {
+    atomicOr(&tally.warps, 1U << warp_in_block());
+    atomicOr(&tally.lanes, lanes);
+  }
+  if (owner != 0) return {};
+  FaultRecord& record = host_log().faults[slot];
+  fill_header(record, site, cause, lanes, callers);
+  return {&record, ticket};
 }
 
 __device__ inline void commit(const Claim& claimed, bool is_error = true) {

@@ -16,18 +16,6 @@ constexpr Cause kNoFault = 0xffffffff;
 
 __device__ Cause broke(Rule rule) { return static_cast<Cause>(rule); }
 
-// Lanes that enter the runtime together also leave it together. A lane that records a fault lets
-// the others run ahead, and ptxas 13.0 does not always allow for that: it has compiled a vote after
-// such a call as if the warp were still whole, which hung an H100.
-class ReturnTogether {
- public:
-  __device__ ReturnTogether() : lanes_(__activemask()) {}
-  __device__ ~ReturnTogether() { __syncwarp(lanes_); }
-
- private:
-  ptx::LaneMask lanes_;
-};
-
 // The object that an address was derived from, as a guard passes it.
 struct Origin {
   ObjectId object;
@@ -262,7 +250,6 @@ __device__ FoundObject tilefuzz_find_object(std::uint64_t word, std::uint64_t ea
 // How much of a `bounded` range a guard may pass by itself: all of it, or nothing.
 __device__ std::uint64_t tilefuzz_plain_bytes(std::uint64_t base, std::uint64_t size_bytes,
                                               ScopeLink scope) {
-  const ReturnTogether together;
   const Target target = nearest_object(base, window_of(base), scope);
   const bool is_plain = target.entry == nullptr || has_plain_bytes(*target.entry);
   return is_plain && holds(target, base, size_bytes, /*is_read=*/false) ? size_bytes : 0;
@@ -272,7 +259,6 @@ __device__ std::uint32_t tilefuzz_check_bytes(SiteId site, std::uint64_t address
                                               std::uint32_t size_bytes, ObjectId object,
                                               std::uint64_t base, std::uint64_t object_bytes,
                                               ScopeLink scope) {
-  const ReturnTogether together;
   return judge(site, address, size_bytes, 0, {object, base, object_bytes}, nullptr, scope);
 }
 
@@ -280,7 +266,6 @@ __device__ std::uint32_t tilefuzz_check_lines(SiteId site, std::uint64_t address
                                               std::uint32_t stride_elements, ObjectId object,
                                               std::uint64_t base, std::uint64_t object_bytes,
                                               ScopeLink scope) {
-  const ReturnTogether together;
   const SiteRule& rule = tilefuzz_sites[site];
   const std::uint64_t stride_bytes = std::uint64_t{stride_elements} * rule.element_bits / 8;
   return judge(site, address, rule.size_bytes, stride_bytes, {object, base, object_bytes}, nullptr,
@@ -290,7 +275,6 @@ __device__ std::uint32_t tilefuzz_check_lines(SiteId site, std::uint64_t address
 __device__ std::uint32_t tilefuzz_check_descriptor(SiteId site, std::uint64_t descriptor,
                                                    ObjectId object, std::uint64_t base,
                                                    std::uint64_t object_bytes, ScopeLink scope) {
-  const ReturnTogether together;
   const ptx::SharedRange range = ptx::operand_range(descriptor, tilefuzz_sites[site].matrix);
   return judge(site, range.begin, range.end - range.begin, 0, {object, base, object_bytes}, nullptr,
                scope);
@@ -300,7 +284,6 @@ __device__ std::uint32_t tilefuzz_check_descriptor(SiteId site, std::uint64_t de
 __device__ std::uint64_t tilefuzz_check_map(SiteId site, std::uint64_t address, ObjectId object,
                                             std::uint64_t base, std::uint64_t object_bytes,
                                             ScopeLink scope) {
-  const ReturnTogether together;
   const SiteRule& rule = tilefuzz_sites[site];
   const Origin origin{object, base, object_bytes};
   if (!judge(site, address, shadow::kTensorMapBytes, 0, origin, nullptr, scope)) return kRefusedMap;
@@ -332,7 +315,6 @@ __device__ std::uint32_t tilefuzz_check_shared_box(SiteId site, std::uint64_t ad
                                                    std::uint64_t map, ObjectId object,
                                                    std::uint64_t base, std::uint64_t object_bytes,
                                                    ScopeLink scope) {
-  const ReturnTogether together;
   const MapEntry* entry = map == kOpaqueMap ? nullptr : at<MapEntry>(map);
   const std::uint64_t size_bytes = entry == nullptr ? 1 : shadow::shared_bytes(entry->map);
   return judge(site, address, size_bytes, 0, {object, base, object_bytes}, entry, scope);
@@ -342,7 +324,6 @@ __device__ std::uint32_t tilefuzz_check_global_box(SiteId site, std::uint64_t ma
                                                    std::int32_t x1, std::int32_t x2,
                                                    std::int32_t x3, std::int32_t x4,
                                                    ScopeLink scope) {
-  const ReturnTogether together;
   if (map == kOpaqueMap) return 1;
   const SiteRule& rule = tilefuzz_sites[site];
   const MapEntry& entry = *at<MapEntry>(map);
@@ -389,7 +370,6 @@ __device__ void tilefuzz_fail_assertion(SiteId site, const char* condition, cons
 
 // Exits the thread if its launch is to stop.
 __device__ void tilefuzz_poll(SiteId site, ScopeLink scope) {
-  const ReturnTogether together;
   // The host's flag lies across the bus, so the threads take turns to look at it.
   constexpr std::uint64_t kLookIntervalNs = 100'000;
   ChannelState& state = channel();
@@ -405,7 +385,6 @@ __device__ void tilefuzz_poll(SiteId site, ScopeLink scope) {
 // with a mask of 0 where the barrier lies.
 __device__ void tilefuzz_credit_bytes(std::uint32_t barrier, std::uint32_t bytes,
                                       std::uint32_t mask) {
-  const ReturnTogether together;
   constexpr std::uint32_t kMaxPendingBytes = (1U << 20) - 1;
   if (bytes > kMaxPendingBytes || (mask >> __clusterSizeInBlocks()) != 0) stop_launch();
   do {
@@ -421,7 +400,6 @@ __device__ void tilefuzz_credit_bytes(std::uint32_t barrier, std::uint32_t bytes
 
 // What a tensor copy owes. Without a known map, that is more than any mbarrier can be paid.
 __device__ std::uint32_t tilefuzz_box_bytes(std::uint64_t map) {
-  const ReturnTogether together;
   return map <= kOpaqueMap ? ~0U : shadow::box_bytes(at<MapEntry>(map)->map);
 }
 #endif
