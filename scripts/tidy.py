@@ -35,11 +35,16 @@ def cpp_commands(files: set[Path], build: Path) -> list[list[str]]:
 
 def cuda_commands(files: set[Path], toolkit: Path) -> list[list[str]]:
     flags = [
-        *("-xcuda", "-std=c++17", "--cuda-host-only", "--cuda-gpu-arch=sm_90a"),
+        *("-xcuda", "--cuda-host-only", "--cuda-gpu-arch=sm_90a"),
         *(f"--cuda-path={toolkit}", f"-isystem{toolkit}/include/cccl", "-Wno-unknown-cuda-version"),
         *(f"-I{ROOT}/include", f"-I{ROOT}/src", "-DTILEFUZZ_CHECKED", '-DTILEFUZZ_ARCH="sm_90a"'),
     ]
-    return [[str(file), "--", *flags] for file in sorted(files) if file.suffix == ".cu"]
+    # The guards' runtime is the project's own code. The rest must build as a user's harness does.
+    return [
+        [str(file), "--", *flags, f"-std=c++{20 if file.is_relative_to(ROOT / 'src') else 17}"]
+        for file in sorted(files)
+        if file.suffix == ".cu"
+    ]
 
 
 def passes(arguments: list[str]) -> bool:

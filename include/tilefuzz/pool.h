@@ -27,8 +27,10 @@ static inline const struct TilefuzzPoolHooks* tilefuzz_pool_hooks(void) {
   if (found == &hooks) {
     /* On a GPU, the driver loads tilefuzz at the first CUDA call, which may be yet to come. */
     const char* path = getenv("CUDA_INJECTION64_PATH");
+    /* NOLINTBEGIN(modernize-use-nullptr): this header is C too. */
     void* library = path && dlopen ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     found = dlsym ? dlsym(library, "tilefuzz_pool_hooks_v1") : NULL;
+    /* NOLINTEND(modernize-use-nullptr) */
     if (found || library || !path) __atomic_store_n(&hooks, found, __ATOMIC_RELAXED);
   }
   return (const struct TilefuzzPoolHooks*)found;

@@ -93,5 +93,9 @@ def test_show_needs_no_harness_or_compiler(tilefuzz, crash):
     edit(crash, harness="/gone/vectors.cu", harness_relative="gone/vectors.cu")
     result = tilefuzz("show", crash, env={"CUDACXX": "/gone/nvcc", "PATH": ""})
     assert result.returncode == 0
-    for text in ("error: out-of-bounds global read, 4 bytes", "// BUG", "smallest: WIDTH=4 count=1"):
+    for text in (
+        "error: out-of-bounds global read, 4 bytes",
+        "// BUG",
+        "smallest: WIDTH=4 count=1",
+    ):
         assert text in result.stdout

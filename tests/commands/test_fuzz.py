@@ -10,7 +10,9 @@ from harness_files import VECTORS, bug_line, trouble
 
 
 def fuzz(tilefuzz, target, *arguments, device="cpu", runs=300):
-    return tilefuzz.json("fuzz", target, "--device", device, "--seed", 1, "--runs", runs, *arguments)
+    return tilefuzz.json(
+        "fuzz", target, "--device", device, "--seed", 1, "--runs", runs, *arguments
+    )
 
 
 def test_a_fault_is_found_merged_shrunk_and_explained(tilefuzz, device):
@@ -80,7 +82,11 @@ def test_a_worker_that_crashes_or_exits_is_a_finding_and_is_replaced(tilefuzz, d
 def test_a_worker_that_hangs_is_a_timeout(tilefuzz):
     result = fuzz(tilefuzz, trouble("hangs"), "--case-timeout", 1, "--set", "n=98..100", runs=6)
     (finding,) = result.findings
-    assert (finding["kind"], finding["config"], result.report["cases"]) == ("timeout", {"n": 100}, 6)
+    assert (finding["kind"], finding["config"], result.report["cases"]) == (
+        "timeout",
+        {"n": 100},
+        6,
+    )
 
 
 @pytest.mark.heavy
@@ -95,7 +101,12 @@ def test_a_kernel_that_never_ends_is_stopped(tilefuzz, device):
     ("target", "kind", "config", "text"),
     [
         ("too_many_threads", "api-error", {"threads": 1056}, "threads"),
-        ("forgets_to_wrap", "wrong-result", {"sm_count": 1, "tiles": 2}, "out[1] was never written"),
+        (
+            "forgets_to_wrap",
+            "wrong-result",
+            {"sm_count": 1, "tiles": 2},
+            "out[1] was never written",
+        ),
         ("writes_between_rows", "out-of-bounds", {"out.pitch": 5}, "between"),
     ],
 )

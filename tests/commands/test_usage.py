@@ -65,7 +65,9 @@ def test_a_program_is_not_fuzzed(tilefuzz):
 @pytest.mark.parametrize("command", ["fuzz", "doctor"])
 def test_the_gpu_device_needs_a_gpu(tilefuzz, command):
     hidden = {"CUDA_VISIBLE_DEVICES": ""}
-    assert_refused(tilefuzz(command, "--device", "gpu", env=hidden), "no usable GPU", "--device cpu")
+    assert_refused(
+        tilefuzz(command, "--device", "gpu", env=hidden), "no usable GPU", "--device cpu"
+    )
 
 
 def test_the_default_device_is_the_gpu_if_there_is_one(tilefuzz):

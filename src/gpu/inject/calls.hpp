@@ -38,7 +38,7 @@ inline std::uint64_t address_in(const void* pointer) {
 
 // A sequel that runs `action` only if the call succeeds.
 template <class Action>
-Sequel on_success(Action action) {
+Sequel on_success(const Action& action) {
   return [action](CUresult& result) {
     if (result == CUDA_SUCCESS) action();
   };

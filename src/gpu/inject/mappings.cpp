@@ -43,7 +43,8 @@ void Mappings::add_object_at(std::uint64_t address) {
 std::map<std::uint64_t, Mappings::Piece>::const_iterator Mappings::run_at(
     std::uint64_t address) const {
   auto piece = pieces_.upper_bound(address);
-  if (piece == pieces_.begin() || (--piece)->second.end < address) return pieces_.end();
+  if (piece == pieces_.begin() || std::prev(piece)->second.end < address) return pieces_.end();
+  --piece;
   while (piece != pieces_.begin() && std::prev(piece)->second.end == piece->first) --piece;
   return piece;
 }

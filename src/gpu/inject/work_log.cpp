@@ -25,11 +25,10 @@ WorkLog::Ticket WorkLog::add(Work work) {
 
 void WorkLog::mark_queued(Ticket ticket) {
   const std::scoped_lock lock(mutex_);
-  for (auto entry = unfinished_.rbegin(); entry != unfinished_.rend(); ++entry) {
-    if (entry->ticket.number != ticket.number) continue;
-    entry->queued = true;
-    return;
-  }
+  const auto entry = std::find_if(unfinished_.rbegin(), unfinished_.rend(), [&](const Entry& each) {
+    return each.ticket.number == ticket.number;
+  });
+  if (entry != unfinished_.rend()) entry->queued = true;
 }
 
 void WorkLog::cancel(Ticket ticket) { std::atomic_ref(words_[ticket.word]).store(1); }
