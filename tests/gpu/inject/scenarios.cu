@@ -329,9 +329,9 @@ void null_pointer() {
 // Threads, contexts, processes and code.
 
 void threads() {
-  std::vector<std::thread> workers;
-  for (int i = 0; i < 8; ++i) {
-    workers.emplace_back([] {
+  std::vector<std::thread> workers(8);
+  for (std::thread& worker : workers) {
+    worker = std::thread([] {
       for (int round = 0; round < 20; ++round) {
         int* values;
         check(cudaMalloc(&values, kBytes));
