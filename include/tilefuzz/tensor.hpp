@@ -76,8 +76,8 @@ class Tensor {
   const Shape& shape() const { return shape_; }
   std::int64_t size() const { return shape_.size(); }
   std::int64_t size(int dimension) const { return shape_[dimension]; }
-  T* data() { return elements_.data(); }
-  const T* data() const { return elements_.data(); }
+  T* data() { return reinterpret_cast<T*>(elements_.data()); }
+  const T* data() const { return reinterpret_cast<const T*>(elements_.data()); }
   T& operator[](std::int64_t position) { return data()[position]; }
   const T& operator[](std::int64_t position) const { return data()[position]; }
   template <class... Indices>
@@ -90,7 +90,12 @@ class Tensor {
   }
 
  private:
-  std::vector<T> elements_;
+  // Wrapped, because a vector of bool holds bits.
+  struct Element {
+    T value;
+  };
+
+  std::vector<Element> elements_;
   Shape shape_;
 };
 

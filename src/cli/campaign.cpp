@@ -214,7 +214,7 @@ report::TargetSummary Campaign::summary() const {
           .cases = tally_.cases,
           .rejected = tally_.rejected,
           .points_allowed = points_allowed_,
-          .points_run = points_.size(),
+          .points_run = points_.size() - std::ranges::count_if(queue_, &Start::is_first_of_point),
           .points_unsupported = unsupported_.size(),
           .corpus_size = corpus_.size(),
           .findings = entries_.size(),

@@ -126,10 +126,41 @@ void run_campaigns(Session& session, const Device& device, Campaigns& campaigns)
   for (std::future<void>& worker : workers) worker.get();
 }
 
+// A mistyped value in a list would otherwise be left out in silence.
+void check_values_exist(const search::Constraint& constraint,
+                        const std::vector<TargetBuild>& subjects) {
+  std::vector<search::Value> declared;
+  for (const TargetBuild& subject : subjects) {
+    const auto& axes = subject.target.axes;
+    const auto axis = std::ranges::find(axes, constraint.axis, &search::CompileAxis::name);
+    if (axis == axes.end()) return;  // here it may be a run-time axis, with other values
+    std::ranges::copy_if(axis->values, std::back_inserter(declared), [&](const auto& value) {
+      return std::ranges::count(declared, value) == 0;
+    });
+  }
+  for (const search::Value& typed : constraint.values) {
+    if (std::ranges::none_of(declared,
+                             [&](const auto& own) { return search::spells(typed, own); })) {
+      throw std::runtime_error(fmt::format("--set {}: {} is not a value of {} ({})",
+                                           constraint.text, search::text_of(typed), constraint.axis,
+                                           search::Domain{declared}.text()));
+    }
+  }
+}
+
+Unchecked interruption() {
+  return {"the rest of the budget", "the run was interrupted",
+          "run it again; it starts from the corpus"};
+}
+
 // A run-time axis is known only once a case has drawn it.
 void check_constraints_were_used(const std::vector<search::Constraint>& constraints,
+                                 const std::vector<TargetBuild>& subjects,
                                  const Campaigns& campaigns) {
   std::set<std::string> axes;
+  for (const TargetBuild& subject : subjects) {
+    for (const search::CompileAxis& axis : subject.target.axes) axes.insert(axis.name);
+  }
   for (const Campaign& campaign : campaigns) {
     axes.insert(campaign.axes().begin(), campaign.axes().end());
   }
@@ -168,7 +199,14 @@ Status fuzz(Session& session) {
   report.cases = 0;
   Session::stop_on_signals();
 
-  const std::vector<TargetBuild> subjects = describe_all(session, files, device);
+  std::vector<TargetBuild> subjects;
+  try {
+    subjects = describe_all(session, files, device);
+  } catch (const Stopped&) {
+    report.unchecked.push_back(interruption());
+    return session.finish(report);
+  }
+  for (const search::Constraint& constraint : constraints) check_values_exist(constraint, subjects);
   session.console.print(
       fmt::format("fuzzing on the {}, seed {}\n", report::device_text(report), *report.seed));
   Campaigns campaigns;
@@ -181,6 +219,9 @@ Status fuzz(Session& session) {
     }
     last_reason = fmt::format("target {} cannot run: {}", subject.target.name, reason);
     report.targets.push_back({subject.target.name, subject.variant.build, reason});
+    const bool was_named =
+        subject.file.is_bundled ? !options.operands.empty() : !subject.file.only_target.empty();
+    if (was_named) report.unchecked.push_back({"target " + subject.target.name, reason});
     if (subjects.size() > 1) session.console.print(report::text_of(report.targets.back()));
   }
   if (campaigns.empty()) throw std::runtime_error(last_reason);
@@ -188,12 +229,11 @@ Status fuzz(Session& session) {
   run_campaigns(session, device, campaigns);
   for (const Campaign& campaign : campaigns) campaign.add_to(report);
   if (Session::is_stopping) {
-    report.unchecked.push_back({"the rest of the budget", "the run was interrupted",
-                                "run it again; it starts from the corpus"});
+    report.unchecked.push_back(interruption());
   } else if (has_default_budget_and_scope(options)) {
     report.missed = missed_targets(campaigns, device);
   } else if (report.rejected < report.cases) {
-    check_constraints_were_used(constraints, campaigns);
+    check_constraints_were_used(constraints, subjects, campaigns);
   }
   return session.finish(report);
 }

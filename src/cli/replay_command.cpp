@@ -90,6 +90,14 @@ bool is_same_fault(const search::Diagnosis& stored, const Finding& found) {
          stored.source_lines == report::source_lines_of(found.stack);
 }
 
+const search::Setting* first_absent_from(const search::Config& config,
+                                         const search::Config& settings) {
+  const auto absent = std::ranges::find_if(settings, [&](const search::Setting& setting) {
+    return search::find_value(config, setting.axis) == nullptr;
+  });
+  return absent == settings.end() ? nullptr : &*absent;
+}
+
 // Why a case that shows no fault proves nothing; empty if it does prove something.
 std::string doubt_about(const Session& session, const Task& task, const search::Outcome& outcome) {
   const search::StoredCase& stored = task.file.stored;
@@ -107,14 +115,24 @@ std::string doubt_about(const Session& session, const Task& task, const search::
   }
   if (!stored.diagnosis) return {};
 
+  const search::Setting* dropped = first_absent_from(ran, stored.config);
+  const search::Setting* added = first_absent_from(stored.config, ran);
+  if (dropped != nullptr && added != nullptr) {
+    return fmt::format("the harness now draws {} and not {}; rename the axis in the file",
+                       added->axis, dropped->axis);
+  }
   const Device& device = task.supervisor->device();
   if (!device.can_see(stored.diagnosis->finding.kind)) {
     return fmt::format("the {} device cannot see a {}", device.name,
                        name_of(stored.diagnosis->finding.kind));
   }
-  if (!stored.flags.empty() && words_of(session.options.flags).empty()) {
-    return "it was found with compiler flags; give them again: " +
-           report::joined(stored.flags, " ");
+  // Folders differ between machines, and a missing one fails the build. A missing macro does not.
+  const auto macro_of = [](const std::string& flag) { return flag.substr(0, flag.find('=')); };
+  const std::vector<std::string> given = words_of(session.options.flags);
+  for (const std::string& flag : stored.flags) {
+    if (flag.starts_with("-D") && std::ranges::count(given, macro_of(flag), macro_of) == 0) {
+      return fmt::format("it was found with {}; give that again", flag);
+    }
   }
   return {};
 }

@@ -34,6 +34,12 @@ constexpr std::array kKinds = {
 
 const KindRow& row_of(Kind kind) { return *std::ranges::find(kKinds, kind, &KindRow::kind); }
 
+// One line of a kernel reads a half through one toolkit header, and a bfloat16 through another.
+bool defines_cuda_number_type(std::string_view file) {
+  return (file.starts_with("cuda_fp") || file.starts_with("cuda_bf")) &&
+         (file.ends_with(".h") || file.ends_with(".hpp"));
+}
+
 }  // namespace
 
 std::string_view name_of(Kind kind) { return row_of(kind).name; }
@@ -56,8 +62,9 @@ std::string identity_of(const Finding& finding) {
   if (finding.space) identity += fmt::format(" {}", ptx::name_of(*finding.space));
   bool has_line = false;
   for (const Frame& frame : finding.stack) {
-    const std::string_view file = frame.file;
-    identity += fmt::format(" {}:{}", file.substr(file.rfind('/') + 1), frame.line);
+    const std::string_view file = std::string_view(frame.file).substr(frame.file.rfind('/') + 1);
+    if (&frame != &finding.stack.back() && defines_cuda_number_type(file)) continue;
+    identity += fmt::format(" {}:{}", file, frame.line);
     has_line |= frame.line != 0;
   }
   if (has_line) return identity;

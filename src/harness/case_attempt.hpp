@@ -21,7 +21,6 @@ class CaseAttempt final : detail::CaseHost {
   CaseResult run();
 
   std::deque<CaseBuffer>& buffers() { return buffers_; }
-  // Whether the buffer matched a reference, which shows that it was written.
   bool was_compared(std::size_t buffer) const { return compared_[buffer]; }
 
  private:

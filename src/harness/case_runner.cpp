@@ -21,9 +21,9 @@ PoisonedPositions poisoned_outputs(CaseAttempt& attempt) {
   PoisonedPositions poisoned;
   for (std::size_t i = 0; i < attempt.buffers().size(); ++i) {
     CaseBuffer& buffer = attempt.buffers()[i];
-    if (buffer.role() != detail::Role::Output || buffer.is_partial() || attempt.was_compared(i)) {
-      continue;
-    }
+    // A comparison skips the poison in a partial output, and with it a wrong value that equals it.
+    const bool poison_matters = !buffer.is_partial() || attempt.was_compared(i);
+    if (buffer.role() != detail::Role::Output || !poison_matters) continue;
     std::vector<std::int64_t> positions = poisoned_positions(buffer);
     if (!positions.empty()) poisoned[i] = std::move(positions);
   }
@@ -43,7 +43,7 @@ void confirm_unwritten(CaseRequest request, const PoisonedPositions& suspects, C
   }
   for (const auto& [buffer, positions] : poisoned_outputs(attempt)) {
     const auto earlier = suspects.find(buffer);
-    if (earlier == suspects.end()) continue;
+    if (earlier == suspects.end() || attempt.buffers()[buffer].is_partial()) continue;
     std::vector<std::int64_t> unwritten;
     std::ranges::set_intersection(positions, earlier->second, std::back_inserter(unwritten));
     if (unwritten.empty()) continue;

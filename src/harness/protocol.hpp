@@ -41,7 +41,8 @@ struct RunCase {  // a search::Draw for each axis as it is drawn, then CaseRan
   search::Genome genome;
 };
 
-// Runs the `queue`, then mutations, until a limit is reached or a case has a new finding.
+// Runs the `queue`, then mutations, until a limit is reached, or a case has a new finding or is
+// kept. So the clock never decides what is lost with a worker.
 struct Fuzz {  // Slice
   std::uint64_t max_cases = 0;
   double max_seconds = 0;

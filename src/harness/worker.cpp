@@ -95,7 +95,7 @@ Message Worker::answer(const Fuzz& request) {
     slice.kept.push_back({search::config_of(result.outcome.draws), genome.data_seed});
   }
   for (std::uint64_t done = 0; done < request.max_cases && slice.seconds < request.max_seconds &&
-                               !slice.failing && !slice.device_lost;
+                               !slice.failing && !slice.device_lost && slice.kept.empty();
        ++done) {
     const bool is_queued = done < request.queue.size();
     const search::Genome genome =

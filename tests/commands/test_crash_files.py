@@ -46,6 +46,11 @@ def test_replay_says_fixed_different_or_stale(tilefuzz, crash):
         assert replay(tilefuzz, crash) == (3, ["stale"]), change
 
 
+def test_a_renamed_axis_is_stale_not_fixed(tilefuzz, crash):
+    crash.write_text(crash.read_text().replace('"threads": 32', '"block_size": 32'))
+    assert replay(tilefuzz, crash, "-DFIXED") == (3, ["stale"])
+
+
 def test_a_kind_that_the_device_cannot_see_is_stale_not_fixed(tilefuzz, crash):
     edit(crash, finding=json.loads(crash.read_text())["finding"] | {"kind": "race"})
     assert replay(tilefuzz, crash, "-DFIXED") == (3, ["stale"])

@@ -50,7 +50,7 @@ def test_the_same_seed_gives_the_same_run(tilefuzz):
 def test_the_next_run_starts_from_the_corpus_and_earlier_crashes(tilefuzz):
     first = fuzz(tilefuzz, trouble("two_faults"))
     corpus = list((tilefuzz.folder / "tilefuzz-out/two_faults/corpus").iterdir())
-    assert len(corpus) == first.report["targets"][0]["corpus"] > 3
+    assert len(corpus) == first.report["targets"][0]["corpus"] > 1
     corpus[0].write_text("{")
 
     # The smallest case and the two crash files: too few for a search to find both faults.
@@ -120,16 +120,26 @@ def test_faults_that_need_no_reference(tilefuzz, device, target, kind, config, t
     ("target", "status", "text"),
     [
         ("always_fails", 1, "even the smallest case fails"),
-        ("mostly_rejects", 0, 'rejected, mostly by: assume "round'),
+        ("mostly_rejects", 0, 'rejected, mostly by: assume "lucky key"'),
         ("always_rejects", 3, '300 of 300 cases were rejected, mostly by: assume "never"'),
         ("never_launches", 3, "no case launched a kernel"),
     ],
 )
 def test_a_suspect_harness_is_pointed_out(tilefuzz, target, status, text):
-    result = fuzz(tilefuzz, trouble(target), *(["--set", "key=1..1000000"] if status == 0 else []))
+    result = fuzz(tilefuzz, trouble(target))
     assert result.returncode == status
     assert text in result.stdout
     assert re.search(r"look at the harness, \S*troubles.cu:\d+", result.stdout)
+
+
+def test_only_points_that_ran_are_counted(tilefuzz):
+    (target,) = fuzz(tilefuzz, VECTORS, "-DFIXED", runs=4).report["targets"]
+    assert (target["points"], target["points_run"]) == (4, 2)
+
+
+def test_a_named_target_that_is_skipped_leaves_the_run_incomplete(tilefuzz):
+    result = fuzz(tilefuzz, "copy", "gemm_wgmma", "--arch", "sm_80", "--points", 1, runs=1)
+    assert (result.returncode, result.report["unchecked"][0]["what"]) == (3, "target gemm_wgmma")
 
 
 def test_set_narrows_both_kinds_of_axis(tilefuzz):

@@ -26,7 +26,7 @@ def assert_refused(result, *texts):
         (["fuzz", "--runs", "-5"], "-5 is not a number of at least 1"),
         (["fuzz", "--set", "m"], "AXIS=V1,V2"),
         (["fuzz", "--json", "/dev/null/r.json"], "cannot write to /dev/null"),
-        (["fuzz", VECTORS, "--set", "WIDTH=5"], "WIDTH (1, 3, 4, 8)"),
+        (["fuzz", VECTORS, "--set", "WIDTH=4,5"], "5 is not a value of WIDTH (1, 3, 4, 8)"),
         (["fuzz", trouble("correct"), "--set", "m=1"], 'no case has an axis "m"; the axes are: n'),
         (["fuzz", trouble("correct"), "--out", "/dev/null/out"], "/dev/null/out"),
         (["fuzz", trouble("draws_twice")], 'with n=1: axis "n" is drawn twice'),

@@ -35,6 +35,12 @@ TEST(Identity, DependsOnKindSpaceAndEveryLine) {
   }
 }
 
+TEST(Identity, IsOneForEveryElementType) {
+  Finding of_half = overrun_at("/cuda/cuda_fp16.hpp", 138);
+  of_half.stack.push_back({"dot.cu", 41});
+  EXPECT_EQ(identity_of(of_half), identity_of(overrun_at("dot.cu", 41)));
+}
+
 TEST(Identity, TellsKernelsApartWithoutLineInformation) {
   EXPECT_NE(identity_of(overrun_at("", 0, "dot<32>")), identity_of(overrun_at("", 0, "copy<32>")));
   EXPECT_EQ(identity_of(overrun_at("", 0, "dot<32>")), identity_of(overrun_at("", 0, "dot<64>")));

@@ -107,6 +107,26 @@ TEST_F(CaseTest, AnOutputMayEqualThePoison) {
   EXPECT_EQ(device_.cases, 2);
 }
 
+TEST_F(CaseTest, AReferenceThatEqualsThePoisonHidesNothing) {
+  EXPECT_THAT(problem([](Case& c) { c.expect_equal(c.output<int>("d", 1), std::vector{-1}); }),
+              HasSubstr("d[0] still holds its poison"));
+  EXPECT_THAT(problem([](Case& c) {
+                const auto d = c.output<int>("d", 2, partial());
+                d.data()[1] = -1;
+                c.expect_equal(d, std::vector{5, 5});
+              }),
+              HasSubstr("d[1] is -1, expected 5"));
+}
+
+TEST_F(CaseTest, ComparesBooleans) {
+  EXPECT_EQ(problem([](Case& c) {
+              Tensor<bool> expected(2);
+              expected[1] = true;
+              c.expect_equal(c.inout<bool>("d", 2, fill([](auto i) { return i == 1; })), expected);
+            }),
+            "");
+}
+
 TEST_F(CaseTest, FindsAChangedInput) {
   EXPECT_THAT(problem([](Case& c) { c.input<int>("a", 4, fill(3)).data()[2] = 8; }),
               HasSubstr("input a[2] changed from 3 to 8"));

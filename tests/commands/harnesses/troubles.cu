@@ -47,6 +47,7 @@ TILEFUZZ_TARGET(spins)(tf::Case& c) {
 TILEFUZZ_TARGET(two_faults)(tf::Case& c) {
   const int n = c.size("n", 1, 100);
   const int written = n > 80 ? n + 1 : n % 8 == 5 ? n - 1 : n;
+  if (written == n) one_tile_for_each_block<<<n, 1>>>(c.output<int>("tiles", n).data());
   number<<<1, 32>>>(c.output<int>("out", n).data(), written);
 }
 
@@ -70,8 +71,7 @@ TILEFUZZ_TARGET(writes_between_rows)(tf::Case& c) {
 TILEFUZZ_TARGET(always_fails)(tf::Case& c) { c.expect(run_correctly(c) < 0, "n is negative"); }
 
 TILEFUZZ_TARGET(mostly_rejects)(tf::Case& c) {
-  c.assume(c.integer("key", 0, 1'000'000) % 1000 == 0, "round key");
-  c.assume(c.integer("lock", 0, 1'000'000) % 1000 == 0, "round lock");
+  c.assume(c.input<int>("key", 1, tf::uniform(0, 29)).host()[0] == 0, "lucky key");
   run_correctly(c);
 }
 
