@@ -174,10 +174,10 @@ void Journal::add(Unchecked unchecked) {
   merge_into(state_->observations.unchecked, std::move(unchecked));
 }
 
-void Journal::add_refusal(Finding finding) {
+void Journal::add_refusal(Finding finding, bool is_seen) {
   if (state_->leaves_out(finding)) return;
   const auto held = state_->lock();
-  if (JournalFile* file = state_->file()) file->add_refusal(finding);
+  if (JournalFile* file = state_->file()) file->add_refusal(finding, is_seen);
   merge_into(state_->observations.findings, std::move(finding));
 }
 

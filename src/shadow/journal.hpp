@@ -66,8 +66,9 @@ class Journal {
   void add(Unchecked unchecked);
   // A call that CUDA refused, such as a launch. A harness always takes it as a finding. A program
   // may provoke one on purpose, so there it counts only if the program fails, or if it never
-  // learns of the error: call `note_errors_seen` when it does.
-  void add_refusal(Finding finding);
+  // learns of the error. It `is_seen` if the call itself returns the error; otherwise call
+  // `note_errors_seen` when the program asks for the last error.
+  void add_refusal(Finding finding, bool is_seen = false);
   void note_errors_seen();
   void count_launch();
   void count_fallback_sites(std::uint64_t sites);

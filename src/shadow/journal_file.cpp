@@ -72,7 +72,9 @@ void read_process(std::filesystem::path path, bool program_failed, Timeline& tim
     ++lines_read;
     const auto number = line.at("number").get<std::uint64_t>();
     const std::uint64_t repeats = number < counts->repeats.size() ? counts->repeats[number] : 0;
-    if (line.contains("refusal") && number < counts->lines_seen && !program_failed) continue;
+    const bool is_seen =
+        line.contains("refusal") && (line.at("seen").get<bool>() || number < counts->lines_seen);
+    if (is_seen && !program_failed) continue;
     if (line.contains("suppressed_by")) {
       ++all.suppressed[line.at("suppressed_by").get<int>()];
     } else if (line.contains("skipped")) {
@@ -115,10 +117,10 @@ void JournalFile::add(const Unchecked& unchecked) {
   if (!count_repeat(key, unchecked.count)) append(std::move(key), {{"unchecked", unchecked}});
 }
 
-void JournalFile::add_refusal(const Finding& finding) {
-  std::string key = identity_of(finding);
+void JournalFile::add_refusal(const Finding& finding, bool is_seen) {
+  std::string key = (is_seen ? "seen " : "unseen ") + identity_of(finding);
   if (count_repeat(key, finding.count)) return;
-  append(std::move(key), {{"finding", finding}, {"refusal", true}});
+  append(std::move(key), {{"finding", finding}, {"refusal", true}, {"seen", is_seen}});
 }
 
 void JournalFile::add_left_out(const Finding& finding, const Suppression* suppression) {

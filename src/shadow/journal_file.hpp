@@ -25,7 +25,7 @@ class JournalFile {
 
   void add(const Finding& finding);
   void add(const Unchecked& unchecked);
-  void add_refusal(const Finding& finding);
+  void add_refusal(const Finding& finding, bool is_seen);
   // A finding that `suppression` matched, or without one, whose kind is out of scope.
   void add_left_out(const Finding& finding, const Suppression* suppression);
   void note_errors_seen();

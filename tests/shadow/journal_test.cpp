@@ -89,6 +89,16 @@ TEST_F(JournalFolder, ARefusalCountsIfUnseenOrIfTheProgramFails) {
   EXPECT_EQ(journal.take().findings.size(), 1);
 }
 
+TEST_F(JournalFolder, ASeenRefusalDoesNotHideAnEarlierOne) {
+  Journal journal(folder);
+  journal.add_refusal(found_at(1, Kind::ApiError));
+  journal.add_refusal(found_at(2, Kind::ApiError), /*is_seen=*/true);
+  const Observations all = read_journals(folder);
+  ASSERT_EQ(all.findings.size(), 1);
+  EXPECT_EQ(all.findings[0].stack[0].line, 1);
+  EXPECT_EQ(read_journals(folder, /*program_failed=*/true).findings.size(), 2);
+}
+
 TEST(SiteKey, DependsOnEachPart) {
   const std::uint64_t key = site_key("k", 1, "ld", 1);
   EXPECT_EQ(key, site_key("k", 1, "ld", 1));

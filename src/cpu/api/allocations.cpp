@@ -1,5 +1,7 @@
 #include "cpu/api/allocations.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "cpu/api/device_state.hpp"
@@ -22,10 +24,25 @@ shadow::Object object_for(const Allocation& allocation, std::uint64_t base) {
   return object;
 }
 
+// Graph memory stays out of the quarantine, which would give its address away.
+void set_graph_memory_freed(std::uint64_t base, bool freed) {
+  shadow::Object object = deref(machine().memory().objects().find(base));
+  object.freed = freed;
+  object.freed_at = freed ? shadow::HostStack::capture() : shadow::HostStack{};
+  machine().memory().adopt(std::move(object));
+}
+
+void adopt_part_of(shadow::Object object, std::uint64_t start, std::uint64_t end) {
+  if (start == end) return;
+  object.bounds = {.base = start, .size_bytes = end - start};
+  machine().memory().adopt(std::move(object));
+}
+
 }  // namespace
 
 void Allocations::add(std::uint64_t base, Allocation allocation) {
   by_base_.emplace(base, allocation);
+  freed_by_reset_.erase(base);
   bytes_by_pool_[allocation.pool] += allocation.size_bytes;
   if (is_on_device(allocation.kind)) {
     device_bytes_ += allocation.size_bytes;
@@ -58,20 +75,25 @@ MemoryKind Allocations::kind_to_free(std::uint64_t base) const {
   if (const auto entry = by_base_.find(base); entry != by_base_.end()) return entry->second.kind;
   const shadow::ObjectTable& objects = machine().memory().objects();
   // Destructors often free what a reset has already taken, and CUDA only returns an error.
-  require(!was_reset_ || objects.find(base) != nullptr);
+  require(!was_reset_ || (objects.find(base) != nullptr && !freed_by_reset_.contains(base)));
   if (auto fault = shadow::judge_free(current_call(), base, objects)) {
     shadow::Journal::of_process().add(std::move(*fault));
   }
   throw Failure{cudaErrorInvalidValue};
 }
 
+void Allocations::revive_graph_memory(void* pointer) {
+  if (pointer != nullptr) set_graph_memory_freed(address_of(pointer), false);
+}
+
 void Allocations::free_device(void* pointer) {
   if (pointer == nullptr) return;
   const std::uint64_t base = address_of(pointer);
   const MemoryKind kind = kind_to_free(base);
-  if (kind == MemoryKind::OfGraph) return;
-  if (kind == MemoryKind::Pinned) refuse("pinned host memory is freed with cudaFreeHost");
-  if (kind == MemoryKind::Registered) refuse("the address is that of registered host memory");
+  if (kind == MemoryKind::OfGraph) return set_graph_memory_freed(base, true);
+  if (kind == MemoryKind::Pinned) refuse_as_bug("pinned host memory is freed with cudaFreeHost");
+  if (kind == MemoryKind::Registered)
+    refuse_as_bug("the address is that of registered host memory");
   forget(base);
   machine().memory().free(base, shadow::HostStack::capture());
 }
@@ -79,11 +101,20 @@ void Allocations::free_device(void* pointer) {
 void Allocations::free_pinned(void* pointer) {
   if (pointer == nullptr) return;
   const std::uint64_t base = address_of(pointer);
-  if (kind_to_free(base) != MemoryKind::Pinned) refuse("the allocation is not pinned host memory");
+  if (kind_to_free(base) != MemoryKind::Pinned)
+    refuse_as_bug("the allocation is not pinned host memory");
   forget(base);
   machine().memory().free(base, shadow::HostStack::capture());
 }
 
+bool Allocations::is_registered(std::uint64_t address) const {
+  const auto above = by_base_.upper_bound(address);
+  if (above == by_base_.begin()) return false;
+  const auto& [base, allocation] = *std::prev(above);
+  return allocation.kind == MemoryKind::Registered && address - base < allocation.size_bytes;
+}
+
+// Ranges that touch are one object, since the end of one cannot be told from the start of the next.
 void Allocations::register_host(void* pointer, std::uint64_t size_bytes, unsigned flags) {
   const std::uint64_t base = address_of(pointer);
   require(base != 0 && size_bytes != 0 && !machine().memory().is_device_address(base));
@@ -92,7 +123,15 @@ void Allocations::register_host(void* pointer, std::uint64_t size_bytes, unsigne
     require(last->first + last->second.size_bytes <= base, cudaErrorHostMemoryAlreadyRegistered);
   }
   const Allocation allocation{MemoryKind::Registered, size_bytes, flags};
-  machine().memory().adopt(object_for(allocation, base));
+  shadow::Object object = object_for(allocation, base);
+  for (const std::uint64_t beside : {base - 1, base + size_bytes}) {
+    if (!is_registered(beside)) continue;
+    const shadow::Bounds neighbour = deref(machine().memory().objects().find(beside)).bounds;
+    machine().memory().release(neighbour.base);
+    object.bounds.base = std::min(object.bounds.base, neighbour.base);
+    object.bounds.size_bytes += neighbour.size_bytes;
+  }
+  machine().memory().adopt(std::move(object));
   add(base, allocation);
 }
 
@@ -101,13 +140,28 @@ void Allocations::unregister_host(void* pointer) {
   const auto entry = by_base_.find(base);
   require(entry != by_base_.end() && entry->second.kind == MemoryKind::Registered,
           cudaErrorHostMemoryNotRegistered);
+  const shadow::Object whole = deref(machine().memory().objects().find(base));
+  machine().memory().release(whole.bounds.base);
+  adopt_part_of(whole, whole.bounds.base, base);
+  adopt_part_of(whole, base + entry->second.size_bytes,
+                whole.bounds.base + whole.bounds.size_bytes);
   forget(base);
-  machine().memory().release(base);
 }
 
 void Allocations::reset() {
-  for (const auto& [base, allocation] : by_base_) machine().memory().release(base);
+  std::set<std::uint64_t> freed = std::move(freed_by_reset_);
+  for (const auto& [base, allocation] : by_base_) {
+    if (allocation.kind == MemoryKind::Registered) {
+      machine().memory().release(base);
+      continue;
+    }
+    // Only a live object can enter the quarantine.
+    if (allocation.kind == MemoryKind::OfGraph) set_graph_memory_freed(base, false);
+    machine().memory().free(base, shadow::HostStack::capture());
+    freed.insert(base);
+  }
   *this = {};
+  freed_by_reset_ = std::move(freed);
   was_reset_ = true;
 }
 
@@ -118,13 +172,12 @@ PointerFacts Allocations::facts_of(const void* pointer) const {
   const std::uint64_t base = object->bounds.base;
   if (address != base && address == base + object->bounds.size_bytes) return {};
 
-  const auto entry = by_base_.find(base);
-  if (entry == by_base_.end()) {
+  if (!by_base_.contains(base)) {
     const bool is_managed =
         object->kind == shadow::ObjectKind::Variable && the<Modules>().is_managed_variable(base);
     return {object, is_managed ? cudaMemoryTypeManaged : cudaMemoryTypeDevice};
   }
-  const Allocation& allocation = entry->second;
+  const Allocation& allocation = std::prev(by_base_.upper_bound(address))->second;
   if (is_on_device(allocation.kind)) return {object, cudaMemoryTypeDevice};
   return {object,
           allocation.kind == MemoryKind::Managed ? cudaMemoryTypeManaged : cudaMemoryTypeHost,

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 
 #include "cpu/api/call.hpp"
 #include "shadow/object.hpp"
@@ -14,7 +15,7 @@ enum class MemoryKind : std::uint8_t {
   Managed,
   Pinned,
   Registered,  // the program's own memory
-  OfGraph,     // every launch of its graph allocates it again, so a free leaves it in place
+  OfGraph,     // every launch of its graph allocates it again, so it keeps its address when freed
 };
 
 struct Allocation {
@@ -34,6 +35,8 @@ class Allocations {
  public:
   // Null for a size of 0.
   void* allocate(Allocation allocation);
+  // What a graph's allocation node does at each launch.
+  void revive_graph_memory(void* pointer);
   void free_device(void* pointer);
   void free_pinned(void* pointer);
   void register_host(void* pointer, std::uint64_t size_bytes, unsigned flags);
@@ -50,12 +53,14 @@ class Allocations {
   void add(std::uint64_t base, Allocation allocation);
   void forget(std::uint64_t base);
   MemoryKind kind_to_free(std::uint64_t base) const;
+  bool is_registered(std::uint64_t address) const;
 
   std::map<std::uint64_t, Allocation> by_base_;
   std::map<cudaMemPool_t, std::uint64_t> bytes_by_pool_;
   std::uint64_t device_bytes_ = 0;
   std::uint64_t shared_with_host_ = 0;
   bool was_reset_ = false;
+  std::set<std::uint64_t> freed_by_reset_;  // bases
 };
 
 }  // namespace tilefuzz::cpu::api

@@ -95,9 +95,13 @@ void call_back(const std::function<void()>& callback) {
 }
 
 void refuse(std::string_view reason, cudaError_t error) {
-  shadow::Journal& journal = shadow::Journal::of_process();
-  journal.add_refusal(shadow::refused_call(current_call(), reason));
-  journal.note_errors_seen();
+  shadow::Journal::of_process().add_refusal(shadow::refused_call(current_call(), reason),
+                                            /*is_seen=*/true);
+  throw Failure{error};
+}
+
+void refuse_as_bug(std::string_view reason, cudaError_t error) {
+  shadow::Journal::of_process().add(shadow::refused_call(current_call(), reason));
   throw Failure{error};
 }
 

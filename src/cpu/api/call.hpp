@@ -82,6 +82,8 @@ void call_back(const std::function<void()>& callback);
 
 // End the call with an error that a correct program does not get, and tell the journal why.
 [[noreturn]] void refuse(std::string_view reason, cudaError_t error = cudaErrorInvalidValue);
+// The same for a copy, memset or free, which is a finding even if the program sees the error.
+[[noreturn]] void refuse_as_bug(std::string_view reason, cudaError_t error = cudaErrorInvalidValue);
 // End the call, or one `feature` of it, as unchecked.
 [[noreturn]] void unsupported(std::string_view feature = {});
 

@@ -37,12 +37,10 @@ void judge_launch(const Function& function, const LaunchRequest& request) {
   if (!broken) return;
 
   const auto limit = broken->of;
-  shadow::Journal& journal = shadow::Journal::of_process();
-  journal.add_refusal(shadow::refused_launch(attributes_of(function).name, std::move(*broken)));
   // Ignoring the error of an empty grid loses no work.
-  if (request.returns_error || limit == shadow::BrokenLimit::Of::EmptyGrid) {
-    journal.note_errors_seen();
-  }
+  const bool is_seen = request.returns_error || limit == shadow::BrokenLimit::Of::EmptyGrid;
+  shadow::Journal::of_process().add_refusal(
+      shadow::refused_launch(attributes_of(function).name, std::move(*broken)), is_seen);
   throw Failure{error_for(limit)};
 }
 

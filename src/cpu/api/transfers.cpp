@@ -27,14 +27,19 @@ void end_call_at(std::optional<Finding> fault) {
   throw Failure{cudaErrorInvalidValue};
 }
 
+void require_direction(bool is_valid) {
+  if (!is_valid)
+    refuse_as_bug("the direction is not valid for this copy", cudaErrorInvalidMemcpyDirection);
+}
+
 // Addresses are unified, so device memory is judged whichever side the call says that it is.
 void judge_side(const Rows& rows, const cudaExtent& extent, bool is_write, bool said_on_device) {
   const char* side = is_write ? "destination" : "source";
-  if (rows.start == nullptr) refuse(fmt::format("the {} is null", side));
+  if (rows.start == nullptr) refuse_as_bug(fmt::format("the {} is null", side));
   if (extent.height > 1 && rows.row_pitch_bytes < extent.width) {
-    refuse(fmt::format("the {}'s pitch must be at least the width of {} bytes, and is {}", side,
-                       extent.width, rows.row_pitch_bytes),
-           cudaErrorInvalidPitchValue);
+    refuse_as_bug(fmt::format("the {}'s pitch must be at least the width of {} bytes, and is {}",
+                              side, extent.width, rows.row_pitch_bytes),
+                  cudaErrorInvalidPitchValue);
   }
   const GlobalMemory& memory = machine().memory();
   const std::uint64_t address = address_of(rows.start);
@@ -54,7 +59,7 @@ void judge_side(const Rows& rows, const cudaExtent& extent, bool is_write, bool 
         current_call(), access, deref(memory.objects().with_pieces().nearest(address))));
   }
   const shadow::Object* registered = memory.objects().find(address);
-  if (registered == nullptr) refuse(fmt::format("the {} is not device memory", side));
+  if (registered == nullptr) refuse_as_bug(fmt::format("the {} is not device memory", side));
   end_call_at(shadow::judge_host_access(current_call(), access, *registered));
 }
 
@@ -92,7 +97,7 @@ void* place_in_symbol(const void* symbol, std::uint64_t size_bytes, std::uint64_
 }  // namespace
 
 Work copy_work(Rows to, Rows from, cudaExtent extent, cudaMemcpyKind kind) {
-  require(kind <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
+  require_direction(kind <= cudaMemcpyDefault);
   const auto copy = [=] {
     if (is_empty(extent)) return;
     const bool within_device = kind == cudaMemcpyDeviceToDevice;
@@ -119,16 +124,14 @@ Work copy_work(const cudaMemcpy3DParms& copy) {
 
 Work copy_to_symbol_work(const void* symbol, const void* from, std::uint64_t size_bytes,
                          std::uint64_t offset_bytes, cudaMemcpyKind kind) {
-  require(kind != cudaMemcpyDeviceToHost && kind != cudaMemcpyHostToHost,
-          cudaErrorInvalidMemcpyDirection);
+  require_direction(kind != cudaMemcpyDeviceToHost && kind != cudaMemcpyHostToHost);
   return copy_work(place_in_symbol(symbol, size_bytes, offset_bytes, kDestination), from,
                    size_bytes, kind);
 }
 
 Work copy_from_symbol_work(void* to, const void* symbol, std::uint64_t size_bytes,
                            std::uint64_t offset_bytes, cudaMemcpyKind kind) {
-  require(kind != cudaMemcpyHostToDevice && kind != cudaMemcpyHostToHost,
-          cudaErrorInvalidMemcpyDirection);
+  require_direction(kind != cudaMemcpyHostToDevice && kind != cudaMemcpyHostToHost);
   return copy_work(to, place_in_symbol(symbol, size_bytes, offset_bytes, kSource), size_bytes,
                    kind);
 }
@@ -136,7 +139,9 @@ Work copy_from_symbol_work(void* to, const void* symbol, std::uint64_t size_byte
 Work fill_work(Rows to, cudaExtent extent, std::uint32_t value, std::uint32_t element_bytes) {
   require(element_bytes == 1 || element_bytes == 2 || element_bytes == 4);
   require(address_of(to.start) % element_bytes == 0);
-  require(extent.height <= 1 || to.row_pitch_bytes >= extent.width);
+  if (extent.height > 1 && to.row_pitch_bytes < extent.width) {
+    refuse_as_bug("the destination's pitch is less than the width");
+  }
   const auto fill = [=] {
     if (is_empty(extent)) return;
     judge_side(to, extent, kDestination, /*said_on_device=*/true);

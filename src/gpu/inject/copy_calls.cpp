@@ -105,18 +105,25 @@ std::optional<Finding> judge(Session& session, std::string_view call, const Host
 
 // A bad copy goes ahead: the driver refuses one that leaves the red zone.
 Sequel before_copy(Session& session, const Call& call, CUstream stream, const Accesses& accesses) {
+  bool is_reported = false;
   for (const HostAccess& access : accesses) {
     if (std::optional<Finding> finding = judge(session, call.name, access)) {
       session.collect();
       session.journal.add(std::move(*finding));
+      is_reported = true;
       break;
     }
   }
   if (session.is_harness() && !is_capturing(stream)) {
     if (const auto context = session.context_of(stream)) context->memory().before_work(stream);
   }
-  if (call.name.ends_with("Async")) return {};
-  return on_success([&session] { session.collect(); });
+  return [&session, is_reported, name = call.name](CUresult& result) {
+    if (result == CUDA_SUCCESS && !name.ends_with("Async")) session.collect();
+    if (result != CUDA_ERROR_INVALID_VALUE || is_reported) return;
+    session.collect();
+    session.journal.add(shadow::refused_call(
+        name, "a pointer, a pitch or the direction is not valid for this call"));
+  };
 }
 
 template <class Arguments>

@@ -47,11 +47,11 @@ class Attempt {
     }
     const shadow::BrokenLimit limit =
         broken_limit(launch_, function).value_or(shadow::BrokenLimit{.message = explain(result)});
-    session_.journal.add_refusal(shadow::refused_launch(ptx::readable_name(kernel_->name), limit));
     const bool through_runtime = launch_.handle != kernel_->function;
-    if (!may_be_chevrons || !through_runtime || limit.of == shadow::BrokenLimit::Of::EmptyGrid) {
-      session_.journal.note_errors_seen();
-    }
+    const bool is_seen =
+        !may_be_chevrons || !through_runtime || limit.of == shadow::BrokenLimit::Of::EmptyGrid;
+    session_.journal.add_refusal(shadow::refused_launch(ptx::readable_name(kernel_->name), limit),
+                                 is_seen);
   }
 
  private:

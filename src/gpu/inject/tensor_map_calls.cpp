@@ -37,8 +37,8 @@ Sequel on_encode_tiled(Session& session, const Call& call) {
     if (result != CUDA_SUCCESS) {
       if (kills_context(result)) return;
       session.journal.add_refusal(
-          shadow::refused_call(name, model.map ? explain(result) : model.broken_rule));
-      session.journal.note_errors_seen();
+          shadow::refused_call(name, model.map ? explain(result) : model.broken_rule),
+          /*is_seen=*/true);
       return;
     }
     session.add_tensor_map(bytes_of(args.tensorMap), model.map.value_or(kOpaqueMap));

@@ -82,6 +82,9 @@ TEST_F(GraphOfDigits, MemoryThatAGraphOwnsLivesInEveryLaunch) {
   ASSERT_SUCCEEDS(cudaGraphInstantiate(&executable, graph));
   EXPECT_EQ(result_of_launch(), 10);
   EXPECT_EQ(result_of_launch(), 10);
+
+  EXPECT_EQ(cudaMemset(scratch, 0, 1), cudaErrorInvalidValue);
+  EXPECT_EQ(only_finding().kind, Kind::UseAfterFree);
 }
 
 }  // namespace

@@ -106,6 +106,25 @@ TEST_F(Memory, MappingsThatTouchAreOneObjectUntilOneGoes) {
   ASSERT_SUCCEEDS(cuMemAddressFree(range, 3 * granule));
 }
 
+TEST_F(Memory, RegisteredRangesThatTouchAreOneObjectUntilOneGoes) {
+  std::array<int, 12> own{};
+  for (const int first : {0, 8, 4}) ASSERT_SUCCEEDS(cudaHostRegister(&own.at(first), 16, 0));
+  ASSERT_SUCCEEDS(cudaMemset(own.data(), 0, sizeof own));
+  ASSERT_SUCCEEDS(cudaHostUnregister(&own[4]));
+  ASSERT_SUCCEEDS(cudaMemset(own.data(), 0, 16));
+  ASSERT_SUCCEEDS(cudaMemset(&own[8], 0, 16));
+  EXPECT_EQ(cudaMemset(own.data(), 0, 20), cudaErrorInvalidValue);
+  EXPECT_EQ(only_finding().kind, Kind::OutOfBounds);
+}
+
+TEST_F(Memory, AfterAResetAUseIsAFindingAndAFreeIsNot) {
+  ASSERT_SUCCEEDS(cudaDeviceReset());
+  EXPECT_EQ(cudaFree(value), cudaErrorInvalidValue);
+  EXPECT_TRUE(device.end_case().findings.empty());
+  EXPECT_EQ(cudaMemset(value, 0, sizeof(int)), cudaErrorInvalidValue);
+  EXPECT_EQ(only_finding().kind, Kind::UseAfterFree);
+}
+
 TEST_F(Memory, PointersKnowTheirKind) {
   const auto type_of = [](const void* pointer) {
     cudaPointerAttributes attributes{};

@@ -55,7 +55,8 @@ Work kernel_node_work(const Parameters& node) {
 
 Work graph_allocation_work(std::uint64_t size_bytes, void*& pointer) {
   pointer = the<Allocations>().allocate({MemoryKind::OfGraph, size_bytes});
-  return {cudaGraphNodeTypeMemAlloc};
+  return {cudaGraphNodeTypeMemAlloc,
+          [pointer] { the<Allocations>().revive_graph_memory(pointer); }};
 }
 
 Work wait_work(cudaEvent_t event) {

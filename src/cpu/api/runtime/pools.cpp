@@ -43,7 +43,9 @@ TILEFUZZ_EXPORT cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t size_
         is_captured ? Allocation{MemoryKind::OfGraph, size_bytes}
                     : Allocation{.size_bytes = size_bytes, .pool = pool});
     note_use(pool, attributes);
-    the<Streams>().submit(stream, {cudaGraphNodeTypeMemAlloc});
+    if (!is_captured) return;
+    const auto revive = [memory = *pointer] { the<Allocations>().revive_graph_memory(memory); };
+    the<Streams>().submit(stream, {cudaGraphNodeTypeMemAlloc, revive});
   });
 }
 
