@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import atomic_forms
 import matrix_forms
 import scalar_forms
 from form import Form
@@ -21,6 +22,7 @@ FAMILIES: dict[str, Callable[[], list[Form]]] = {
         scalar_forms.convert_integers,
         scalar_forms.convert_floats,
         scalar_forms.collective,
+        atomic_forms.atomic,
         matrix_forms.load_and_store,
         matrix_forms.mma,
         matrix_forms.sparse_mma,
