@@ -63,6 +63,7 @@ std::string reason_to_skip(const search::Target& target,
   if (target.allowed.empty()) return "TILEFUZZ_WHERE allows none of its points";
   if (!target.points_within(constraints).empty()) return {};
   std::vector<std::string> axes;
+  axes.reserve(target.axes.size());
   for (const search::CompileAxis& axis : target.axes) {
     axes.push_back(fmt::format("{} ({})", axis.name, search::Domain{axis.values}.text()));
   }

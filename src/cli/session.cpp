@@ -72,6 +72,7 @@ std::vector<std::string> words_of(const build::UserFlags& flags) {
     return fs::absolute(folder).lexically_normal().string();
   };
   std::vector<std::string> words;
+  words.reserve(flags.defines.size());
   for (const std::string& define : flags.defines) words.push_back("-D" + define);
   for (const std::string& folder : flags.include_folders) words.push_back("-I" + absolute(folder));
   for (const std::string& folder : flags.library_folders) words.push_back("-L" + absolute(folder));

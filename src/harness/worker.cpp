@@ -32,7 +32,7 @@ void Worker::serve() {
     Message reply;
     try {
       reply = std::visit(
-          [this](const auto& held) -> Message {
+          [&](const auto& held) -> Message {
             if constexpr (requires { this->answer(held); }) {
               return answer(held);
             } else {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 
@@ -18,8 +19,8 @@ std::string without_blanks(std::string text) {
 std::optional<double> real_number(std::string_view text) {
   if (text == "true" || text == "false") return text == "true" ? 1 : 0;
   double number = 0;
-  const char* const end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data(), end, number);
+  const char* const end = std::to_address(text.end());
+  const auto parsed = std::from_chars(std::to_address(text.begin()), end, number);
   return parsed.ec == std::errc() && parsed.ptr == end ? std::optional(number) : std::nullopt;
 }
 

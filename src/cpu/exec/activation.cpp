@@ -19,7 +19,8 @@ void Activation::start(const Routine& code, Activation* from, const Op* by) {
   frame_address = from == nullptr ? kFirstLocalAddress
                                   : align_up(from->stack_top, kFrameGapBytes) + kFrameGapBytes;
   stack_top = frame_address + code.frame_span_bytes;
-  stack_bytes = (from == nullptr ? 0 : from->stack_bytes) + code.zeroed_frame_bytes;
+  // The limit is there for runaway calls. Under -G, a CUTLASS kernel's own frame can exceed it.
+  stack_bytes = from == nullptr ? 0 : from->stack_bytes + code.zeroed_frame_bytes;
 
   // Zeroes keep a run the same whatever ran before it.
   registers = storage.reserve(code.register_bytes + std::size_t{code.frame_bytes} * kWarpSize +

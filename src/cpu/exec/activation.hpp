@@ -36,7 +36,7 @@ struct Activation {
   std::byte* frames = nullptr;  // Routine::frame_bytes for each lane
   std::uint32_t frame_address = 0;
   std::uint32_t stack_top = 0;
-  std::uint32_t stack_bytes = 0;  // of one thread, up to and with this frame
+  std::uint32_t stack_bytes = 0;  // of one thread's called frames, with this one
   std::list<StackAllocation> allocations;
   Storage storage;
 };
