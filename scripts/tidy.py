@@ -38,6 +38,7 @@ def cuda_commands(files: set[Path], toolkit: Path) -> list[list[str]]:
         *("-xcuda", "--cuda-host-only", "--cuda-gpu-arch=sm_90a"),
         *(f"--cuda-path={toolkit}", f"-isystem{toolkit}/include/cccl", "-Wno-unknown-cuda-version"),
         *(f"-I{ROOT}/include", f"-I{ROOT}/src", "-DTILEFUZZ_CHECKED", '-DTILEFUZZ_ARCH="sm_90a"'),
+        "-DTILEFUZZ_DESCRIBE=1",  # one point of each target
     ]
     # The guards' runtime is the project's own code. The rest must build as a user's harness does.
     return [

@@ -1,6 +1,7 @@
 // Targets that each go wrong in one way, in the harness or in the kernel.
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -60,7 +61,7 @@ TILEFUZZ_TARGET(forgets_to_wrap)(tf::Case& c) {
   int sm_count = 0;
   cudaDeviceGetAttribute(&sm_count, cudaDevAttrMultiProcessorCount, 0);
   const int tiles = c.size("tiles", 1, 8);
-  one_tile_for_each_block<<<min(tiles, sm_count), 1>>>(c.output<int>("out", tiles).data());
+  one_tile_for_each_block<<<std::min(tiles, sm_count), 1>>>(c.output<int>("out", tiles).data());
 }
 
 TILEFUZZ_TARGET(writes_between_rows)(tf::Case& c) {

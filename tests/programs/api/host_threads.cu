@@ -5,6 +5,7 @@ int main() {
   constexpr int kThreads = 4;
   int* all = counting(kThreads * kCount);
   std::vector<std::thread> threads;
+  threads.reserve(kThreads);
   for (int t = 0; t < kThreads; ++t) {
     threads.emplace_back([part = all + t * kCount] {
       for (int round = 0; round < 50; ++round) {
