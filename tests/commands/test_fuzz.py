@@ -47,17 +47,23 @@ def test_the_same_seed_gives_the_same_run(tilefuzz):
     assert outcome("first") == outcome("second", "--jobs", 1)
 
 
-def test_the_next_run_starts_from_the_corpus_and_earlier_crashes(tilefuzz):
-    first = fuzz(tilefuzz, trouble("two_faults"))
-    corpus = list((tilefuzz.folder / "tilefuzz-out/two_faults/corpus").iterdir())
-    assert len(corpus) == first.report["targets"][0]["corpus"] > 1
+def test_the_next_run_starts_from_the_corpus(tilefuzz):
+    first = fuzz(tilefuzz, trouble("correct"))
+    corpus = list((tilefuzz.folder / "tilefuzz-out/correct/corpus").iterdir())
+    assert len(corpus) == first.report["targets"][0]["corpus"] > 3
     corpus[0].write_text("{")
 
+    second = fuzz(tilefuzz, trouble("correct"), runs=1)
+    assert second.report["targets"][0]["corpus"] == len(corpus) - 1
+    assert f"{corpus[0].name}: it is not valid JSON" in second.stdout
+
+
+def test_the_next_run_replays_earlier_crashes_first(tilefuzz):
+    first = fuzz(tilefuzz, trouble("two_faults"))
     # The smallest case and the two crash files: too few for a search to find both faults.
     second = fuzz(tilefuzz, trouble("two_faults"), runs=3)
+    assert len(second.findings) == 2
     assert {f["crash_file"] for f in second.findings} == {f["crash_file"] for f in first.findings}
-    assert second.report["targets"][0]["corpus"] == len(corpus) + 1
-    assert f"{corpus[0].name}: it is not valid JSON" in second.stdout
 
 
 def test_the_search_goes_on_after_a_finding(tilefuzz, device):
