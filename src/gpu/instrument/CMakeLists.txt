@@ -2,9 +2,10 @@
 set(runtime_source "${CMAKE_CURRENT_SOURCE_DIR}/runtime/runtime.cu")
 foreach(sm 75 90)
   set(stem "${CMAKE_CURRENT_BINARY_DIR}/runtime_${sm}")
+  # The depfile names its target without a folder, because nvcc does not escape spaces there.
   add_custom_command(OUTPUT "${stem}.inc"
     COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -std=c++20 -arch=compute_${sm} -rdc=true -ptx
-            "-I${PROJECT_SOURCE_DIR}/src" -MD -MF "${stem}.d" -MT "${stem}.inc"
+            "-I${PROJECT_SOURCE_DIR}/src" -MD -MF "${stem}.d" -MT runtime_${sm}.inc
             "${runtime_source}" -o "${stem}.ptx"
     COMMAND "${CMAKE_COMMAND}" "-DINPUT=${stem}.ptx" "-DOUTPUT=${stem}.inc"
             -P "${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake"
