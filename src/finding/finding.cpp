@@ -40,6 +40,16 @@ bool defines_cuda_number_type(std::string_view file) {
          (file.ends_with(".h") || file.ends_with(".hpp"));
 }
 
+std::string lines_of(const std::vector<Frame>& stack) {
+  std::string lines;
+  for (const Frame& frame : stack) {
+    const std::string_view file = std::string_view(frame.file).substr(frame.file.rfind('/') + 1);
+    if (&frame != &stack.back() && defines_cuda_number_type(file)) continue;
+    lines += fmt::format(" {}:{}", file, frame.line);
+  }
+  return lines;
+}
+
 }  // namespace
 
 std::string_view name_of(Kind kind) { return row_of(kind).name; }
@@ -60,14 +70,12 @@ bool needs_history(Kind kind) { return row_of(kind).needs_history; }
 std::string identity_of(const Finding& finding) {
   std::string identity(name_of(finding.kind));
   if (finding.space) identity += fmt::format(" {}", ptx::name_of(*finding.space));
-  bool has_line = false;
-  for (const Frame& frame : finding.stack) {
-    const std::string_view file = std::string_view(frame.file).substr(frame.file.rfind('/') + 1);
-    if (&frame != &finding.stack.back() && defines_cuda_number_type(file)) continue;
-    identity += fmt::format(" {}:{}", file, frame.line);
-    has_line |= frame.line != 0;
+  if (std::ranges::any_of(finding.stack, [](const Frame& frame) { return frame.line != 0; })) {
+    const std::string lines = lines_of(finding.stack);
+    if (finding.kind != Kind::Race || finding.related.empty()) return identity + lines;
+    // Either access of a race may come second.
+    return identity + std::min(lines, lines_of(finding.related.front().stack));
   }
-  if (has_line) return identity;
 
   // Without line information, only the kernel and the instruction tell two faults apart.
   if (finding.kernel.empty()) return fmt::format("{} {}", identity, finding.message);

@@ -47,6 +47,13 @@ struct Access {
   std::uint64_t address = 0;
 };
 
+// How an object is indexed, so that a report can say a[17, 64] and draw its rows.
+struct Indexing {
+  std::uint32_t element_bytes = 0;  // 0 where that is not known
+  std::vector<std::int64_t> shape;
+  std::vector<std::int64_t> strides;  // in elements
+};
+
 // The object that an access was judged against.
 struct Subject {
   std::string name;
@@ -54,6 +61,7 @@ struct Subject {
   std::int64_t offset_bytes = 0;  // of the access, from the object's start
   std::vector<Frame> allocated_at;
   std::vector<Frame> freed_at;
+  Indexing indexing;
 };
 
 // Who committed the fault, within the first block that did.
@@ -61,6 +69,27 @@ struct Threads {
   std::array<std::uint32_t, 3> block{};
   std::uint32_t warps = 0;  // bit i: warp i of that block
   ptx::LaneMask lanes = 0;  // over all those warps
+};
+
+// Bytes that some lanes of one warp touched, or would have touched, in one instruction.
+struct Touch {
+  ptx::LaneMask lanes = 0;
+  std::int64_t offset_bytes = 0;  // from the start of the finding's object
+  std::uint64_t size_bytes = 0;
+  bool is_at_fault = false;
+
+  bool operator==(const Touch&) const = default;
+};
+
+// Another instruction with a part in a fault, such as the other access of a race.
+struct RelatedPlace {
+  std::string
+      label;  // reads well before " at gemm.cu:88": "the earlier write", "used as an address"
+  std::vector<Frame> stack;
+  std::string instruction;
+  std::optional<Threads> threads;
+  std::vector<Touch> touches;
+  std::vector<std::string> source_lines;  // the text at each frame; a device leaves it empty
 };
 
 struct Finding {
@@ -79,6 +108,8 @@ struct Finding {
   std::string cure;  // empty unless the cause is certain
   // Faults later in the same launch, which may only follow from this one: one line each.
   std::vector<std::string> consequences;
+  std::vector<RelatedPlace> related;
+  std::vector<Touch> touches;  // of the first warp at fault, the first time
 };
 
 // Equal for the same fault met again: the same kind in the same space at the same source lines,

@@ -63,7 +63,10 @@ bool Suppression::matches(const Finding& finding) const {
   };
   return matches_frame({.function = finding.kernel}) ||
          std::ranges::any_of(finding.stack, matches_frame) ||
-         std::ranges::any_of(finding.launched_at, matches_frame);
+         std::ranges::any_of(finding.launched_at, matches_frame) ||
+         std::ranges::any_of(finding.related, [&](const RelatedPlace& place) {
+           return std::ranges::any_of(place.stack, matches_frame);
+         });
 }
 
 std::string Suppression::rule() const {

@@ -23,7 +23,7 @@ struct Suppression {
   std::string reason;
   int line = 0;  // of its file
 
-  // By the kernel, by any frame of the fault, or by any frame of the launch.
+  // By the kernel, by any frame of the fault or of a related place, or by any frame of the launch.
   bool matches(const Finding& finding) const;
   // As it is written in the file, without the reason.
   std::string rule() const;

@@ -14,6 +14,7 @@ tilefuzz_library(ptx
     link.cpp
     locations.cpp
     module.cpp
+    narrow_atomics.cpp
     operands.cpp
     parser.cpp
     printer.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "ptx/narrow_atomics.hpp"
 #include "ptx/tracer.hpp"
 
 namespace tilefuzz::ptx {
@@ -21,7 +22,10 @@ using Insertions = std::multimap<std::size_t, Instruction>;
 class OriginFinder {
  public:
   OriginFinder(Function& function, const Module& module)
-      : function_(function), tracer_(function, module), graph_(tracer_.graph()) {}
+      : function_(function),
+        tracer_(function, module),
+        graph_(tracer_.graph()),
+        narrow_atomics_(function, graph_) {}
 
   // Adds registers to the function, but leaves its body as it is.
   std::pair<Provenance, Insertions> find() && {
@@ -32,7 +36,8 @@ class OriginFinder {
       for (int i = 0; i < std::ssize(instruction->operands); ++i) {
         const Operand& operand = instruction->operands[i];
         if (operand.kind == Operand::Kind::Address) {
-          provenance_.origins[{at, i}] = origin_of(at, operand, 0);
+          Origin& origin = provenance_.origins[{at, i}] = origin_of(at, operand, 0);
+          origin.element_offset = keep_element_offset(at, operand);
         } else if (has_descriptors && (i == 1 || i == 2) && operand.kind != Operand::Kind::Vector) {
           provenance_.origins[{at, i}] = origin_of(at, operand, kDescriptorShift);
         }
@@ -52,6 +57,20 @@ class OriginFinder {
     const auto [entry, is_new] = mixed_origins_.try_emplace(lineage.carrier);
     if (is_new) entry->second = mixed_origin(lineage.carrier);
     return entry->second;
+  }
+
+  std::optional<RegisterId> keep_element_offset(std::size_t statement, const Operand& address) {
+    const std::optional<ElementOffset> element = narrow_atomics_.element_of(statement, address);
+    if (!element) return std::nullopt;
+    const Operand& source = element->source;
+    const bool is_wide = source.kind == Operand::Kind::Register &&
+                         bits_of(function_.registers[source.id].type) == 64;
+    const RegisterId offset = function_.add_register("%element", is_wide ? Type::B64 : Type::B32);
+    const Operand mask{.kind = Operand::Kind::Integer, .value = element->mask};
+    insertions_.emplace(element->statement,
+                        Instruction{.spelling = is_wide ? "and.b64" : "and.b32",
+                                    .operands = {register_operand(offset), source, mask}});
+    return offset;
   }
 
   Origin mixed_origin(ValueId mixed) {
@@ -208,6 +227,7 @@ class OriginFinder {
   Function& function_;
   const Tracer tracer_;
   const ValueGraph& graph_;
+  const NarrowAtomics narrow_atomics_;
   Provenance provenance_;
   Insertions insertions_;
   std::map<std::uint32_t, RootId> object_roots_;

@@ -47,6 +47,9 @@ struct Origin {
   std::vector<RootId> roots;  // empty where the trail is lost
   // Where paths with different roots meet: a 32-bit register holding a RootId, or kNoRoot.
   std::optional<RegisterId> selector;
+  // Where an atomic works on the word around a narrower element: a register that holds the
+  // element's offset in the word. The access is in bounds if the byte there is.
+  std::optional<RegisterId> element_offset;
 };
 
 struct Provenance {
@@ -57,7 +60,7 @@ struct Provenance {
   const Origin& origin_of(std::size_t statement, int operand) const;
 };
 
-// Adds to `function` the plain instructions that keep selectors and `bounded` roots up to date.
+// Adds to `function` the plain instructions that keep an origin's registers up to date.
 // Indices in the result refer to the body as it then stands.
 [[nodiscard]] Provenance trace_provenance(Function& function, const Module& module);
 

@@ -9,6 +9,7 @@
 #include "shadow/asm_line.hpp"
 #include "shadow/cures.hpp"
 #include "shadow/place.hpp"
+#include "shadow/touches.hpp"
 
 namespace tilefuzz::shadow {
 namespace {
@@ -20,7 +21,19 @@ using ptx::Space;
 constexpr std::int64_t kNearBytes = std::int64_t{1} << 36;
 constexpr std::uint64_t kNullPageBytes = std::uint64_t{1} << 24;
 
+// The barrier is there, but in another block, whose rank is in the address's high bits.
+bool names_remote_mbarrier(const AccessFault& fault) {
+  constexpr std::uint64_t kRankStep = 1 << 24;
+  if (fault.rule != Rule::Bounds || !fault.footprint.is_mbarrier || fault.footprint.cluster ||
+      !fault.object) {
+    return false;
+  }
+  const Bounds& bounds = fault.object->bounds;
+  return (fault.address - bounds.base) % kRankStep + fault.size_bytes <= bounds.size_bytes;
+}
+
 Kind kind_of(const AccessFault& fault) {
+  if (names_remote_mbarrier(fault)) return Kind::BarrierMisuse;
   switch (fault.rule) {
     case Rule::AllowedSpace:
       return fault.footprint.shape == Shape::TensorMap ? Kind::BadTensorMap : Kind::OutOfBounds;
@@ -202,6 +215,10 @@ std::string describe_box_alignment(const AccessFault& fault) {
 }
 
 std::string message_of(const AccessFault& fault) {
+  if (names_remote_mbarrier(fault)) {
+    return "the mbarrier lies in another block, where it can only take arrivals and bytes, through "
+           ".shared::cluster";
+  }
   switch (fault.rule) {
     case Rule::AllowedSpace:
       return describe_space(fault);
@@ -247,6 +264,8 @@ Finding describe(const AccessFault& fault) {
              .address = fault.address};
   if (fault.object && has_telling_object(fault)) {
     finding.object = subject_of(*fault.object, fault.address);
+    finding.object->indexing = indexing_of(fault);
+    finding.touches = touches_of(fault);
   }
   finding.threads = fault.threads;
   finding.count = fault.count;

@@ -29,6 +29,13 @@ enum class Rule : std::uint8_t {
   DeclaredAlignment,  // aligned by luck: a warning, and the access goes ahead
 };
 
+// Where one lane's access starts, within the fault's space.
+struct LaneAccess {
+  int lane = 0;
+  std::uint64_t address = 0;
+  std::uint64_t size_bytes = 0;
+};
+
 struct AccessFault {
   Rule rule = Rule::Bounds;
   ptx::Footprint footprint;
@@ -49,6 +56,11 @@ struct AccessFault {
   std::optional<Object> landed_in;  // another object that holds the address
   std::optional<TensorMap> map;
   std::array<std::int32_t, kMaxTensorRank> coordinates{};
+
+  // For the picture of the fault: the first warp's lanes, innocent ones too, as far as the device
+  // saw them. A matrix or a box needs only one.
+  std::vector<LaneAccess> lane_accesses;
+  std::uint64_t line_stride_bytes = 0;  // of a wmma matrix
 };
 
 Finding describe(const AccessFault& fault);

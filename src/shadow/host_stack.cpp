@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "shadow/stated_callers.hpp"
 #include "shadow/symbolizer.hpp"
 
 namespace tilefuzz::shadow {
@@ -31,8 +32,15 @@ bool has(std::string_view text, std::string_view part) {
 }
 
 bool belongs_to_user(std::string_view binary) {
-  return !starts_with_any(file_name(binary), {"libtilefuzz_", "tilefuzz-worker", "libcuda.",
-                                              "libcudart.", "libcupti.", "libc.so"});
+  return !starts_with_any(file_name(binary),
+                          {"libtilefuzz_", "tilefuzz-worker", "libcuda.", "libcudart.", "libcupti.",
+                           "libc.so", "libc10.", "libc10_", "libtorch.", "libtorch_"});
+}
+
+// What lies beyond the interpreter is of no use without the script's lines.
+bool is_python(std::string_view binary) {
+  return starts_with_any(file_name(binary), {"libpython3", "python3"}) ||
+         file_name(binary) == "python";
 }
 
 // The first run of frames in the user's own binaries. The others are not even read.
@@ -40,6 +48,7 @@ std::vector<PlacedFrame> user_frames(const std::vector<void*>& return_addresses)
   std::vector<PlacedFrame> frames;
   for (void* address : return_addresses) {
     const std::string binary = binary_at(address);
+    if (is_python(binary)) break;
     if (!belongs_to_user(binary)) {
       if (frames.empty()) continue;
       break;
@@ -78,6 +87,7 @@ std::size_t first_own_frame(const std::vector<PlacedFrame>& frames) {
 }  // namespace
 
 HostStack HostStack::capture() {
+  if (!stated_callers().empty()) return stated_callers();
   std::array<void*, kCapturedFrames> addresses{};
   const int count = backtrace(addresses.data(), kCapturedFrames);
   HostStack stack;

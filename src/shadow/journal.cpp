@@ -11,6 +11,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "shadow/first_error.hpp"
 #include "shadow/journal_file.hpp"
 
 namespace tilefuzz::shadow {
@@ -164,6 +165,7 @@ void Journal::add(Finding finding) {
   if (state_->leaves_out(finding)) return;
   const auto held = state_->lock();
   if (JournalFile* file = state_->file()) file->add(finding);
+  keep_if_first_error(finding);
   merge_into(state_->observations.findings, std::move(finding));
 }
 
@@ -178,6 +180,7 @@ void Journal::add_refusal(Finding finding, bool is_seen) {
   if (state_->leaves_out(finding)) return;
   const auto held = state_->lock();
   if (JournalFile* file = state_->file()) file->add_refusal(finding, is_seen);
+  keep_if_first_error(finding);
   merge_into(state_->observations.findings, std::move(finding));
 }
 
@@ -202,6 +205,7 @@ void Journal::count_fallback_sites(std::uint64_t sites) {
 
 Observations Journal::take() {
   const auto held = state_->lock();
+  forget_first_error();
   return std::exchange(state_->observations, {});
 }
 

@@ -54,6 +54,12 @@ std::optional<BrokenLimit> judge_shape(const LaunchShape& shape, const LaunchLim
 }
 
 std::optional<BrokenLimit> judge_shared(const LaunchShape& shape, const LaunchLimits& limits) {
+  if (limits.max_static_shared_bytes &&
+      limits.static_shared_bytes > *limits.max_static_shared_bytes) {
+    return BrokenLimit{Of::SharedMemory,
+                       fmt::format("a kernel can have {} bytes of static shared memory, and has {}",
+                                   *limits.max_static_shared_bytes, limits.static_shared_bytes)};
+  }
   const std::uint64_t wanted = shape.dynamic_shared_bytes;
   if (wanted <= limits.max_dynamic_shared_bytes) return std::nullopt;
   if (wanted > limits.max_shared_bytes_opt_in ||

@@ -33,6 +33,7 @@ struct LaunchLimits {
   std::uint64_t max_dynamic_shared_bytes = 0;  // as the kernel's attribute now stands
   std::uint64_t max_shared_bytes_opt_in = 0;   // static and dynamic together
   std::optional<std::uint64_t> max_resident_blocks;
+  std::optional<std::uint64_t> max_static_shared_bytes;  // where no ptxas has enforced it
 };
 
 struct BrokenLimit {

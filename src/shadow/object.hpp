@@ -22,13 +22,6 @@ enum class ObjectKind : std::uint8_t {
   Bounded,        // named by tilefuzz::bounded
 };
 
-// How a harness buffer is indexed, so that a report can say a[17, 64].
-struct Indexing {
-  std::uint32_t element_bytes = 0;  // 0 for any other object
-  std::vector<std::int64_t> shape;
-  std::vector<std::int64_t> strides;  // in elements
-};
-
 struct Object {
   ObjectKind kind = ObjectKind::Allocation;
   ptx::Space space = ptx::Space::Global;
@@ -36,7 +29,7 @@ struct Object {
   std::string name;                      // readable; may be empty
   std::uint32_t declared_alignment = 0;  // 0 where any alignment may be relied on
   bool freed = false;
-  Indexing indexing;
+  Indexing indexing;  // of a harness buffer
   HostStack allocated_at;
   HostStack freed_at;
 };

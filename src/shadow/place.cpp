@@ -132,7 +132,8 @@ Subject subject_of(const Object& object, std::uint64_t address) {
           .size_bytes = object.bounds.size_bytes,
           .offset_bytes = offset_in(object, address),
           .allocated_at = object.allocated_at.frames(),
-          .freed_at = object.freed_at.frames()};
+          .freed_at = object.freed_at.frames(),
+          .indexing = object.indexing};
 }
 
 }  // namespace tilefuzz::shadow

@@ -84,12 +84,15 @@ std::vector<Kind> kinds_of_check(std::string_view name) {
     return {Kind::OutOfBounds, Kind::UseAfterFree, Kind::BadTensorMap, Kind::Misaligned,
             Kind::Underaligned};
   }
+  if (name == "history") {
+    return {Kind::UninitializedRead, Kind::Race, Kind::BarrierMisuse, Kind::Deadlock};
+  }
   if (name == "bounds") return {Kind::OutOfBounds, Kind::UseAfterFree, Kind::BadTensorMap};
   if (name == "alignment") return {Kind::Misaligned, Kind::Underaligned};
   if (const auto kind = kind_named(name)) return {*kind};
   throw std::runtime_error(fmt::format(
-      "unknown check '{}'; give memory, bounds, alignment, or a kind of finding such as "
-      "out-of-bounds, misaligned, use-after-free, trap or api-error",
+      "unknown check '{}'; give memory, bounds, alignment, history, or a kind of finding such as "
+      "out-of-bounds, misaligned, race, trap or api-error",
       name));
 }
 

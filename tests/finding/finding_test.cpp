@@ -35,6 +35,17 @@ TEST(Identity, DependsOnKindSpaceAndEveryLine) {
   }
 }
 
+TEST(Identity, OfARaceIsOneWhicheverAccessCameSecond) {
+  const auto race_between = [](int line, int earlier_line) {
+    Finding race = overrun_at("dot.cu", line);
+    race.kind = Kind::Race;
+    race.related.push_back({"the earlier write", overrun_at("dot.cu", earlier_line).stack});
+    return identity_of(race);
+  };
+  EXPECT_EQ(race_between(41, 50), race_between(50, 41));
+  EXPECT_NE(race_between(41, 50), race_between(42, 51));
+}
+
 TEST(Identity, IsOneForEveryElementType) {
   Finding of_half = overrun_at("/cuda/cuda_fp16.hpp", 138);
   of_half.stack.push_back({"dot.cu", 41});
