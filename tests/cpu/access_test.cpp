@@ -252,7 +252,8 @@ TEST_F(SharedAccess, AMatrixDescriptorStaysInItsTile) {
   const auto with_tile_of = [&](int size_bytes) {
     return verdict(fmt::format(
         ".shared .align 128 .b8 tile[{}]; .reg .f32 %f<4>; mov.u64 %d0, tile; shr.u64 %d0, %d0, 4;"
-        "or.b64 %d0, %d0, 0x1000080000; wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 "
+        "or.b64 %d0, %d0, 0x1000080000; wgmma.fence.sync.aligned;"
+        "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 "
         "{{%f0, %f1, %f2, %f3}}, {{%r0, %r1, %r2, %r3}}, %d0, 0, 1, 1, 0;",
         size_bytes));
   };

@@ -19,13 +19,14 @@ class ThreadCopies : public KernelTest {
 
 TEST_F(ThreadCopies, DataArrivesOnlyWithItsGroup) {
   const std::uint64_t output = allocate(16);
-  run_clean(R"(
+  const std::string result = verdict(R"(
     cp.async.ca.shared.global [tile], [%b], 4; cp.async.commit_group;
     cp.async.ca.shared.global [tile+4], [%b+4], 4; cp.async.commit_group;
     cp.async.wait_group 1; ld.shared.v2.u32 {%r0, %r1}, [tile];
     cp.async.wait_all; ld.shared.v2.u32 {%r2, %r3}, [tile];
     st.global.v4.u32 [%a], {%r0, %r1, %r2, %r3};)",
-            {output, holding({5, 6})});
+                                     {output, holding({5, 6})});
+  EXPECT_EQ(result, "race shared");
   EXPECT_THAT(words_at(output, 4), ElementsAre(5, 0, 5, 6));
 }
 
@@ -106,7 +107,8 @@ TEST_F(Mbarriers, APhaseThatCannotEndIsADeadlockThatSaysWhatItLacks) {
     .loc 1 12 0
     wait: mbarrier.try_wait.parity.shared.b64 %p0, [full], 0; @!%p0 bra wait;)"),
             "deadlock");
-  EXPECT_THAT(finding().message, HasSubstr("lacks 1 of its 2 arrivals and expects 64 more bytes"));
+  EXPECT_THAT(finding().message,
+              HasSubstr("expected 2 arrivals, 1 came, and expected 64 bytes, 0 arrived"));
   EXPECT_EQ(finding().stack.at(0).line, 12);
 }
 
@@ -133,7 +135,8 @@ class BulkCopies : public KernelTest {
       first: mbarrier.try_wait.parity.shared.b64 %p0, [full], 0; @!%p0 bra first;
       mbarrier.arrive.expect_tx.shared.b64 _, [full], {}; {};
       second: mbarrier.try_wait.parity.shared.b64 %p0, [full], 1; @!%p0 bra second;
-      cp.async.bulk.global.shared::cta.bulk_group [%a], [tile], 2048;)",
+      cp.async.bulk.global.shared::cta.bulk_group [%a], [tile], 2048;
+      cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;)",
                                                    size_bytes, copy),
                                        {output, source});
     tile = words_at(output, kTileWords);

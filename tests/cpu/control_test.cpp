@@ -158,8 +158,9 @@ TEST_F(Barriers, ADeadlockSaysWhoWaitsForWhom) {
   EXPECT_THAT(finding().message, HasSubstr("warp 2 of block (0,0,0) waits at barrier 1"));
 }
 
-TEST_F(Barriers, AMaskThatNamesLanesWhichNeverComeIsADeadlock) {
-  ASSERT_EQ(verdict("setp.lt.u32 %p0, %t, 4; @%p0 bar.warp.sync 0xff; bar.sync 0;"), "deadlock");
+TEST_F(Barriers, AMaskThatNamesLanesWhichNeverComeIsMisuse) {
+  ASSERT_EQ(verdict("setp.lt.u32 %p0, %t, 4; @%p0 bar.warp.sync 0xff; bar.sync 0;"),
+            "barrier-misuse");
   EXPECT_THAT(finding().message, HasSubstr("for lanes 4-7"));
 }
 
@@ -169,7 +170,7 @@ TEST_F(Waiting, ALockHeldByAnotherLaneOpens) {
   run_clean(R"(
     retry: atom.global.cas.b32 %r0, [%a], 0, 1; setp.ne.u32 %p0, %r0, 0; @%p0 bra retry;
     ld.global.u32 %r1, [%a+4]; add.u32 %r1, %r1, 1; st.global.u32 [%a+4], %r1;
-    atom.global.exch.b32 %r0, [%a], 0;)",
+    membar.gl; atom.global.exch.b32 %r0, [%a], 0;)",
             {state});
   EXPECT_THAT(words_at(state, 2), ElementsAre(0, 64));
 }
@@ -221,10 +222,12 @@ TEST_F(Waiting, AWaitThatBacksOffIsStillADeadlock) {
 TEST_F(Waiting, ABlockThatWaitsWithPlainLoadsLetsOthersStart) {
   config.grid = {2, 1, 1};
   config.instruction_budget = 1'000'000;
-  run_clean(
-      "mov.u32 %r1, %ctaid.x; st.global.u32 [%a], %r1;"
-      "poll: membar.gl; ld.global.u32 %r0, [%a]; setp.eq.u32 %p0, %r0, 0; @%p0 bra poll;",
-      {allocate(4)});
+  const LaunchStatus status =
+      run("mov.u32 %r1, %ctaid.x; st.global.u32 [%a], %r1;"
+          "poll: membar.gl; ld.global.u32 %r0, [%a]; setp.eq.u32 %p0, %r0, 0; @%p0 bra poll;",
+          {allocate(4)});
+  EXPECT_EQ(status, LaunchStatus::Completed);
+  EXPECT_EQ(finding().kind, Kind::Race);
 }
 
 TEST_F(Waiting, ALoopThatChangesNothingEndsLongBeforeTheBudget) {
@@ -291,14 +294,15 @@ TEST_F(Clusters, ARemoteAccessIsJudgedByTheSameObject) {
 TEST_F(Clusters, AnAsyncStoreCreditsTheReceiversBarrier) {
   config.block = {1, 1, 1};
   EXPECT_THAT(results(R"(
-    .shared .b64 full; .shared .b32 word; mbarrier.init.shared.b64 [full], 1;
+    .shared .b64 full; .shared .align 8 .b32 word[2]; mbarrier.init.shared.b64 [full], 1;
+    st.shared.u32 [word+4], 4;
     mbarrier.arrive.expect_tx.shared.b64 _, [full], 8; barrier.cluster.arrive; barrier.cluster.wait;
     mov.u32 %r3, %cluster_ctarank; xor.b32 %r3, %r3, 1; mov.u32 %r4, %ctaid.x;
     mapa.shared::cluster.u32 %r1, word, %r3; mapa.shared::cluster.u32 %r2, full, %r3;
     st.async.shared::cluster.mbarrier::complete_tx::bytes.u32 [%r1], %r4, [%r2];
-    red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.u32 [%r1], 10, [%r2];
+    red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.u32 [%r1+4], 6, [%r2];
     wait: mbarrier.try_wait.parity.shared.b64 %p0, [full], 0; @!%p0 bra wait;
-    ld.shared.u32 %r0, [word];)"),
+    ld.shared.v2.u32 {%r0, %r1}, [word]; add.u32 %r0, %r0, %r1;)"),
               ElementsAre(11, 10, 13, 12));
 }
 

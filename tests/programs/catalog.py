@@ -3,6 +3,7 @@
 A program is one .cu file that builds alone. Its comments give the report that it must get:
 
     // expect here: KIND [SPACE] ...   the report's headline, on the line at fault
+    // and here                        the other access of a race, or another party to a barrier
     // expect: TEXT                    more of the report; "..." stands for any text
     // builds: G                       the builds that show the fault, if not all of BUILDS
 
@@ -16,6 +17,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 BUILDS = ("O3", "G")
 SPACES = ("global", "shared", "local", "param", "const")
+# The families about synchronization and initialization, which only the cpu device checks. Some of
+# their faults wait for ever, so they must not run on a GPU.
+CPU_FAMILIES = ("barrier", "idioms", "pipeline", "race", "uninitialized")
 # The environment variable that tells a bundle which of its programs to run.
 SELECTOR = "TEST_PROGRAM"
 
@@ -25,6 +29,7 @@ class Fault:
     line: int
     headline: str
     texts: tuple[str, ...]
+    other_line: int | None
 
     @property
     def kind(self) -> str:
@@ -61,9 +66,11 @@ def comments(text: str, key: str) -> list[str]:
 def read_program(path: Path) -> Program:
     text = path.read_text()
     texts = tuple(comments(text, "expect"))
+    lines = list(enumerate(text.splitlines(), 1))
+    other_line = next((number for number, line in lines if line.endswith("// and here")), None)
     faults = [
-        Fault(number, headline, texts)
-        for number, line in enumerate(text.splitlines(), 1)
+        Fault(number, headline, texts, other_line)
+        for number, line in lines
         for headline in comments(line, "expect here")
     ]
     if len(faults) > 1 or (texts and not faults):
@@ -83,7 +90,8 @@ def write_bundle(family: str, folder: Path) -> Path:
     lines += [f'#include "{ROOT}/program.cuh"', "#include <cstring>"]
     for path in paths:
         lines += [f"namespace {path.stem} {{", f'#include "{path}"', "}"]
-    lines += ["int main() {", f'  const char* name = std::getenv("{SELECTOR}");']
+    lines += ["int main() {  // NOLINT(readability-function-cognitive-complexity)"]
+    lines += [f'  const char* name = std::getenv("{SELECTOR}");']
     for path in paths:
         lines.append(f'  if (std::strcmp(name, "{path.stem}") == 0) return {path.stem}::main();')
     lines += ["  return 2;", "}", ""]

@@ -1,4 +1,4 @@
-"""Each program gets the report that its comments ask for, on both devices."""
+"""Each program gets the report that its comments ask for, on each device that can see it."""
 
 import ctypes
 import functools
@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
-from catalog import BUILDS, PROGRAMS, SELECTOR, write_bundle
+from catalog import BUILDS, CPU_FAMILIES, PROGRAMS, SELECTOR, write_bundle
 
 # The compute capabilities that have a family's instructions, where not all do.
 CAPABILITIES = {
@@ -44,13 +44,22 @@ def run(tilefuzz, device, bundle_of):
     return run_program
 
 
+def cases_of(program, build):
+    is_cpu_only = program.family in CPU_FAMILIES
+    marks = [pytest.mark.heavy] if is_cpu_only and build == "G" else []
+    for device in ["cpu"] if is_cpu_only else ["cpu", "gpu"]:
+        name = f"{device}-{program.name}-{build}"
+        yield pytest.param(device, program, build, id=name, marks=marks)
+
+
 def each(programs, builds_of):
     cases = [
-        pytest.param(program, build, id=f"{program.name}-{build}")
+        case
         for program in programs
         for build in builds_of(program)
+        for case in cases_of(program, build)
     ]
-    return pytest.mark.parametrize(("program", "build"), cases)
+    return pytest.mark.parametrize(("device", "program", "build"), cases, indirect=["device"])
 
 
 def assert_says(report, text):
@@ -83,7 +92,10 @@ def test_fault_is_reported(run, program, build):
     lines = [
         frame["line"] for frame in first["stack"] if Path(frame["file"]).name == program.path.name
     ]
-    assert lines[:1] == [fault.line], result.stderr
+    assert lines and lines[0] in (fault.line, fault.other_line), result.stderr
+    if fault.kind == "race" and fault.other_line:
+        for line in (fault.line, fault.other_line):
+            assert_says(result.stderr, f"{program.path.name}:{line}")
     for text in (f"{fault.severity}: {fault.headline}", *fault.texts):
         assert_says(result.stderr, text)
     assert result.returncode == (1 if fault.severity == "error" else 0), result.stderr

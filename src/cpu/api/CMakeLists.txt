@@ -52,12 +52,23 @@ target_link_options(tilefuzz_cpu_device PRIVATE
   LINKER:-z,nodelete)
 set_target_properties(tilefuzz_cpu_device PROPERTIES
   OUTPUT_NAME tilefuzz_cpu
-  LIBRARY_OUTPUT_DIRECTORY "${TILEFUZZ_LIB_DIR}"
   LINK_DEPENDS "${version_script};${variants_script}"
   UNITY_BUILD ON
   UNITY_BUILD_BATCH_SIZE 0)
 
-file(MAKE_DIRECTORY "${TILEFUZZ_LIB_DIR}/cpu")
+# Under each of CUDA's names lies an empty library that depends on the device. Links would do, but
+# a wheel turns them into copies, and each copy would be a device of its own.
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
 foreach(name libcudart.so libcudart.so.13 libcuda.so libcuda.so.1)
-  file(CREATE_LINK ../libtilefuzz_cpu.so "${TILEFUZZ_LIB_DIR}/cpu/${name}" SYMBOLIC)
+  if(IS_SYMLINK "${TILEFUZZ_LIB_DIR}/cpu/${name}") # in an older build folder
+    file(REMOVE "${TILEFUZZ_LIB_DIR}/cpu/${name}")
+  endif()
+  set(alias tilefuzz_as_${name})
+  add_library(${alias} SHARED "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
+  target_link_libraries(${alias} PRIVATE tilefuzz_cpu_device)
+  target_link_options(${alias} PRIVATE LINKER:--no-as-needed "LINKER:--version-script=${version_script}")
+  set_target_properties(${alias} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} SUFFIX ""
+    EXPORT_COMPILE_COMMANDS OFF)
+  set_property(GLOBAL APPEND PROPERTY TILEFUZZ_CPU_ALIASES ${alias})
 endforeach()

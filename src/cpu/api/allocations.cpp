@@ -67,6 +67,9 @@ void* Allocations::allocate(Allocation allocation) {
   require(allocation.size_bytes <= room, cudaErrorMemoryAllocation);
   const std::uint64_t base = machine().memory().allocate(object_for(allocation, 0));
   require(base != 0, cudaErrorMemoryAllocation);
+  // The host writes the other kinds unseen.
+  if (is_on_device(allocation.kind))
+    machine().memory().marks().mark_unwritten(base, allocation.size_bytes);
   add(base, allocation);
   return host_pointer(base);
 }

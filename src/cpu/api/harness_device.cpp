@@ -40,7 +40,14 @@ class HarnessDevice final : public shadow::Device {
   }
 
   void write(std::uint64_t address, std::span<const std::byte> bytes) override {
+    const std::scoped_lock lock(device_mutex());
     std::ranges::copy(bytes, host_pointer(address));
+    machine().memory().marks().mark_clean(address, bytes.size());
+  }
+
+  void mark_unwritten(std::uint64_t address, std::uint64_t size_bytes) override {
+    const std::scoped_lock lock(device_mutex());
+    machine().memory().marks().mark_unwritten(address, size_bytes);
   }
 
   void read(std::uint64_t address, std::span<std::byte> bytes) override {

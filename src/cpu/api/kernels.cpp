@@ -100,6 +100,7 @@ void run_launch(const KernelLaunch& launch) {
   Kernel* kernel = function.module->kernel(function.name);
   if (kernel == nullptr) {
     shadow::Journal::of_process().add(function.module->why_not(function.name));
+    machine().memory().marks().mark_all_clean();
     return;
   }
   const shadow::LaunchShape& shape = launch.shape;
@@ -178,7 +179,11 @@ shadow::LaunchLimits launch_limits_of(const Function& function) {
           .static_shared_bytes = kernel.static_shared_bytes,
           .max_dynamic_shared_bytes = function.max_dynamic_shared_bytes.value_or(
               minus_or_zero(device.shared_bytes_per_block, kernel.static_shared_bytes)),
-          .max_shared_bytes_opt_in = device.shared_bytes_per_block_opt_in};
+          .max_shared_bytes_opt_in = device.shared_bytes_per_block_opt_in,
+          // ptxas allows more than 48 KiB only for an arch such as sm_90a.
+          .max_static_shared_bytes = device_arch().ends_with('a')
+                                         ? device.shared_bytes_per_block_opt_in
+                                         : device.shared_bytes_per_block};
 }
 
 int blocks_per_sm(const Function& function, std::uint64_t threads,

@@ -68,6 +68,17 @@ std::byte* row_at(const Rows& rows, std::uint64_t slice, std::uint64_t row) {
                       row * rows.row_pitch_bytes);
 }
 
+// Memory that the host can write has to stay clean.
+void copy_marks(const std::byte* to, const std::byte* from, std::uint64_t size_bytes) {
+  GlobalMemory& memory = machine().memory();
+  if (memory.is_device_address(address_of(from)) &&
+      the<Allocations>().facts_of(to).type == cudaMemoryTypeDevice) {
+    memory.marks().copy(address_of(to), address_of(from), size_bytes);
+  } else {
+    memory.marks().mark_clean(address_of(to), size_bytes);
+  }
+}
+
 void fill_row(std::byte* row, std::uint64_t size_bytes, std::uint32_t value,
               std::uint32_t element_bytes) {
   if (element_bytes == 1) {
@@ -105,7 +116,10 @@ Work copy_work(Rows to, Rows from, cudaExtent extent, cudaMemcpyKind kind) {
     judge_side(to, extent, kDestination, within_device || kind == cudaMemcpyHostToDevice);
     for (std::uint64_t slice = 0; slice < extent.depth; ++slice) {
       for (std::uint64_t row = 0; row < extent.height; ++row) {
-        std::memmove(row_at(to, slice, row), row_at(from, slice, row), extent.width);
+        std::byte* target = row_at(to, slice, row);
+        const std::byte* source = row_at(from, slice, row);
+        std::memmove(target, source, extent.width);
+        copy_marks(target, source, extent.width);
       }
     }
   };
@@ -147,7 +161,9 @@ Work fill_work(Rows to, cudaExtent extent, std::uint32_t value, std::uint32_t el
     judge_side(to, extent, kDestination, /*said_on_device=*/true);
     for (std::uint64_t slice = 0; slice < extent.depth; ++slice) {
       for (std::uint64_t row = 0; row < extent.height; ++row) {
-        fill_row(row_at(to, slice, row), extent.width, value, element_bytes);
+        std::byte* target = row_at(to, slice, row);
+        fill_row(target, extent.width, value, element_bytes);
+        machine().memory().marks().mark_clean(address_of(target), extent.width);
       }
     }
   };

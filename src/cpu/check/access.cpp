@@ -37,16 +37,6 @@ bool is_uniform(const Warp& warp, Slot slot, LaneMask lanes) {
   return differences == 0;
 }
 
-LaneMask touching_lanes(const Warp& warp, const AccessCheck& check, LaneMask lanes) {
-  lanes &= check.footprint.lanes;
-  if (check.ignore) lanes &= ~warp.predicate(*check.ignore);
-  if (!check.size) return lanes;
-  for (const int lane : EachLane(lanes)) {
-    if (integer(warp, *check.size, lane) == 0) lanes &= ~lane_bit(lane);
-  }
-  return lanes;
-}
-
 // The size that all the lanes share, where it is legal; otherwise 0.
 std::uint64_t common_size(const Warp& warp, const AccessCheck& check, LaneMask lanes) {
   const ptx::Footprint& footprint = check.footprint;
@@ -114,7 +104,7 @@ bool keeps_finer_bounds(const WarpAccess& access) {
     for_lanes(lanes, [&](int lane) { pointers[lane] += lane * stride; });
   }
   warp.last_space = target.space;
-  for (Checker* checker : warp.launch->checkers) checker->on_access(access);
+  warp.launch->tell_of_access(access);
   return true;
 }
 
@@ -145,9 +135,21 @@ void run_refused(WarpState& warp, const Op& op, LaneMask refused) {
 
 }  // namespace
 
+LaneMask touching_lanes(const Warp& warp, const AccessCheck& check, LaneMask lanes) {
+  lanes &= check.footprint.lanes;
+  if (check.ignore) lanes &= ~warp.predicate(*check.ignore);
+  if (!check.size) return lanes;
+  for (const int lane : EachLane(lanes)) {
+    if (integer(warp, *check.size, lane) == 0) lanes &= ~lane_bit(lane);
+  }
+  return lanes;
+}
+
 void check_then_run(Warp& warp, const Op& op, LaneMask lanes) {
   WarpState& state = state_of(warp);
   Site& site = *op.site;
+  TransferBuilder& transfers = state.launch->transfers;
+  transfers.clear();
   LaneMask refused = 0;
   std::size_t index = 0;
   for (AccessCheck& check : site.checks) {
@@ -155,8 +157,16 @@ void check_then_run(Warp& warp, const Op& op, LaneMask lanes) {
         judge_warp(state, site, check, lanes, refused, warp.pointers[index]);
     refused |= state.launch->refused[index++];
   }
-  if (refused != 0) run_refused(state, op, refused);
-  if (refused != lanes) site.semantics(warp, op, lanes & ~refused);
+  if (refused != 0) {
+    transfers.drop_lanes(refused == lanes ? kAllLanes : refused);
+    run_refused(state, op, refused);
+  }
+  if (refused == lanes) return;
+  if (state.launch->keeps_history()) {
+    transfers.run({state, op, lanes & ~refused});
+  } else {
+    site.semantics(warp, op, lanes & ~refused);
+  }
 }
 
 const std::byte* checked_bytes(WarpState& warp, Site& site, int lane, std::uint64_t address,

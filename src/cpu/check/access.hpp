@@ -15,6 +15,9 @@ class WarpState;
 // Launch::refused, and runs the site's semantics for the lanes that broke no rule.
 void check_then_run(Warp& warp, const Op& op, LaneMask lanes);
 
+// Of the executing `lanes`, those that touch at least one byte.
+LaneMask touching_lanes(const Warp& warp, const AccessCheck& check, LaneMask lanes);
+
 // For the built-in functions: bytes at a generic address that one lane reads, by the site's only
 // check. Null, after a finding, if they lie in no object.
 const std::byte* checked_bytes(WarpState& warp, Site& site, int lane, std::uint64_t address,

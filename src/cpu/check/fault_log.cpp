@@ -1,31 +1,13 @@
 #include "cpu/check/fault_log.hpp"
 
+#include <algorithm>
 #include <bit>
 
-#include "cpu/exec/address_space.hpp"
 #include "cpu/exec/launch.hpp"
-#include "ptx/source.hpp"
+#include "shadow/asm_line.hpp"
 
 namespace tilefuzz::cpu {
 namespace {
-
-// The compiler calls a parameter by its function's name and "_param_" and its number.
-std::string parameter_name(const std::string& symbol) {
-  constexpr std::string_view kInfix = "_param_";
-  const std::size_t infix = symbol.rfind(kInfix);
-  return infix == std::string::npos ? symbol : symbol.substr(infix + kInfix.size());
-}
-
-shadow::Object as_reported(const Region& region) {
-  shadow::Object object = *region.object;
-  object.bounds.base = region.base;
-  if (object.kind == shadow::ObjectKind::Parameter) {
-    object.name = parameter_name(object.name);
-  } else if (has_window(object.space)) {
-    object.name = ptx::readable_name(object.name);
-  }
-  return object;
-}
 
 void name_objects(shadow::AccessFault& fault, const WarpState& warp, const Target& target,
                   int lane) {
@@ -62,28 +44,83 @@ shadow::AccessFault first_fault(const WarpState& warp, const Site& site, const A
   return fault;
 }
 
+Finding at_start_of_asm(Finding finding) {
+  const auto move_up = [](std::vector<Frame>& stack) {
+    if (!stack.empty()) stack.front().line = shadow::start_of_asm(stack.front());
+  };
+  move_up(finding.stack);
+  for (RelatedPlace& place : finding.related) move_up(place.stack);
+  return finding;
+}
+
+bool can_be_a_symptom(const Finding& finding) {
+  return finding.kind == Kind::Race || finding.kind == Kind::UninitializedRead ||
+         finding.kind == Kind::Trap;
+}
+
+// A read that runs ahead of its write finds nothing there. The race says why, and takes its place.
+void add_race(std::vector<Finding>& findings, Finding race) {
+  const auto read = std::ranges::find_if(findings, [&](const Finding& other) {
+    return other.kind == Kind::UninitializedRead && other.space == race.space &&
+           (other.stack == race.stack ||
+            std::ranges::count(race.related, other.stack, &RelatedPlace::stack) != 0);
+  });
+  (read == findings.end() ? findings.emplace_back() : *read) = std::move(race);
+}
+
 }  // namespace
 
-void FaultLog::add(const WarpState& warp, const Site& site, const AccessCheck& check,
-                   LaneMask lanes, const Breach& breach) {
+shadow::AccessFault* FaultLog::add(const WarpState& warp, const Site& site,
+                                   const AccessCheck& check, LaneMask lanes, const Breach& breach) {
   const auto [entry, is_new] = index_.try_emplace({&check, breach.rule}, entries_.size());
-  if (is_new) entries_.emplace_back(first_fault(warp, site, check, first_lane(lanes), breach));
-  auto& fault = std::get<shadow::AccessFault>(entries_[entry->second]);
+  if (is_new) entries_.push_back({first_fault(warp, site, check, first_lane(lanes), breach)});
+  auto& fault = std::get<shadow::AccessFault>(entries_[entry->second].fault);
   fault.count += std::popcount(lanes);
-  if (fault.threads.block != warp.block->index) return;
+  if (fault.threads.block != warp.block->index) return nullptr;
   fault.threads.warps |= 1U << warp.index;
   fault.threads.lanes |= lanes;
+  return is_new ? &fault : nullptr;
+}
+
+bool FaultLog::repeat(Kind kind, std::uint64_t key, const WarpState& warp, LaneMask lanes) {
+  const auto known = keys_.find({kind, key});
+  if (known == keys_.end()) return false;
+  auto& finding = std::get<Finding>(entries_[known->second].fault);
+  finding.count += std::popcount(lanes);
+  // The threads of an uninitialized read are those that read, and these have used the value.
+  if (kind != Kind::UninitializedRead && finding.threads &&
+      finding.threads->block == warp.block->index) {
+    finding.threads->warps |= 1U << warp.index;
+    finding.threads->lanes |= lanes;
+  }
+  return true;
+}
+
+Finding& FaultLog::add_first(std::uint64_t key, Finding finding, Rank rank) {
+  keys_[{finding.kind, key}] = entries_.size();
+  return std::get<Finding>(entries_.emplace_back(std::move(finding), rank).fault);
+}
+
+void FaultLog::withdraw(Kind kind, std::uint64_t key) {
+  entries_[keys_.at({kind, key})].is_withdrawn = true;
 }
 
 std::vector<Finding> FaultLog::take() {
   std::vector<Finding> findings;
-  for (auto& entry : entries_) {
-    const auto* fault = std::get_if<shadow::AccessFault>(&entry);
-    findings.push_back(fault != nullptr ? shadow::describe(*fault)
-                                        : std::move(std::get<Finding>(entry)));
+  for (auto& [fault, rank, is_withdrawn] : entries_) {
+    if (is_withdrawn) continue;
+    const auto* access = std::get_if<shadow::AccessFault>(&fault);
+    Finding finding = access != nullptr ? shadow::describe(*access)
+                                        : at_start_of_asm(std::move(std::get<Finding>(fault)));
+    if (rank == Rank::Cause) {
+      findings.insert(std::ranges::find_if(findings, can_be_a_symptom), std::move(finding));
+    } else if (finding.kind == Kind::Race) {
+      add_race(findings, std::move(finding));
+    } else {
+      findings.push_back(std::move(finding));
+    }
   }
-  entries_.clear();
-  index_.clear();
+  *this = {};
   return findings;
 }
 

@@ -24,16 +24,34 @@ struct Breach {
 
 class FaultLog {
  public:
-  void add(const WarpState& warp, const Site& site, const AccessCheck& check, LaneMask lanes,
-           const Breach& breach);
-  void add(Finding finding) { entries_.emplace_back(std::move(finding)); }
+  // A cause is listed before the races, uninitialized reads and traps that came of it, although it
+  // shows only later.
+  enum class Rank : std::uint8_t { InOrder, Cause };
+
+  // Returns the fault if it is new, valid until the next call, and otherwise null.
+  shadow::AccessFault* add(const WarpState& warp, const Site& site, const AccessCheck& check,
+                           LaneMask lanes, const Breach& breach);
+  void add(Finding finding) { entries_.push_back({std::move(finding)}); }
+
+  // If a finding of this kind has this key, counts these lanes in it and returns true.
+  bool repeat(Kind kind, std::uint64_t key, const WarpState& warp, LaneMask lanes);
+  // The result is valid until the next call.
+  Finding& add_first(std::uint64_t key, Finding finding, Rank rank = Rank::InOrder);
+  void withdraw(Kind kind, std::uint64_t key);
 
   bool empty() const { return entries_.empty(); }
-  // In the order they first occurred.
+  // In the order they first occurred, but with causes before what follows from them.
   std::vector<Finding> take();
 
  private:
-  std::vector<std::variant<shadow::AccessFault, Finding>> entries_;
+  struct Entry {
+    std::variant<shadow::AccessFault, Finding> fault;
+    Rank rank = Rank::InOrder;
+    bool is_withdrawn = false;
+  };
+
+  std::vector<Entry> entries_;
+  std::map<std::pair<Kind, std::uint64_t>, std::size_t> keys_;
   std::map<std::pair<const AccessCheck*, shadow::Rule>, std::size_t> index_;
 };
 

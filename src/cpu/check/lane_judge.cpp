@@ -11,6 +11,7 @@ using ptx::Shape;
 using shadow::Rule;
 
 LaneMask LaneJudge::judge(LaneMask lanes, Row<std::byte*>& pointers) {
+  judged_ = lanes;
   LaneMask refused = 0;
   for (LaneMask rest = lanes; rest != 0;) {
     const LaneMask alike = lanes_alike(rest);
@@ -64,10 +65,28 @@ Target LaneJudge::target_of(LaneMask lanes) const {
 }
 
 std::nullopt_t LaneJudge::refuse(LaneMask lanes, const Breach& breach) {
-  if ((lanes & ~silent_) != 0) {
-    warp_.launch->faults.add(warp_, site_, check_, lanes & ~silent_, breach);
+  if ((lanes & ~silent_) == 0) return std::nullopt;
+  if (auto* fault = warp_.launch->faults.add(warp_, site_, check_, lanes & ~silent_, breach)) {
+    add_lane_accesses(*fault, first_lane(lanes));
   }
   return std::nullopt;
+}
+
+void LaneJudge::add_lane_accesses(shadow::AccessFault& fault, int culprit) const {
+  const ptx::Footprint& footprint = check_.footprint;
+  if (footprint.shape == Shape::Lines) {
+    fault.line_stride_bytes =
+        check_.stride ? integer(warp_, *check_.stride, culprit) * footprint.element_bits / 8
+                      : footprint.size_bytes;
+  } else if (footprint.shape != Shape::Bytes) {
+    return;
+  }
+  const std::uint64_t origin = target_of(lane_bit(culprit)).address - operands_[culprit];
+  for (const int lane : EachLane(judged_)) {
+    fault.lane_accesses.push_back(
+        {lane, origin + operands_[lane],
+         check_.size ? integer(warp_, *check_.size, lane) : footprint.size_bytes});
+  }
 }
 
 std::optional<std::byte*> LaneJudge::conclude(LaneMask lanes, const Target& target,
@@ -77,8 +96,7 @@ std::optional<std::byte*> LaneJudge::conclude(LaneMask lanes, const Target& targ
   if (!check_.footprint.check_bounds) return nullptr;
   warp_.last_space = target.space;
   if ((lanes & silent_) == 0) {
-    const WarpAccess access{warp_, site_, check_, lanes, target, operands_, size_bytes};
-    for (Checker* checker : warp_.launch->checkers) checker->on_access(access);
+    warp_.launch->tell_of_access({warp_, site_, check_, lanes, target, operands_, size_bytes});
   }
   return target.region.pointer(target.address, first_lane(lanes));
 }
@@ -112,6 +130,11 @@ std::optional<Breach> LaneJudge::breach_of_bytes(Target target, int lane,
   }
   if (target.address % footprint.alignment != 0) return Breach{Rule::Alignment, target, size_bytes};
   if (!footprint.check_bounds) return std::nullopt;
+  if (check_.element_offset) {
+    Target element = target;
+    element.address += integer(warp_, *check_.element_offset, lane);
+    if (!breach_of_bounds(element, lane, 1)) return std::nullopt;
+  }
   target.address += footprint.first_used_byte;
   return breach_of_bounds(target, lane, size_bytes);
 }

@@ -41,12 +41,14 @@ class LaneJudge {
   std::optional<std::byte*> conclude(LaneMask lanes, const Target& target, std::uint64_t size_bytes,
                                      const std::optional<Breach>& breach);
   std::nullopt_t refuse(LaneMask lanes, const Breach& breach);
+  void add_lane_accesses(shadow::AccessFault& fault, int culprit) const;
 
   WarpState& warp_;
   const Site& site_;
   AccessCheck& check_;
   const Row<std::uint64_t>& operands_;
   LaneMask silent_;
+  LaneMask judged_ = 0;  // the lanes whose operands are addresses
 };
 
 inline bool is_read(const ptx::Footprint& footprint) {

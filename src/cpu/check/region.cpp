@@ -2,6 +2,7 @@
 
 #include "cpu/exec/address_space.hpp"
 #include "cpu/exec/launch.hpp"
+#include "ptx/source.hpp"
 
 namespace tilefuzz::cpu {
 namespace {
@@ -47,12 +48,14 @@ Region shared_region(const WarpState& warp, const shadow::Object& object, std::u
     rank = block->rank;
   }
   return {&object, (rank << kSharedRankShift) + object.bounds.base,
-          block->shared + object.bounds.base};
+          block->shared + object.bounds.base, 0, block->shared_marks + object.bounds.base};
 }
 
 Region frame_region(const Activation& activation, const FrameObject& object) {
   return {&object, activation.frame_address + object.bounds.base,
-          activation.frames + object.storage_offset_bytes, activation.routine->frame_bytes};
+          activation.frames + object.storage_offset_bytes, activation.routine->frame_bytes,
+          activation.frame_marks == nullptr ? nullptr
+                                            : activation.frame_marks + object.storage_offset_bytes};
 }
 
 Region parameter_region(const WarpState& warp, const shadow::Object& object) {
@@ -70,7 +73,8 @@ void offer_stack(Activation& innermost, Nearest& nearest) {
     }
     for (StackAllocation& made : level->allocations) {
       const auto stride_bytes = static_cast<std::uint32_t>(made.bytes.size() / kWarpSize);
-      if (nearest.offer({&made.object, made.object.bounds.base, made.bytes.data(), stride_bytes})) {
+      if (nearest.offer({&made.object, made.object.bounds.base, made.bytes.data(), stride_bytes,
+                         made.marks.data()})) {
         return;
       }
     }
@@ -135,7 +139,25 @@ Region origin_region(const WarpState& warp, const shadow::Object& object, std::u
   }
 }
 
+// The compiler calls a parameter by its function's name and "_param_" and its number.
+std::string parameter_name(const std::string& symbol) {
+  constexpr std::string_view kInfix = "_param_";
+  const std::size_t infix = symbol.rfind(kInfix);
+  return infix == std::string::npos ? symbol : symbol.substr(infix + kInfix.size());
+}
+
 }  // namespace
+
+shadow::Object as_reported(const Region& region) {
+  shadow::Object object = *region.object;
+  object.bounds.base = region.base;
+  if (object.kind == shadow::ObjectKind::Parameter) {
+    object.name = parameter_name(object.name);
+  } else if (has_window(object.space)) {
+    object.name = ptx::readable_name(object.name);
+  }
+  return object;
+}
 
 Region nearest_region(const WarpState& warp, Space space, std::uint64_t address, bool cluster) {
   const Kernel& kernel = *warp.launch->kernel;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "cpu/exec/marks.hpp"
 #include "cpu/exec/routine.hpp"
 
 namespace tilefuzz::cpu {
@@ -16,6 +17,7 @@ struct Region {
   std::uint64_t base = 0;                  // within the space
   std::byte* bytes = nullptr;
   std::uint32_t lane_stride_bytes = 0;  // on the stack, each lane has a copy of its own
+  Mark* marks = nullptr;                // of `bytes`, in shared memory and on the stack
 
   std::byte* pointer(std::uint64_t address, int lane) const {
     return bytes + (address - base) + static_cast<std::size_t>(lane) * lane_stride_bytes;
@@ -42,6 +44,9 @@ Target locate(const WarpState& warp, AccessCheck& check, int lane, std::uint64_t
 
 // With `cluster`, a shared address may lead to another block.
 Region nearest_region(const WarpState& warp, ptx::Space space, std::uint64_t address, bool cluster);
+
+// The region's object, with the name and the base that a report gives it.
+shadow::Object as_reported(const Region& region);
 
 // The range that `bounded` gave this lane, as addresses near `target.address`.
 shadow::Bounds bounded_range(const WarpState& warp, const Target& target, int lane);

@@ -16,6 +16,9 @@ void Activation::start(const Routine& code, Activation* from, const Op* by) {
   lanes = 0;
   callees.clear();
   allocations.clear();
+  origin = kNoOrigin;
+  watchers.clear();
+  stains.close();
   frame_address = from == nullptr ? kFirstLocalAddress
                                   : align_up(from->stack_top, kFrameGapBytes) + kFrameGapBytes;
   stack_top = frame_address + code.frame_span_bytes;
@@ -43,8 +46,8 @@ std::byte* Activation::bytes_of(const CallValue& value, int lane) const {
   return bank + value.slot->offset_bytes + index * value.slot->lane_bytes;
 }
 
-void pass_values(const Activation& to, const std::vector<CallValue>& places, const Activation& from,
-                 const std::vector<CallValue>& values, LaneMask lanes) {
+void pass_values(const Activation& to, std::span<const CallValue> places, const Activation& from,
+                 std::span<const CallValue> values, LaneMask lanes) {
   for (std::size_t i = 0; i < std::min(places.size(), values.size()); ++i) {
     std::byte* place = to.bytes_of(places[i], 0);
     const std::byte* value = from.bytes_of(values[i], 0);
@@ -67,17 +70,19 @@ void pass_values(const Activation& to, const std::vector<CallValue>& places, con
   }
 }
 
+void append_frames(const ptx::Module& module, const Site& site, std::vector<Frame>& stack) {
+  const ptx::LocationId location = site.instruction == nullptr ? 0 : site.instruction->location;
+  for (Frame& frame : ptx::source_stack(module, *site.routine->function, location)) {
+    stack.push_back(std::move(frame));
+  }
+}
+
 std::vector<Frame> source_stack_of(const ptx::Module& module, const Activation& activation,
                                    const Site& site) {
-  constexpr std::size_t kMostFrames = 64;
   std::vector<Frame> stack;
   const Site* current = &site;
   for (const Activation* level = &activation; stack.size() < kMostFrames; level = level->caller) {
-    const ptx::LocationId location =
-        current->instruction == nullptr ? 0 : current->instruction->location;
-    for (Frame& frame : ptx::source_stack(module, *current->routine->function, location)) {
-      stack.push_back(std::move(frame));
-    }
+    append_frames(module, *current, stack);
     if (level->caller == nullptr) break;
     current = level->call->site;
   }

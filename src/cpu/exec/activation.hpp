@@ -1,21 +1,27 @@
 // One call of a routine, shared by all lanes of a warp that came to it by the same calls.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <list>
+#include <span>
 #include <vector>
 
 #include "cpu/exec/routine.hpp"
+#include "cpu/exec/stains.hpp"
 #include "cpu/exec/storage.hpp"
 #include "finding/finding.hpp"
 
 namespace tilefuzz::cpu {
 
+class Checker;
+
 // Made by alloca. Its base is a local address.
 struct StackAllocation {
   shadow::Object object;
   std::vector<std::byte> bytes;  // lane by lane
+  std::vector<Mark> marks;
 };
 
 struct Activation {
@@ -25,9 +31,15 @@ struct Activation {
   // Where one lane's copy of an argument, a result or a parameter lies.
   std::byte* bytes_of(const CallValue& value, int lane) const;
 
+  // From now on, the checker is told of each op that runs here.
+  void watch(Checker& checker) {
+    if (std::ranges::count(watchers, &checker) == 0) watchers.push_back(&checker);
+  }
+
   const Routine* routine = nullptr;
   Activation* caller = nullptr;
-  const Op* call = nullptr;  // in the caller
+  const Op* call = nullptr;           // in the caller
+  mutable Origin origin = kNoOrigin;  // of that call, once it has been asked for
   std::uint32_t depth = 0;
   LaneMask lanes = 0;  // that have not returned or exited
   std::vector<Activation*> callees;
@@ -39,11 +51,20 @@ struct Activation {
   std::uint32_t stack_bytes = 0;  // of one thread's called frames, with this one
   std::list<StackAllocation> allocations;
   Storage storage;
+
+  std::vector<Checker*> watchers;
+  Stains stains;
+  Mark* frame_marks = nullptr;  // null unless uninitialized values are followed
+  Storage mark_storage;
 };
 
 // Copies arguments into parameters, or results back.
-void pass_values(const Activation& to, const std::vector<CallValue>& places, const Activation& from,
-                 const std::vector<CallValue>& values, LaneMask lanes);
+void pass_values(const Activation& to, std::span<const CallValue> places, const Activation& from,
+                 std::span<const CallValue> values, LaneMask lanes);
+
+constexpr std::size_t kMostFrames = 64;
+
+void append_frames(const ptx::Module& module, const Site& site, std::vector<Frame>& stack);
 
 // The source lines of `site`, then those of the calls that led to it.
 std::vector<Frame> source_stack_of(const ptx::Module& module, const Activation& activation,

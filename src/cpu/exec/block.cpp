@@ -11,12 +11,6 @@ namespace {
 // Bounds the memory that a kernel takes if it never waits.
 constexpr std::size_t kMostLoadsInFlight = 4096;
 
-Dim3 unflattened(std::uint64_t number, const Dim3& size) {
-  return {static_cast<std::uint32_t>(number % size[0]),
-          static_cast<std::uint32_t>(number / size[0] % size[1]),
-          static_cast<std::uint32_t>(number / size[0] / size[1])};
-}
-
 constexpr std::uint32_t low_bits(std::uint64_t count) {
   return count >= kWarpSize ? ~0U : (1U << count) - 1;
 }
@@ -29,14 +23,19 @@ void Block::start(Launch& launch, Cluster& home, const Dim3& index_in_cluster) {
   for (std::size_t d = 0; d < index.size(); ++d) {
     index[d] = home.index[d] * launch.cluster_size[d] + cluster_index[d];
   }
-  shared = shared_storage_.reserve(kSharedSpanBytes);
+  // What is aligned in shared memory is then aligned on the host too, and crosses no page.
+  shared = shared_storage_.reserve(kPageBytes + kSharedSpanBytes * (1 + sizeof(Mark)));
+  shared += bytes_left_in_page(shared);
+  shared_marks = reinterpret_cast<Mark*>(shared + kSharedSpanBytes);
   clear_shared(launch);
   barriers = {};
+  ledgers.clear();
 
   const std::uint64_t threads = volume(launch.config.block);
   warp_count = static_cast<std::uint32_t>((threads + kWarpSize - 1) / kWarpSize);
   live_warps = low_bits(warp_count);
   if (warps.size() < warp_count) warps.resize(warp_count);
+  launch.tell(&Checker::on_block_begin, launch, *this);
   for (std::uint64_t i = 0; i < warp_count; ++i) {
     warps[i].start(launch, *this, static_cast<int>(i), low_bits(threads - i * kWarpSize));
   }
@@ -49,7 +48,8 @@ void Block::clear_shared(const Launch& launch) {
   }
 }
 
-void Block::arrive(WarpState& warp, const Site& site, const BarrierArrival& arrival) {
+void Block::arrive(WarpState& warp, const Op& op, const BarrierArrival& arrival) {
+  warp.launch->tell(&Checker::on_barrier_arrival, Step{warp, op, warp.live}, arrival);
   const std::uint32_t id = arrival.barrier % kBarriersPerBlock;
   Barrier& barrier = barriers[id];
   barrier.expected_warps = (arrival.expected_threads + kWarpSize - 1) / kWarpSize;
@@ -58,18 +58,17 @@ void Block::arrive(WarpState& warp, const Site& site, const BarrierArrival& arri
   barrier.tally.true_threads += std::popcount(arrival.votes & warp.live);
   if (arrival.waits) {
     barrier.waiting |= 1U << warp.index;
-    warp.held_at = {id, warp.activation, &site};
+    warp.held_at = {id, warp.activation, op.site->op};
   }
   release_if_complete(barrier);
 }
 
 void Block::release_if_complete(Barrier& barrier) {
-  const bool has_its_count =
-      barrier.expected_warps != 0 && barrier.arrived_warps >= barrier.expected_warps;
   // Exited threads never block.
   const bool has_all_that_live =
       barrier.waiting == live_warps && barrier.expected_warps <= warp_count;
-  if (!has_its_count && !has_all_that_live) return;
+  if (!barrier.has_its_count() && !has_all_that_live) return;
+  warps[0].launch->tell(&Checker::on_barrier_release, *this, &barrier - barriers.data());
   for (const int waiting : EachLane(barrier.waiting)) {
     warps[waiting].held_at.reset();
     warps[waiting].tally = barrier.tally;
@@ -81,9 +80,28 @@ void Block::note_exit(WarpState& warp, LaneMask lanes) {
   cluster->note_exit(warp, lanes);
   if (warp.live != 0) return;
   live_warps &= ~(1U << warp.index);
+  wake_warpgroup(warp);
   for (Barrier& barrier : barriers) {
     if (barrier.waiting != 0) release_if_complete(barrier);
   }
+}
+
+std::uint32_t Block::warpgroup_of(const WarpState& warp) const {
+  return low_bits(kWarpsPerGroup) << (warp.index / kWarpsPerGroup * kWarpsPerGroup) &
+         low_bits(warp_count);
+}
+
+std::uint32_t Block::warps_behind(const WarpState& warp, std::uint32_t groups) const {
+  std::uint32_t behind = 0;
+  for (const int other : EachLane(warpgroup_of(warp) & live_warps)) {
+    if (warps[other].wgmma_groups < groups) behind |= 1U << other;
+  }
+  return behind;
+}
+
+void Block::wake_warpgroup(const WarpState& warp) {
+  for (const int other : EachLane(warpgroup_of(warp) & live_warps))
+    warps[other].wake(Wait::Warpgroup);
 }
 
 void Cluster::start(Launch& launch, std::uint64_t number) {
@@ -95,6 +113,8 @@ void Cluster::start(Launch& launch, std::uint64_t number) {
   for (std::uint32_t rank = 0; rank < size; ++rank) {
     Block& block = *blocks.emplace_back(&launch.blocks.take());
     block.rank = rank;
+    block.number = static_cast<std::uint32_t>(number * size + rank);
+    if (block.shared == nullptr) block.seat = launch.seats++;
     block.sm = (number * size + rank) % launch.config.sm_count;
     block.start(launch, *this, unflattened(rank, launch.cluster_size));
   }
@@ -103,7 +123,7 @@ void Cluster::start(Launch& launch, std::uint64_t number) {
 void Cluster::arrive(WarpState& warp, LaneMask lanes) {
   threads_to_arrive -= std::popcount(lanes & ~warp.at_cluster_barrier);
   warp.at_cluster_barrier |= lanes;
-  release_if_complete();
+  release_if_complete(*warp.launch);
 }
 
 void Cluster::note_exit(WarpState& warp, LaneMask lanes) {
@@ -111,13 +131,15 @@ void Cluster::note_exit(WarpState& warp, LaneMask lanes) {
   threads_to_arrive -= std::popcount(lanes & ~warp.at_cluster_barrier);
   if (live_threads == 0) {
     finish_loads(nullptr);
+    warp.launch->tell(&Checker::on_cluster_end, *warp.launch, *this);
   } else {
-    release_if_complete();
+    release_if_complete(*warp.launch);
   }
 }
 
-void Cluster::release_if_complete() {
+void Cluster::release_if_complete(const Launch& launch) {
   if (threads_to_arrive != 0) return;
+  launch.tell(&Checker::on_cluster_release, *this);
   threads_to_arrive = live_threads;
   for (Block* block : blocks) {
     for (const int live : EachLane(block->live_warps)) {

@@ -21,12 +21,17 @@ class DeadlockWitness {
   bool is_listening = false;
 
  private:
+  // Where the others only wait in turn, the cause is bytes that do not add up, or lanes of one warp
+  // that wait for each other at different collectives.
+  enum class Blame : std::uint8_t { None, Bytes, Mask };
+
   struct Waiters {
     Finding finding;  // its message says what they wait for
     const Site* site = nullptr;
+    Blame blame = Blame::None;
   };
 
-  void add(const WarpState& warp, const Site& site, LaneMask lanes, std::string what);
+  Waiters& add(const WarpState& warp, const Site& site, LaneMask lanes, std::string what);
   void add_held(WarpState& warp);
 
   std::vector<Waiters> waiters_;

@@ -10,6 +10,7 @@ namespace tilefuzz::cpu {
 namespace {
 
 void run(WarpState& warp, const Op& op, LaneMask lanes) {
+  warp.launch->tell(&Checker::on_meeting, Step{warp, op, lanes});
   // A matrix product costs about as much as one plain instruction for each of its operands.
   warp.launch->instructions += op.source_count + op.destination_count;
   (op.site->checks.empty() ? op.site->semantics : check_then_run)(warp, op, lanes);
@@ -53,6 +54,7 @@ void copy_lanes(Warp& warp, Slot to, Slot from, LaneMask lanes) {
 // Brings the operands of all parts into one bank, runs the op there, and hands the results back.
 void run_across(WarpState& warp, const std::vector<Path>& parts, LaneMask lanes) {
   constexpr std::uint32_t kWidestRowBytes = row_bytes_of(16);
+  warp.launch->tell(&Checker::on_scattered, warp, parts);
   Op op = *parts.front().next;
   std::vector<Slot> slots(op.sources, op.sources + op.source_count);
   slots.insert(slots.end(), op.destinations, op.destinations + op.destination_count);
@@ -96,6 +98,7 @@ bool try_to_run(WarpState& warp, const Path waiting, LaneMask mask) {
   }
   if ((mask & warp.live & ~lanes) != 0) return false;
 
+  warp.meeting_mask = mask;
   for (Path& other : warp.parked) other.lanes &= ~lanes;
   std::erase_if(warp.parked, [](const Path& other) { return other.lanes == 0; });
   for (const Path& part : parts)
@@ -130,6 +133,7 @@ void gather(Warp& warp, const Op& op, LaneMask lanes) {
     const LaneMask mask = member_mask(here, first_lane(here.lanes));
     const LaneMask members = lanes_with_mask(here, mask);
     if ((mask & state.live & ~members) != 0) break;
+    state.meeting_mask = mask;
     run(state, op, members);
     here.lanes &= ~members;
   }

@@ -27,9 +27,7 @@ constexpr std::uint64_t kNarrowGapBytes = 2 * kMiB;
 // Below this, clearing the bytes is cheaper than handing the pages back and faulting them in again.
 constexpr std::uint64_t kKeptBackedBytes = 4 * kMiB;
 
-}  // namespace
-
-GlobalMemory::GlobalMemory() : objects_(kQuarantineBytes), arena_used_bytes_(kWideGapBytes) {
+std::uint64_t reserve_arena() {
   void* arena = mmap(host_pointer(kPreferredArena), kArenaBytes, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (arena == MAP_FAILED) {
@@ -37,11 +35,19 @@ GlobalMemory::GlobalMemory() : objects_(kQuarantineBytes), arena_used_bytes_(kWi
                             "the cpu device cannot reserve 16 TiB of address space (is there a "
                             "`ulimit -v`, or is vm.overcommit_memory 2?)");
   }
-  arena_ = reinterpret_cast<std::uint64_t>(arena);
   // A huge page for each small object, or a core dump of the gaps, would exhaust the machine.
   madvise(arena, kArenaBytes, MADV_NOHUGEPAGE);
   madvise(arena, kArenaBytes, MADV_DONTDUMP);
+  return reinterpret_cast<std::uint64_t>(arena);
 }
+
+}  // namespace
+
+GlobalMemory::GlobalMemory()
+    : objects_(kQuarantineBytes),
+      arena_(reserve_arena()),
+      marks_(arena_, kArenaBytes),
+      arena_used_bytes_(kWideGapBytes) {}
 
 GlobalMemory::~GlobalMemory() { munmap(host_pointer(arena_), kArenaBytes); }
 
@@ -103,6 +109,7 @@ void GlobalMemory::recycle(std::uint64_t base) {
   } else {
     madvise(host_pointer(start), span.used_bytes, MADV_DONTNEED);
   }
+  marks_.release(start, span.used_bytes);
   free_spans_[span.capacity_bytes].insert(start);
   spans_.erase(entry);
 }

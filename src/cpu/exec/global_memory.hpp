@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "cpu/exec/marks.hpp"
 #include "shadow/object_table.hpp"
 
 namespace tilefuzz::cpu {
@@ -35,6 +36,8 @@ class GlobalMemory {
   const shadow::ObjectTable& objects() const { return objects_; }
   // For adding and freeing the pieces of pools, which leaves the memory as it is.
   shadow::ObjectTable& objects_to_split() { return objects_; }
+  // A new object counts as written, until its maker marks it otherwise.
+  GlobalMarks& marks() { return marks_; }
   // Whether the address is in the range that `allocate` draws from, in an object or not.
   bool is_device_address(std::uint64_t address) const;
 
@@ -48,7 +51,8 @@ class GlobalMemory {
   void recycle(std::uint64_t base);
 
   shadow::ObjectTable objects_;
-  std::uint64_t arena_ = 0;
+  const std::uint64_t arena_;
+  GlobalMarks marks_;
   std::uint64_t arena_used_bytes_ = 0;
   std::map<std::uint64_t, Span> spans_;                          // by start
   std::map<std::uint64_t, std::set<std::uint64_t>> free_spans_;  // starts, by capacity

@@ -71,6 +71,7 @@ AccessCheck InstructionDecoder::check_for(const ptx::Footprint& footprint, std::
   }
 
   const ptx::Origin& origin = provenance_.origin_of(statement, footprint.operand);
+  if (origin.element_offset) check.element_offset = registers_.slot_of(*origin.element_offset);
   if (origin.selector) {
     check.selector = registers_.slot_of(*origin.selector);
   } else if (origin.roots.size() == 1) {
@@ -95,6 +96,13 @@ void InstructionDecoder::decode_supported(std::size_t statement) {
   const ptx::Footprints footprints = ptx::footprints_of(instruction(), function(), module());
   if (!footprints.unchecked_reason.empty()) throw Unsupported(footprints.unchecked_reason);
   add_checks(footprints.accesses, statement);
+  const auto is_used = [&](const ptx::Operand& result) {
+    return result.kind != OperandKind::Sink &&
+           (result.kind != OperandKind::Register || !registers_.dies_at(result.id, statement));
+  };
+  site_->traits =
+      traits_of(instruction(), footprints.accesses, operand_count() != 0 && is_used(operand(0)));
+  if (!site_->checks.empty() && site_->checks.back().element_offset) site_->traits.word_count = 0;
 
   site_->semantics = decoder_for(instruction().spelling)(*this);
   if (site_->semantics == nullptr) throw Unsupported("this form of it is unknown");

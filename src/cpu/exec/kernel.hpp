@@ -7,6 +7,7 @@
 
 #include "cpu/exec/loaded_module.hpp"
 #include "cpu/exec/machine.hpp"
+#include "cpu/exec/origins.hpp"
 #include "cpu/exec/routine.hpp"
 #include "cpu/exec/shared_layout.hpp"
 
@@ -25,6 +26,7 @@ class Kernel {
   SharedLayout shared;
   std::vector<shadow::Object> parameters;
   KernelAttributes attributes;
+  Origins origins;
 
   // Variables whose address the code masks or tests: it may rely on more than their declaration.
   std::unordered_set<const shadow::Object*> inspected;

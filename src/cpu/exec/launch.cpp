@@ -30,6 +30,7 @@ void Launch::begin(Kernel& launched, const LaunchConfig& launch_config) {
   progress = {};
   witness = {};
   running.clear();
+  started_clusters = 0;
   clusters.give_back_all();
   blocks.give_back_all();
   activations.give_back_all();
@@ -47,6 +48,8 @@ void Launch::begin(Kernel& launched, const LaunchConfig& launch_config) {
   if (window.base + window.size_bytes > kSharedSpanBytes) {
     give_up("it takes more shared memory than the cpu device has", "use less shared memory");
   }
+  plain_listeners.clear();
+  tell(&Checker::on_launch_begin, *this);
 }
 
 void Launch::bind_parameter_roots() {
@@ -81,6 +84,39 @@ Finding Launch::finding_at(Kind kind, const WarpState& warp, const Site& site,
           .stack = source_stack_of(kernel->module.ptx(), *warp.activation, site),
           .threads = Threads{warp.block->index, 1U << warp.index, lanes},
           .count = static_cast<std::uint64_t>(std::popcount(lanes))};
+}
+
+Finding Launch::finding_at(Kind kind, const WarpState& warp, Origin origin, LaneMask lanes) const {
+  RelatedPlace place = related_place("", origin);
+  return {.kind = kind,
+          .kernel = kernel->attributes.name,
+          .instruction = std::move(place.instruction),
+          .stack = std::move(place.stack),
+          .threads = Threads{warp.block->index, 1U << warp.index, lanes},
+          .count = static_cast<std::uint64_t>(std::popcount(lanes))};
+}
+
+RelatedPlace Launch::related_place(std::string label, Origin origin) const {
+  return {std::move(label), kernel->origins.stack_of(kernel->module.ptx(), origin),
+          kernel->origins.instruction_of(origin).spelling};
+}
+
+Dim3 Launch::index_of_block(std::uint32_t number) const {
+  Dim3 index = unflattened(number / volume(cluster_size), cluster_count);
+  const Dim3 within = unflattened(number % volume(cluster_size), cluster_size);
+  for (std::size_t d = 0; d < index.size(); ++d) index[d] = index[d] * cluster_size[d] + within[d];
+  return index;
+}
+
+bool Launch::finish_copies() {
+  bool moved = false;
+  for (Cluster* cluster : running) moved = cluster->finish_loads(nullptr) || moved;
+  for_each_live_warp([&](WarpState& warp) {
+    moved = warp.small_copies.finish(kAllLanes) || moved;
+    moved = warp.bulk_stores.finish(kAllLanes) || moved;
+  });
+  if (moved) progress.note_change();
+  return moved;
 }
 
 void Launch::end(LaunchStatus status, Finding finding) {

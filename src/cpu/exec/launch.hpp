@@ -2,13 +2,16 @@
 // that its pools and buffers are made once.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "cpu/check/checker.hpp"
 #include "cpu/check/fault_log.hpp"
+#include "cpu/check/transfer.hpp"
 #include "cpu/exec/block.hpp"
 #include "cpu/exec/clock.hpp"
 #include "cpu/exec/deadlock.hpp"
@@ -39,8 +42,43 @@ struct Launch {
     }
   }
 
+  template <typename Event, typename... Arguments>
+  void tell(Event event, Arguments&&... arguments) const {
+    for (const auto& checker : history_checkers) (*checker.*event)(arguments...);
+  }
+  // For the rest of the launch, tells the checker also of plain loads and stores.
+  void add_plain_listener(Checker& checker) {
+    if (std::ranges::count(plain_listeners, &checker) == 0) plain_listeners.push_back(&checker);
+  }
+  bool keeps_history() const { return !history_checkers.empty(); }
+  void tell_of_access(const WarpAccess& access) {
+    for (Checker* checker : access_checkers) checker->on_access(access);
+    if (keeps_history()) transfers.add(access);
+  }
+
+  // Issues a copy. If anyone listens, `add_sides` gives the builder its bytes, and `moves` is a
+  // Moves.
+  template <typename AddSides, typename ForEachMove, typename Issue>
+  void run_copy(const Step& step, const std::byte* signalled, const AddSides& add_sides,
+                const ForEachMove& moves, const Issue& issue) {
+    if (!keeps_history()) return issue();
+    copied.clear();
+    add_sides(copied);
+    const Moves any_moves = std::cref(moves);
+    Transfer transfer = copied.transfer_of(step, step.op.site->traits.agent, signalled);
+    transfer.moves = &any_moves;
+    tell(&Checker::on_transfer, transfer);
+    issue();
+    tell(&Checker::on_written, transfer);
+  }
+  // Moves the data of every copy that is in flight. True if there was any.
+  bool finish_copies();
+
   // A finding about these lanes at this site, with all but its message.
   Finding finding_at(Kind kind, const WarpState& warp, const Site& site, LaneMask lanes) const;
+  Finding finding_at(Kind kind, const WarpState& warp, Origin origin, LaneMask lanes) const;
+  RelatedPlace related_place(std::string label, Origin origin) const;
+  Dim3 index_of_block(std::uint32_t number) const;
 
   void note_unchecked(std::string reason, std::string remedy) const;
 
@@ -56,7 +94,9 @@ struct Launch {
   const Limits limits;
   GlobalMemory& memory;
   shadow::Journal& journal;
-  std::vector<Checker*> checkers;
+  std::vector<Checker*> access_checkers;
+  std::vector<std::unique_ptr<Checker>> history_checkers;
+  std::vector<Checker*> plain_listeners;
 
   Kernel* kernel = nullptr;
   LaunchConfig config;
@@ -72,14 +112,20 @@ struct Launch {
   Progress progress;
   FaultLog faults;
   DeadlockWitness witness;
+  std::vector<const Op*> new_run_starts;  // see line_recorder.hpp
 
   // Of the instruction that is running, by footprint.
   std::array<Row<std::byte*>, kMaxFootprints> pointers{};
   std::array<LaneMask, kMaxFootprints> refused{};
+  TransferBuilder transfers;
+  TransferBuilder copied;
+  WarpState* running_warp = nullptr;
 
   std::vector<Cluster*> running;
+  std::uint64_t started_clusters = 0;
   Pool<Cluster> clusters;
   Pool<Block> blocks;
+  std::uint32_t seats = 0;
   Pool<Activation> activations;
   Storage gathered_rows;
 

@@ -2,10 +2,12 @@
 
 #include <cfenv>
 
+#include "cpu/check/checkers.hpp"
 #include "cpu/check/coverage.hpp"
 #include "cpu/check/underalignment.hpp"
 #include "cpu/exec/decoder.hpp"
 #include "cpu/exec/launch.hpp"
+#include "cpu/exec/line_recorder.hpp"
 #include "cpu/exec/loaded_module.hpp"
 #include "cpu/exec/scheduler.hpp"
 
@@ -32,7 +34,8 @@ class DefaultFloatEnvironment {
 struct Machine::State {
   State(shadow::Journal& journal, MachineOptions options)
       : launch(std::move(options), memory, journal) {
-    launch.checkers = {&underalignment, &coverage};
+    launch.access_checkers = {&underalignment, &coverage};
+    launch.history_checkers = make_history_checkers(journal.scope());
   }
 
   GlobalMemory memory;
@@ -52,6 +55,7 @@ const Limits& Machine::limits() const { return state_->launch.limits; }
 GlobalMemory& Machine::memory() { return state_->memory; }
 
 LoadedModule& Machine::load(ptx::Module module) {
+  log_lines_with_code(module);
   return *state_->modules.emplace_back(
       std::make_unique<LoadedModule>(std::move(module), state_->memory));
 }
@@ -81,6 +85,11 @@ LaunchStatus Machine::launch(Kernel& kernel, const LaunchConfig& config) {
     launch.note_unchecked(problem.what(), "run it with --device gpu");
     status = LaunchStatus::Unchecked;
   }
+  log_lines_run(kernel.module.ptx(), std::exchange(launch.new_run_starts, {}));
+  launch.tell(&Checker::on_launch_end, launch, status);
+  launch.memory.marks().tidy();
+  // Nobody knows what the rest of it would have written.
+  if (status != LaunchStatus::Completed) launch.memory.marks().mark_all_clean();
   if (status != LaunchStatus::Unchecked) launch.journal.count_launch();
   if (const std::uint64_t sites = std::exchange(kernel.uncounted_fallback_sites, 0)) {
     launch.journal.count_fallback_sites(sites);

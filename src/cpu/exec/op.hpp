@@ -88,6 +88,7 @@ struct Op {
   Slot guard;
   bool is_guarded = false;
   bool transfers_control = false;  // lanes may go elsewhere or wait, so the scheduler runs next
+  mutable bool has_started_run = false;  // see line_recorder.hpp
   std::uint16_t source_count = 0;
   std::uint16_t destination_count = 0;
   alignas(std::uint64_t) std::array<std::byte, kOptionBytes> option_bytes{};

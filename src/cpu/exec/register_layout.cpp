@@ -5,9 +5,6 @@
 namespace tilefuzz::cpu {
 namespace {
 
-// Predicates are packed into chunks of this size, so that every row starts on a cache line.
-constexpr std::uint32_t kPredicateChunkBytes = 64;
-
 void collect_registers(const ptx::Operand& operand, std::vector<ptx::RegisterId>& registers) {
   if (operand.kind == ptx::Operand::Kind::Register) registers.push_back(operand.id);
   for (const ptx::Operand& part : operand.parts) collect_registers(part, registers);
@@ -43,8 +40,10 @@ void RegisterLayout::note_uses(const ptx::Instruction& instruction, std::size_t 
   for (const ptx::Operand& operand : instruction.operands) collect_registers(operand, used);
   if (instruction.guard) used.push_back(instruction.guard->predicate);
   const std::vector<ptx::RegisterId> written = ptx::written_registers(instruction);
-  // wgmma reads its accumulators, though it names them only once.
-  const bool overwrites = !instruction.guard && !instruction.is("wgmma");
+  const bool overwrites = !instruction.guard;
+  // wgmma reads its accumulators, though it names them only once, and holds its registers
+  // afterwards.
+  const bool holds = instruction.is("wgmma");
 
   for (const ptx::RegisterId id : used) {
     Lifetime& lifetime = lifetimes_[id];
@@ -53,7 +52,7 @@ void RegisterLayout::note_uses(const ptx::Instruction& instruction, std::size_t 
       lifetime.is_lasting =
           !overwrites || std::ranges::count(written, id) != std::ranges::count(used, id);
     }
-    lifetime.is_lasting = lifetime.is_lasting || lifetime.block != block;
+    lifetime.is_lasting = lifetime.is_lasting || holds || lifetime.block != block;
     lifetime.last_statement = statement;
   }
 }
@@ -66,6 +65,7 @@ void RegisterLayout::note_checked_registers(const ptx::Provenance& provenance) {
   }
   for (const auto& [place, origin] : provenance.origins) {
     if (origin.selector) lifetimes_[*origin.selector].is_lasting = true;
+    if (origin.element_offset) lifetimes_[*origin.element_offset].is_lasting = true;
   }
 }
 
@@ -75,9 +75,9 @@ Slot RegisterLayout::new_row(std::uint8_t lane_bytes) {
     size_bytes_ += row_bytes_of(lane_bytes);
     return slot;
   }
-  if (next_predicate_offset_ % kPredicateChunkBytes == 0) {
+  if (next_predicate_offset_ % kRowAlignmentBytes == 0) {
     next_predicate_offset_ = size_bytes_;
-    size_bytes_ += kPredicateChunkBytes;
+    size_bytes_ += kRowAlignmentBytes;
   }
   slot.offset_bytes = next_predicate_offset_;
   next_predicate_offset_ += sizeof(LaneMask);

@@ -19,6 +19,9 @@ constexpr std::uint32_t row_bytes_of(std::uint8_t lane_bytes) {
   return lane_bytes == 0 ? sizeof(LaneMask) : lane_bytes * kWarpSize;
 }
 
+// Every row starts on a cache line, and predicates are packed into chunks of that size.
+constexpr std::uint32_t kRowAlignmentBytes = 64;
+
 class RegisterLayout {
  public:
   RegisterLayout(const ptx::Function& function, const ControlFlow& flow,
@@ -27,6 +30,10 @@ class RegisterLayout {
   // Both hold until end_statement. The statements of a block must be visited in order.
   Slot slot_of(ptx::RegisterId id);
   Slot scratch(std::uint8_t lane_bytes);
+  // Whether no later statement can read what this one writes to the register.
+  bool dies_at(ptx::RegisterId id, std::size_t statement) const {
+    return !lifetimes_[id].is_lasting && lifetimes_[id].last_statement == statement;
+  }
   void end_statement(std::size_t statement);
 
   std::uint32_t size_bytes() const { return size_bytes_; }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cpu/exec/op.hpp"
+#include "cpu/exec/traits.hpp"
 #include "ptx/footprint.hpp"
 #include "ptx/provenance.hpp"
 #include "shadow/object.hpp"
@@ -15,6 +16,10 @@
 namespace tilefuzz::cpu {
 
 struct Routine;
+
+// An op and the calls that led to it, as Origins numbers them.
+using Origin = std::uint32_t;
+constexpr Origin kNoOrigin = 0;
 
 // A variable on the stack. Its base counts from the address of its frame and leaves wide gaps,
 // which its bytes do not.
@@ -45,6 +50,7 @@ struct AccessCheck {
 
   const Root* root = nullptr;
   std::optional<Slot> selector;
+  std::optional<Slot> element_offset;
 
   // With no origin, the global object of the last access is tried first.
   const shadow::Object* recent_object = nullptr;
@@ -63,18 +69,27 @@ struct CallValue {
 struct Site {
   const Routine* routine = nullptr;
   const ptx::Instruction* instruction = nullptr;
+  const Op* op = nullptr;  // its first
 
   // The family's handler, where Op::run first gathers lanes or checks accesses.
   Handler semantics = nullptr;
   // Runs for the lanes that a check refused, where they still owe something.
   Handler on_refusal = nullptr;
+  // Only moves the data, where `semantics` also polls or signals.
+  Handler moves_data = nullptr;
   std::vector<AccessCheck> checks;
   std::optional<Slot> member_mask;
+  Traits traits;
+  Origin recent_origin = kNoOrigin;  // what it was when its callers were `recent_callers`
+  Origin recent_callers = kNoOrigin;
 
   std::vector<const Op*> targets;  // of a branch
   std::vector<CallValue> arguments;
   std::vector<CallValue> results;
+  std::optional<CallValue> parameter;  // the bytes of the frame that ld.param or st.param names
   std::string unsupported_reason;
+
+  Handler plain_semantics() const { return moves_data != nullptr ? moves_data : semantics; }
 };
 
 struct Routine {

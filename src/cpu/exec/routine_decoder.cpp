@@ -101,6 +101,7 @@ class RoutineDecoder {
     routine_.ops.reserve(drafts_.size());
     for (const DraftOp& draft : drafts_) {
       Op& op = routine_.ops.emplace_back(draft.op);
+      if (op.site->op == nullptr) op.site->op = &op;
       op.source_count = static_cast<std::uint16_t>(draft.sources.size());
       op.destination_count = static_cast<std::uint16_t>(draft.destinations.size());
       op.sources = slots;

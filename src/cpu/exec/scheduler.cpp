@@ -55,9 +55,10 @@ class Scheduler {
   }
 
   bool start_clusters(std::uint64_t wanted) {
-    const std::uint64_t count = std::min(wanted, cluster_count_ - started_);
+    const std::uint64_t count = std::min(wanted, cluster_count_ - launch_.started_clusters);
     for (std::uint64_t i = 0; i < count; ++i) {
-      launch_.running.emplace_back(&launch_.clusters.take())->start(launch_, started_++);
+      launch_.running.emplace_back(&launch_.clusters.take())
+          ->start(launch_, launch_.started_clusters++);
     }
     return count != 0;
   }
@@ -93,7 +94,6 @@ class Scheduler {
   Launch& launch_;
   const std::uint64_t cluster_count_;
   StallDetector stall_{launch_};
-  std::uint64_t started_ = 0;
   std::uint64_t rounds_ = 0;
   std::uint64_t quiet_rounds_ = 0;
 };

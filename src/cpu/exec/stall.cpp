@@ -44,18 +44,8 @@ std::size_t hash_state(WarpState& warp) {
 
 void StallDetector::reset() {
   idle_rounds_ = idle_spins_ = rounds_to_watch_ = 0;
+  patience_rounds_ = kFirstPatienceRounds;
   if (launch_.witness.is_listening) launch_.witness = {};
-}
-
-bool StallDetector::finish_pending_copies() {
-  bool moved = false;
-  for (Cluster* cluster : launch_.running) moved = cluster->finish_loads(nullptr) || moved;
-  launch_.for_each_live_warp([&](WarpState& warp) {
-    moved = warp.small_copies.finish(kAllLanes) || moved;
-    moved = warp.bulk_stores.finish(kAllLanes) || moved;
-  });
-  if (moved) launch_.progress.note_change();
-  return moved;
 }
 
 void StallDetector::begin_watching() {
@@ -68,10 +58,11 @@ void StallDetector::begin_watching() {
   });
 }
 
-// A warp is stuck if it is back in the same state, or if it says that it waits.
+// A warp is stuck if it is back in the same state, or if it has long said that it waits.
 bool StallDetector::all_are_stuck() {
-  std::erase_if(suspects_, [](const auto& suspect) {
-    return suspect.first->polls.has_waited || hash_state(*suspect.first) == suspect.second;
+  std::erase_if(suspects_, [&](const auto& suspect) {
+    return (suspect.first->polls.has_waited && idle_spins_ > kPatienceSpins) ||
+           hash_state(*suspect.first) == suspect.second;
   });
   return suspects_.empty();
 }
@@ -97,13 +88,13 @@ void StallDetector::note_idle_round(std::uint64_t spins) {
   if (rounds_to_watch_ != 0) {
     if (all_are_stuck()) launch_.witness.report(launch_);
     if (--rounds_to_watch_ != 0) return;
-    patience_rounds_ *= 2;
-    reset();
+    patience_rounds_ = 2 * idle_rounds_;
+    launch_.witness = {};
     return;
   }
   idle_spins_ += spins;
-  if (++idle_rounds_ == kFirstPatienceRounds && finish_pending_copies()) reset();
-  if (idle_rounds_ > patience_rounds_ && idle_spins_ > kPatienceSpins) begin_watching();
+  if (++idle_rounds_ == kFirstPatienceRounds && launch_.finish_copies()) reset();
+  if (idle_rounds_ > patience_rounds_) begin_watching();
 }
 
 }  // namespace tilefuzz::cpu

@@ -25,7 +25,6 @@ class StallDetector {
  private:
   static constexpr std::uint64_t kFirstPatienceRounds = 256;
 
-  bool finish_pending_copies();
   void begin_watching();
   bool all_are_stuck();
 

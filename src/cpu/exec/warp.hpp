@@ -14,6 +14,7 @@ namespace tilefuzz::cpu {
 // All shared addresses of a block lie below this, which is as far as a wgmma descriptor reaches.
 constexpr std::uint32_t kSharedSpanBytes = 1U << 18;
 constexpr int kMaxFootprints = 6;
+constexpr int kWarpsPerGroup = 4;
 
 // Copies the given lanes from one row to another.
 void blend_row(std::byte* to, const std::byte* from, std::size_t lane_bytes, LaneMask lanes);

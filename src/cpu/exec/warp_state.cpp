@@ -41,6 +41,12 @@ bool can_merge(const Path& left, const Path& right) {
   return left.next == right.next && left.activation == right.activation && left.wait == right.wait;
 }
 
+void pass(const Launch& launch, const Passage& passage) {
+  const auto& [to, places, from, values, lanes] = passage;
+  if (!to.watchers.empty() || !from.watchers.empty()) launch.tell(&Checker::on_passage, passage);
+  pass_values(to, places, from, values, lanes);
+}
+
 }  // namespace
 
 void WarpState::start(Launch& owner, Block& home, int warp_index, LaneMask lanes) {
@@ -51,14 +57,18 @@ void WarpState::start(Launch& owner, Block& home, int warp_index, LaneMask lanes
   carry = 0;
   shared = home.shared;
   pointers = owner.pointers.data();
+  origins_ = &owner.kernel->origins;
 
   Activation& entry = owner.activations.take();
   entry.start(owner.kernel->entry(), nullptr, nullptr);
+  owner.tell(&Checker::on_activation, *this, entry);
   entry.lanes = lanes;
+  bind(entry);
   path = {&entry, entry.routine->ops.data(), lanes};
   parked.clear();
   held_at.reset();
   at_cluster_barrier = 0;
+  wgmma_groups = 0;
   small_copies.clear();
   bulk_stores.clear();
   polls = {};
@@ -69,6 +79,7 @@ bool WarpState::take_turn() {
   if (held_at || live == 0) return false;
   wake(Wait::NextTurn);
   turn_is_over_ = false;
+  launch->running_warp = this;
   launch->clock.begin_turn();
   if (!select_path()) return false;
   if (launch->instructions > launch->config.instruction_budget) {
@@ -80,10 +91,23 @@ bool WarpState::take_turn() {
   return true;
 }
 
+// From the back, since a watcher may add another.
+void WarpState::tell_watchers(const Op& op, LaneMask lanes) {
+  const std::vector<Checker*>& watchers = activation->watchers;
+  for (std::size_t i = watchers.size(); i-- > 0;) watchers[i]->on_op({*this, op, lanes});
+}
+
 void WarpState::run_path() {
   const LaneMask active = path.lanes;
+  if (!path.next->has_started_run) [[unlikely]] {
+    path.next->has_started_run = true;
+    launch->new_run_starts.push_back(path.next);
+  }
+  const std::vector<Checker*>& watchers = activation->watchers;
   for (const Op* op = path.next;; ++op) {
-    const LaneMask lanes = op->is_guarded ? active & predicate(op->guard) : active;
+    if (!watchers.empty()) [[unlikely]]
+      tell_watchers(*op, active);
+    const LaneMask lanes = executing(*op, active);
     if (op->transfers_control) {
       launch->instructions += op + 1 - path.next;
       path.next = op + 1;
@@ -166,7 +190,7 @@ void WarpState::suspend(LaneMask lanes, const Op* next, Wait wait) {
   move(lanes, *activation, next, wait);
 }
 
-Activation& WarpState::call(LaneMask lanes, const Op& op, const Routine& routine) {
+void WarpState::call(LaneMask lanes, const Op& op, const Routine& routine) {
   if (activation->depth == kDeepestCall ||
       activation->stack_bytes + routine.zeroed_frame_bytes > kLargestStackBytes) {
     launch->trap(
@@ -180,10 +204,11 @@ Activation& WarpState::call(LaneMask lanes, const Op& op, const Routine& routine
   if (callee == nullptr) {
     callee = activation->callees.emplace_back(&launch->activations.take());
     callee->start(routine, activation, &op);
+    launch->tell(&Checker::on_activation, *this, *callee);
   }
   callee->lanes |= lanes;
+  pass(*launch, {*callee, routine.parameters, *activation, op.site->arguments, lanes});
   move(lanes, *callee, routine.ops.data(), count_lap());
-  return *callee;
 }
 
 void WarpState::leave(Activation& from, LaneMask lanes) {
@@ -195,6 +220,8 @@ void WarpState::leave(Activation& from, LaneMask lanes) {
 
 void WarpState::return_from_call(LaneMask lanes) {
   Activation& callee = *activation;
+  pass(*launch,
+       {*callee.caller, callee.call->site->results, callee, callee.routine->results, lanes});
   move(lanes, *callee.caller, callee.call + 1, Wait::None);
   leave(callee, lanes);
 }
@@ -207,6 +234,7 @@ void WarpState::exit(LaneMask lanes) {
   small_copies.finish(lanes);
   bulk_stores.finish(lanes);
   launch->progress.note_change();
+  if (live == 0) launch->tell(&Checker::on_warp_end, *this);
   block->note_exit(*this, lanes);
   if (!parked.empty()) run_gathered_collectives(*this);
 }

@@ -8,6 +8,7 @@
 
 #include "cpu/exec/activation.hpp"
 #include "cpu/exec/async_groups.hpp"
+#include "cpu/exec/origins.hpp"
 #include "cpu/exec/progress.hpp"
 #include "cpu/exec/warp.hpp"
 
@@ -21,6 +22,7 @@ enum class Wait : std::uint8_t {
   NextTurn,        // it yielded, so that others can change what it is waiting for
   OtherLanes,      // at the collective `next`
   ClusterBarrier,  // just after the wait
+  Warpgroup,       // at the wgmma.wait_group `next`
 };
 
 struct Path {
@@ -48,8 +50,8 @@ class WarpState : public Warp {
   void suspend(LaneMask lanes, const Op* next, Wait wait);
   void return_from_call(LaneMask lanes);
   void exit(LaneMask lanes);
-  // Moves the lanes to the start of `routine`. The caller then fills in the parameters.
-  Activation& call(LaneMask lanes, const Op& op, const Routine& routine);
+  // Moves the lanes to the start of `routine`, with their arguments.
+  void call(LaneMask lanes, const Op& op, const Routine& routine);
 
   // Lets the paths that wait for this run again.
   void wake(Wait wait);
@@ -57,6 +59,17 @@ class WarpState : public Warp {
   void bind(Activation& target);
   // Makes the running path one of `parked`.
   void park();
+
+  // Of these lanes, those whose guard is true.
+  LaneMask executing(const Op& op, LaneMask lanes) const {
+    return op.is_guarded ? lanes & predicate(op.guard) : lanes;
+  }
+  // `op` is of the call that is bound.
+  Origin origin_of(const Op& op) const { return origins_->of(*activation, op); }
+  // How many groups of wgmma are older than the `newest` that the warp has committed.
+  std::uint32_t wgmma_groups_but(std::uint32_t newest) const {
+    return wgmma_groups - std::min(wgmma_groups, newest);
+  }
 
   Launch* launch = nullptr;
   Block* block = nullptr;
@@ -68,12 +81,15 @@ class WarpState : public Warp {
   struct HeldAt {
     std::uint32_t barrier;
     Activation* activation;
-    const Site* site;
+    const Op* op;
   };
   std::optional<HeldAt> held_at;
   BarrierTally tally;
   LaneMask at_cluster_barrier = 0;  // have arrived in this round
 
+  LaneMask meeting_mask = 0;  // the member mask of the collective that is running
+
+  std::uint32_t wgmma_groups = 0;  // committed so far
   AsyncGroups<SmallCopy> small_copies;
   AsyncGroups<BulkStore> bulk_stores;
   PollHistory polls;
@@ -83,10 +99,12 @@ class WarpState : public Warp {
   bool select_path();
   bool select_among_parked();
   void run_path();
+  void tell_watchers(const Op& op, LaneMask lanes);
   void move(LaneMask lanes, Activation& to, const Op* next, Wait wait);
   void leave(Activation& from, LaneMask lanes);
   Wait count_lap();
 
+  Origins* origins_ = nullptr;
   std::uint32_t laps_ = 0;  // back edges and calls
   bool turn_is_over_ = false;
 };

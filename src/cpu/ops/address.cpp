@@ -137,12 +137,14 @@ void allocate_on_stack(Warp& warp, const Op& op, LaneMask lanes) {
       state.launch->trap(state, *op.site, alike,
                          fmt::format("the stack overflows: alloca asks for {} bytes", size_bytes));
     }
+    const std::size_t stored_bytes = (size_bytes + kWidestAccessBytes) * kWarpSize;
     activation.allocations.push_back(
         {{.kind = shadow::ObjectKind::Frame,
           .space = Space::Local,
           .bounds = {.base = activation.stack_top, .size_bytes = size_bytes},
           .name = activation.routine->function->name},
-         std::vector<std::byte>((size_bytes + kWidestAccessBytes) * kWarpSize)});
+         std::vector<std::byte>(stored_bytes),
+         std::vector<Mark>(stored_bytes, kUnwritten)});
     fill(warp, op.destinations[0], activation.stack_top, alike);
     activation.stack_top += align_up(size_bytes, kGapBytes) + kGapBytes;
   }

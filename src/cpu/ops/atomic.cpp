@@ -1,12 +1,10 @@
 // atom, red and red.async (PTX ISA 9.7.13.5 to 9.7.13.7). Lanes take effect in rising order.
-#include <algorithm>
 #include <array>
 #include <cstring>
 
 #include "cpu/exec/block.hpp"
 #include "cpu/exec/instruction_decoder.hpp"
 #include "cpu/exec/launch.hpp"
-#include "cpu/exec/mbarrier.hpp"
 #include "cpu/ops/reduction.hpp"
 #include "cpu/ops/system_families.hpp"
 
@@ -59,20 +57,13 @@ void update_memory(Warp& warp, const Op& op, LaneMask lanes, int parts, const Up
   }
 }
 
-bool is_in_shared(const Cluster& cluster, const std::byte* memory) {
-  return std::ranges::any_of(cluster.blocks, [&](const Block* block) {
-    const auto start = reinterpret_cast<std::uintptr_t>(block->shared);
-    return reinterpret_cast<std::uintptr_t>(memory) - start < kSharedSpanBytes;
-  });
-}
-
 void reduce(Warp& warp, const Op& op, LaneMask lanes) {
   const auto atomic = op.options<Atomic>();
   const Cluster& cluster = *state_of(warp).block->cluster;
   const Reduction flushing = flushing_float_add();
   update_memory(warp, op, lanes, op.source_count, [&](int lane, int part, std::byte* memory) {
     // Generic addresses can lead the lanes of one warp to different spaces.
-    const bool flushes = atomic.flushes_in_global && !is_in_shared(cluster, memory);
+    const bool flushes = atomic.flushes_in_global && cluster.owner_of(memory) == nullptr;
     const Reduction& reduction = flushes ? flushing : atomic.reduction;
     reduction.apply(memory, lane_bytes(warp, op.sources[part], lane), atomic.part_bytes);
   });
@@ -80,9 +71,7 @@ void reduce(Warp& warp, const Op& op, LaneMask lanes) {
 
 void reduce_and_signal(Warp& warp, const Op& op, LaneMask lanes) {
   reduce(warp, op, lanes);
-  for (const int lane : EachLane(lanes)) {
-    Mbarrier::at(warp.pointers[0][lane]).complete_tx(op.options<Atomic>().part_bytes);
-  }
+  signal_stores(warp, op, lanes);
   note_write(state_of(warp));
 }
 

@@ -14,10 +14,11 @@ template <bool kWaits>
 void arrive_in_block(Warp& warp, const Op& op, LaneMask lanes) {
   WarpState& state = state_of(warp);
   const int lane = first_lane(lanes);
-  state.block->arrive(state, *op.site,
+  state.block->arrive(state, op,
                       {.barrier = warp.row<std::uint32_t>(op.sources[0])[lane],
                        .expected_threads = warp.row<std::uint32_t>(op.sources[1])[lane],
                        .waits = kWaits,
+                       .reduces = op.source_count > 2,
                        .votes = op.source_count > 2 ? warp.predicate(op.sources[2]) : 0});
 }
 
@@ -56,8 +57,9 @@ Handler decode_warp_barrier(Decoder& decoder) {
   return no_effect;
 }
 
-void arrive_in_cluster(Warp& warp, const Op& /*op*/, LaneMask lanes) {
+void arrive_in_cluster(Warp& warp, const Op& op, LaneMask lanes) {
   WarpState& state = state_of(warp);
+  state.launch->tell(&Checker::on_cluster_arrival, Step{state, op, lanes}, op.options<bool>());
   state.block->cluster->arrive(state, lanes);
 }
 
@@ -67,9 +69,16 @@ void wait_in_cluster(Warp& warp, const Op& op, LaneMask lanes) {
   if (waiting != 0) state.suspend(waiting, &op + 1, Wait::ClusterBarrier);
 }
 
+void end_cluster_wait(Warp& warp, const Op& op, LaneMask lanes) {
+  WarpState& state = state_of(warp);
+  state.launch->tell(&Checker::on_cluster_wait_end, Step{state, op, lanes});
+}
+
 Handler decode_cluster_barrier(Decoder& decoder) {
+  decoder.options(decoder.instruction().has("relaxed"));
   if (decoder.instruction().has("arrive")) return arrive_in_cluster;
   internals_of(decoder).transfers_control();
+  internals_of(decoder).finish_with(end_cluster_wait);
   return wait_in_cluster;
 }
 

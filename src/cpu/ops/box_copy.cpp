@@ -72,6 +72,18 @@ void for_each_row(const BoxCopy& copy, bool is_store, const Visit& visit) {
   }
 }
 
+// Calls `visit(shared address, bytes of the tensor, size)` for the pieces of a row that are not
+// clipped.
+template <typename Visit>
+void for_each_reaching_chunk(const shadow::TensorMap& map, std::uint32_t row_address,
+                             const TensorRow& row, const Visit& visit) {
+  for_each_chunk(map, row_address, [&](std::uint32_t offset, std::uint32_t at, std::uint32_t size) {
+    const std::uint32_t begin = std::max(row.offset_bytes, offset);
+    const std::uint32_t end = std::min(row.offset_bytes + row.size_bytes, offset + size);
+    if (begin < end) visit(at + begin - offset, row.bytes + begin - row.offset_bytes, end - begin);
+  });
+}
+
 // Every float type reads these bytes as a NaN.
 void fill_clipped(RowBytes& row, const shadow::TensorMap& map) {
   const std::uint16_t pattern = map.nan_fill != 0 ? 0x7ff7 : 0;
@@ -116,6 +128,38 @@ void BoxCopy::load(std::byte* shared) const {
                    [&](std::uint32_t offset, std::uint32_t to, std::uint32_t size) {
                      std::memcpy(shared + to, from + offset, size);
                    });
+  });
+}
+
+void BoxCopy::for_each_side(const std::byte* shared, bool is_store, const AddSide& add) const {
+  const std::uint32_t row_bytes = shadow::box_row_bytes(map);
+  // A swizzle only permutes a row that fills its span.
+  const bool rows_are_runs = row_bytes == shadow::shared_row_bytes(map);
+  for_each_row(*this, is_store, [&](std::uint32_t row_address, const TensorRow& row) {
+    add(row.bytes, row.size_bytes, is_store);
+    const auto add_tile = [&](std::uint32_t at, std::uint32_t size_bytes) {
+      add(shared + at, size_bytes, !is_store);
+    };
+    if (rows_are_runs && (!is_store || row.size_bytes == row_bytes))
+      return add_tile(row_address, row_bytes);
+    if (is_store) {
+      for_each_reaching_chunk(
+          map, row_address, row,
+          [&](std::uint32_t at, std::byte* /*tensor*/, std::uint32_t size) { add_tile(at, size); });
+    } else {
+      for_each_chunk(map, row_address,
+                     [&](std::uint32_t /*offset*/, std::uint32_t at, std::uint32_t size) {
+                       add_tile(at, size);
+                     });
+    }
+  });
+}
+
+void BoxCopy::for_each_piece(
+    bool is_store,
+    const std::function<void(std::uint32_t, std::byte*, std::uint32_t)>& visit) const {
+  for_each_row(*this, is_store, [&](std::uint32_t row_address, const TensorRow& row) {
+    for_each_reaching_chunk(map, row_address, row, visit);
   });
 }
 

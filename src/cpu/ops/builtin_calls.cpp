@@ -117,6 +117,7 @@ void allocate(Warp& warp, const Op& op, LaneMask lanes) {
                                      .allocated_at = stack});
     }
     if (base != 0) launch.heap_bytes += size_bytes;
+    launch.memory.marks().mark_unwritten(base, size_bytes);
     call.set_result(base);
   }
   // Making room may have emptied the quarantine.

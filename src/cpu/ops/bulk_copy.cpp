@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cstring>
-#include <functional>
 
 #include "cpu/exec/instruction_decoder.hpp"
 #include "cpu/exec/launch.hpp"
@@ -33,13 +32,8 @@ struct BulkForm {
 
 // A block of the cluster, by the start of its shared memory.
 std::byte* shared_holding(const WarpState& warp, const std::byte* pointer) {
-  for (const Block* block : warp.block->cluster->blocks) {
-    if (std::less_equal<>{}(block->shared, pointer) &&
-        std::less<>{}(pointer, block->shared + kSharedSpanBytes)) {
-      return block->shared;
-    }
-  }
-  return warp.shared;
+  const Block* owner = warp.block->cluster->owner_of(pointer);
+  return owner == nullptr ? warp.shared : owner->shared;
 }
 
 std::uint32_t shared_address_of(const WarpState& warp, const std::byte* pointer) {
@@ -99,35 +93,97 @@ void for_each_receiver(WarpState& warp, const Op& op, int lane, std::byte* share
   }
 }
 
-// `move` takes the shared memory of a receiver.
-template <typename Move>
-void issue_load(WarpState& warp, const Op& op, int lane, const std::byte* destination,
-                const Move& move) {
-  const std::uint32_t size_bytes = bytes_moved(warp, op, lane);
-  for_each_receiver(warp, op, lane, shared_holding(warp, destination),
-                    [&](std::byte* shared, std::byte* barrier) {
-                      warp.block->cluster->issue({barrier, [=] {
-                                                    move(shared);
-                                                    Mbarrier::at(barrier).complete_tx(size_bytes);
-                                                  }});
-                    });
+// Each kind of copy has these functions. `shared` is the shared memory of the block that holds the
+// tile or, in a copy between blocks, the destination.
+struct RunCopy {
+  std::byte* global_to;  // null where the destination is at `shared_to`
+  std::uint32_t shared_to;
+  const std::byte* from;
+  std::uint32_t size_bytes;
+  Reduction reduction;
+
+  std::byte* to(std::byte* shared) const {
+    return global_to != nullptr ? global_to : shared + shared_to;
+  }
+  void move(std::byte* shared) const {
+    if (size_bytes != 0) move_bytes(to(shared), from, size_bytes, reduction);
+  }
+  void add_sides(const AddSide& add, std::byte* shared) const {
+    add(from, size_bytes, false);
+    add(to(shared), size_bytes, true);
+  }
+  void for_each_move(const VisitMove& visit, int lane, std::byte* shared) const {
+    visit(lane, to(shared), from, size_bytes);
+  }
+};
+
+struct TensorCopy {
+  BoxCopy box;
+  bool is_store;
+  Reduction reduction;
+
+  void move(std::byte* shared) const { is_store ? box.store(shared, reduction) : box.load(shared); }
+  void add_sides(const AddSide& add, std::byte* shared) const {
+    box.for_each_side(shared, is_store, add);
+  }
+  void for_each_move(const VisitMove& visit, int lane, std::byte* shared) const {
+    box.for_each_piece(
+        is_store, [&](std::uint32_t address, std::byte* tensor, std::uint32_t size_bytes) {
+          std::byte* tile = shared + address;
+          visit(lane, is_store ? tensor : tile, is_store ? tile : tensor, size_bytes);
+        });
+  }
+};
+
+template <typename Copy, typename Issue>
+void run_copy(const Step& step, const Copy& copy, std::byte* shared, const std::byte* barrier,
+              const Issue& issue) {
+  const int lane = first_lane(step.lanes);
+  const auto add_sides = [&](TransferBuilder& sides) {
+    copy.add_sides(
+        [&](const std::byte* bytes, std::uint32_t size_bytes, bool is_written) {
+          sides.add_side(*step.warp.block->cluster, lane, bytes, size_bytes, is_written);
+        },
+        shared);
+  };
+  const auto moves = [&](const VisitMove& visit) { copy.for_each_move(visit, lane, shared); };
+  step.warp.launch->run_copy(step, barrier, add_sides, moves, issue);
 }
 
-void issue_plain(WarpState& warp, const Op& op, int lane) {
+// `tile` lies in the shared memory that the copy's functions take.
+template <typename Copy>
+void issue_copy(const Step& step, const std::byte* tile, const Copy& copy) {
+  WarpState& warp = step.warp;
+  const Op& op = step.op;
+  const int lane = first_lane(step.lanes);
+  std::byte* home = shared_holding(warp, tile);
+  if (!op.options<BulkForm>().signals) {
+    const auto finish = [=](LaneMask /*lanes*/) { copy.move(home); };
+    return run_copy(step, copy, home, nullptr, [&] { warp.bulk_stores.issue(step.lanes, finish); });
+  }
+  const std::uint32_t size_bytes = bytes_moved(warp, op, lane);
+  Launch* launch = warp.launch;
+  Cluster* cluster = warp.block->cluster;
+  for_each_receiver(warp, op, lane, home, [&](std::byte* shared, std::byte* barrier) {
+    const auto finish = [=] {
+      copy.move(shared);
+      land(*launch, *cluster, barrier, size_bytes);
+    };
+    run_copy(step, copy, shared, barrier, [&] { cluster->issue({barrier, finish}); });
+  });
+}
+
+void issue_plain(const Step& step) {
+  const auto& [warp, op, lanes] = step;
+  const int lane = first_lane(lanes);
   const auto form = op.options<BulkForm>();
   const std::uint32_t size_bytes = bytes_moved(warp, op, lane);
   if (size_bytes == 0) return;
   std::byte* to = warp.pointers[form.first_footprint()][lane];
   const std::byte* from = warp.pointers[form.first_footprint() + 1][lane];
-  if (!form.signals) {
-    warp.bulk_stores.issue(lane_bit(lane),
-                           [=](LaneMask) { move_bytes(to, from, size_bytes, form.reduction); });
-    return;
-  }
-  const std::uint32_t address = shared_address_of(warp, to);
-  issue_load(warp, op, lane, to, [=](std::byte* shared) {
-    move_bytes(shared + address, from, size_bytes, form.reduction);
-  });
+  issue_copy(step, to,
+             RunCopy{form.signals ? nullptr : to, form.signals ? shared_address_of(warp, to) : 0,
+                     from, size_bytes, form.reduction});
 }
 
 Reduction tensor_reduction(const WarpState& warp, const Op& op, const shadow::TensorMap& map) {
@@ -141,24 +197,43 @@ Reduction tensor_reduction(const WarpState& warp, const Op& op, const shadow::Te
   return reduction;
 }
 
-void issue_tensor(WarpState& warp, const Op& op, int lane) {
+void issue_tensor(const Step& step) {
+  const auto& [warp, op, lanes] = step;
+  const int lane = first_lane(lanes);
   const auto form = op.options<BulkForm>();
   const BoxCopy box = box_of(warp, op, lane);
   const std::byte* tile = warp.pointers[form.first_footprint() + 1][lane];
-  if (form.signals) {
-    issue_load(warp, op, lane, tile, [box](std::byte* shared) { box.load(shared); });
-    return;
+  issue_copy(step, tile, TensorCopy{box, !form.signals, tensor_reduction(warp, op, box.map)});
+}
+
+// CUTLASS has a whole warp issue one store. Lanes that only repeat a store need not move it again.
+LaneMask lanes_with_same_copy(const Warp& warp, const Op& op, LaneMask lanes) {
+  const int first = first_lane(lanes);
+  const auto form = op.options<BulkForm>();
+  if (form.signals || form.kind) return lane_bit(first);
+  const AccessCheck& last = op.site->checks.back();
+  LaneMask alike = lanes;
+  for (const int lane : EachLane(lanes)) {
+    const bool is_same =
+        warp.pointers[0][lane] == warp.pointers[0][first] &&
+        warp.pointers[1][lane] == warp.pointers[1][first] &&
+        (!last.size || integer(warp, *last.size, lane) == integer(warp, *last.size, first));
+    if (!is_same) alike &= ~lane_bit(lane);
   }
-  const Reduction reduction = tensor_reduction(warp, op, box.map);
-  const std::byte* shared = shared_holding(warp, tile);
-  warp.bulk_stores.issue(lane_bit(lane), [=](LaneMask) { box.store(shared, reduction); });
+  for (const Slot coordinate : last.coordinates) {
+    const Row<std::uint32_t>& row = warp.row<std::uint32_t>(coordinate);
+    alike &= lanes_equal_to(row, row[first]);
+  }
+  return alike;
 }
 
 void copy_in_bulk(Warp& warp, const Op& op, LaneMask lanes) {
   WarpState& state = state_of(warp);
-  for (const int lane : EachLane(lanes)) {
-    (op.options<BulkForm>().is_tensor ? issue_tensor : issue_plain)(state, op, lane);
-    state.launch->instructions += bytes_moved(warp, op, lane) / kBytesPerInstruction;
+  while (lanes != 0) {
+    const Step step{state, op, lanes_with_same_copy(warp, op, lanes)};
+    (op.options<BulkForm>().is_tensor ? issue_tensor : issue_plain)(step);
+    state.launch->instructions += bytes_moved(warp, op, first_lane(lanes)) / kBytesPerInstruction;
+    lanes &= ~step.lanes;
   }
   state.launch->progress.note_change();
 }
@@ -174,7 +249,7 @@ void credit_only(Warp& warp, const Op& op, LaneMask lanes) {
   for (const int lane : EachLane(lanes)) {
     const std::uint32_t multiple = op.site->checks.back().footprint.size_multiple;
     if (bytes_moved(warp, op, lane) % multiple != 0) stop_launch(warp, op, lanes);
-    issue_load(state, op, lane, warp.pointers[kBarrier][lane], [](std::byte* /*shared*/) {});
+    issue_copy({state, op, lane_bit(lane)}, warp.pointers[kBarrier][lane], RunCopy{});
   }
 }
 
@@ -203,20 +278,28 @@ Handler decode_bulk_copy(Decoder& decoder) {
   return copy_in_bulk;
 }
 
-void commit_stores(Warp& warp, const Op& /*op*/, LaneMask lanes) {
-  state_of(warp).bulk_stores.commit(lanes);
+void commit_stores(Warp& warp, const Op& op, LaneMask lanes) {
+  WarpState& state = state_of(warp);
+  for (const Queue queue : {Queue::BulkSources, Queue::BulkTargets}) {
+    state.launch->tell(&Checker::on_commit, Step{state, op, lanes}, queue);
+  }
+  state.bulk_stores.commit(lanes);
 }
 
-// A wait for the source alone (.read) also writes the destination.
+// A wait for the source alone (.read) also writes the destination, but no thread may count on that.
+template <bool kOnlyForSource>
 void wait_for_stores(Warp& warp, const Op& op, LaneMask lanes) {
   WarpState& state = state_of(warp);
-  if (state.bulk_stores.wait(lanes, op.options<std::uint32_t>()))
-    state.launch->progress.note_change();
+  const auto newest = op.options<std::uint32_t>();
+  const Step step{state, op, lanes};
+  state.launch->tell(&Checker::on_wait, step, Queue::BulkSources, newest);
+  if (!kOnlyForSource) state.launch->tell(&Checker::on_wait, step, Queue::BulkTargets, newest);
+  if (state.bulk_stores.wait(lanes, newest)) state.launch->progress.note_change();
 }
 
 Handler decode_store_wait(Decoder& decoder) {
   decoder.options(static_cast<std::uint32_t>(decoder.operand(0).value));
-  return wait_for_stores;
+  return decoder.instruction().has("read") ? wait_for_stores<true> : wait_for_stores<false>;
 }
 
 }  // namespace

@@ -19,9 +19,7 @@ void enter(WarpState& warp, const Op& op, FunctionId id, LaneMask lanes) {
     warp.launch->give_up_at(*op.site,
                             ptx::readable_name(function.name) + " is not defined in its module");
   }
-  const Activation& caller = *warp.activation;
-  const Routine& routine = kernel.routine(id);
-  pass_values(warp.call(lanes, op, routine), routine.parameters, caller, op.site->arguments, lanes);
+  warp.call(lanes, op, kernel.routine(id));
 }
 
 void call_directly(Warp& warp, const Op& op, LaneMask lanes) {

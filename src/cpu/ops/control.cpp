@@ -71,13 +71,11 @@ void branch(Warp& warp, const Op& op, LaneMask lanes) {
 
 void return_or_exit(Warp& warp, const Op& /*op*/, LaneMask lanes) {
   WarpState& state = state_of(warp);
-  const Activation& callee = *state.activation;
-  if (callee.caller == nullptr) {
+  if (state.activation->caller == nullptr) {
     state.exit(lanes);
-    return;
+  } else {
+    state.return_from_call(lanes);
   }
-  pass_values(*callee.caller, callee.call->site->results, callee, callee.routine->results, lanes);
-  state.return_from_call(lanes);
 }
 
 void add_control(InstructionSet& set) {

@@ -1,4 +1,4 @@
-// ld, ldu and st (PTX ISA 9.7.9.8 to 9.7.9.11), with st.async and st.bulk.
+// ld, ldu and st (PTX ISA 9.7.9.8 to 9.7.9.11), with st.async, st.bulk and discard.
 #include <cstring>
 #include <type_traits>
 
@@ -110,17 +110,14 @@ Handler load_of(Type type) {
   return by_width<Access>(type);
 }
 
-// The options hold the plain load or store.
 void load_strongly(Warp& warp, const Op& op, LaneMask lanes) {
-  op.options<Handler>()(warp, op, lanes);
+  op.site->moves_data(warp, op, lanes);
   note_poll(state_of(warp), op, lanes, warp.pointers[0][first_lane(lanes)]);
 }
 
 void store_and_signal(Warp& warp, const Op& op, LaneMask lanes) {
-  op.options<Handler>()(warp, op, lanes);
-  for (const int lane : EachLane(lanes)) {
-    Mbarrier::at(warp.pointers[0][lane]).complete_tx(op.site->checks[1].footprint.size_bytes);
-  }
+  op.site->moves_data(warp, op, lanes);
+  signal_stores(warp, op, lanes);
 }
 
 void zero_in_bulk(Warp& warp, const Op& op, LaneMask lanes) {
@@ -129,6 +126,14 @@ void zero_in_bulk(Warp& warp, const Op& op, LaneMask lanes) {
     if (size_bytes != 0) std::memset(warp.pointers[0][lane], 0, size_bytes);
   }
   note_write(state_of(warp));
+}
+
+void discard(Warp& warp, const Op& op, LaneMask lanes) {
+  GlobalMarks& marks = state_of(warp).launch->memory.marks();
+  for (const int lane : EachLane(lanes)) {
+    marks.mark_unwritten(reinterpret_cast<std::uint64_t>(warp.pointers[0][lane]),
+                         op.site->checks[0].footprint.size_bytes);
+  }
 }
 
 // The footprint covers as many elements as the modifiers say, so the operand must have no more.
@@ -150,7 +155,13 @@ bool decode_named_parameter(InstructionDecoder& decoder, int address_operand) {
   const std::uint64_t start =
       symbol.in_frame ? symbol.in_frame->frame_offset_bytes : symbol.address - kFirstParamAddress;
   decoder.options(start + address.value);
-  return symbol.in_frame.has_value();
+  if (!symbol.in_frame) return false;
+  const ptx::Instruction& instruction = decoder.instruction();
+  decoder.site().parameter = {
+      .frame_offset_bytes = static_cast<std::uint32_t>(start + address.value),
+      .size_bytes = static_cast<std::uint32_t>(instruction.vector_length() *
+                                               ptx::bits_of(instruction.types().back()) / 8)};
+  return true;
 }
 
 // Another thread's write can end a loop around such a load.
@@ -168,7 +179,7 @@ Handler decode_load(Decoder& any) {
                                               : load_of<LoadKernelParameter>(type);
   }
   if (!is_strong(decoder.instruction())) return load_of<Load<Checked>>(type);
-  decoder.options(load_of<Load<Checked>>(type));
+  decoder.site().moves_data = load_of<Load<Checked>>(type);
   return load_strongly;
 }
 
@@ -184,15 +195,24 @@ Handler decode_store(Decoder& any) {
   }
   if (site.checks.size() == 1) return by_width<Store<Checked>>(type);
   site.on_refusal = stop_launch;
-  decoder.options(by_width<Store<Checked>>(type));
+  site.moves_data = by_width<Store<Checked>>(type);
   return store_and_signal;
 }
 
 }  // namespace
 
+void signal_stores(Warp& warp, const Op& op, LaneMask lanes) {
+  WarpState& state = state_of(warp);
+  for (const int lane : EachLane(lanes)) {
+    land(*state.launch, *state.block->cluster, warp.pointers[0][lane],
+         op.site->checks[1].footprint.size_bytes);
+  }
+}
+
 void add_load_store(InstructionSet& set) {
   set["ld"] = set["ldu"] = decode_load;
   set["st"] = decode_store;
+  set["discard"] = [](Decoder& /*decoder*/) -> Handler { return discard; };
   set["st.bulk"] = [](Decoder& /*decoder*/) -> Handler { return zero_in_bulk; };
 }
 

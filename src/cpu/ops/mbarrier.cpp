@@ -11,22 +11,54 @@
 namespace tilefuzz::cpu {
 namespace {
 
+using Action = MbarrierEvent::Action;
 using ptx::Type;
 
 std::uint32_t operand_of(const Warp& warp, const Op& op, int lane) {
   return warp.row<std::uint32_t>(op.sources[0])[lane];
 }
 
-template <void (Mbarrier::*kChange)(std::uint32_t)>
-void change(Warp& warp, const Op& op, LaneMask lanes) {
-  for (const int lane : EachLane(lanes)) {
-    (Mbarrier::at(warp.pointers[0][lane]).*kChange)(operand_of(warp, op, lane));
+std::int64_t operand_sum(const Step& step) {
+  std::int64_t sum = 0;
+  for (const int lane : EachLane(step.lanes)) sum += operand_of(step.warp, step.op, lane);
+  return sum;
+}
+
+// Calls `visit(event)` for the lanes that name each mbarrier.
+template <typename Visit>
+void for_each_mbarrier(Warp& warp, const Op& op, LaneMask lanes, Action action,
+                       const Visit& visit) {
+  WarpState& state = state_of(warp);
+  const Row<std::byte*>& places = warp.pointers[0];
+  while (lanes != 0) {
+    std::byte* place = places[first_lane(lanes)];
+    Step step{state, op, 0};
+    for_lanes(lanes, [&](int lane) { step.lanes |= places[lane] == place ? lane_bit(lane) : 0; });
+    lanes &= ~step.lanes;
+    visit(
+        MbarrierEvent{*state.launch, *state.block->cluster->owner_of(place), place, action, &step});
   }
+}
+
+void initialize(Warp& warp, const Op& op, LaneMask lanes) {
+  for_each_mbarrier(warp, op, lanes, Action::Init, [&](MbarrierEvent event) {
+    event.arrivals = operand_of(warp, op, first_lane(event.step->lanes));
+    apply(event);
+  });
   note_write(state_of(warp));
 }
 
 void invalidate(Warp& warp, const Op& /*op*/, LaneMask lanes) {
   for (const int lane : EachLane(lanes)) Mbarrier::at(warp.pointers[0][lane]) = {};
+}
+
+template <int kSign>
+void transact(Warp& warp, const Op& op, LaneMask lanes) {
+  for_each_mbarrier(warp, op, lanes, Action::Transact, [](MbarrierEvent event) {
+    event.tx_bytes = kSign * operand_sum(*event.step);
+    apply(event);
+  });
+  note_write(state_of(warp));
 }
 
 struct Arrival {
@@ -36,35 +68,53 @@ struct Arrival {
 
 void arrive(Warp& warp, const Op& op, LaneMask lanes) {
   const auto arrival = op.options<Arrival>();
-  for (const int lane : EachLane(lanes)) {
-    Mbarrier& barrier = Mbarrier::at(warp.pointers[0][lane]);
-    const std::uint32_t operand = operand_of(warp, op, lane);
-    const std::uint32_t count = arrival.expects_tx ? 1 : operand;
-    if (arrival.expects_tx) barrier.expect_tx(operand);
-    warp.mutable_row<std::uint64_t>(op.destinations[0])[lane] =
-        std::bit_cast<std::uint64_t>(barrier);
-    if (arrival.drops) barrier.expected -= count;
-    barrier.arrive(count);
-  }
+  for_each_mbarrier(warp, op, lanes, Action::Arrive, [&](MbarrierEvent event) {
+    const std::int64_t sum = operand_sum(*event.step);
+    event.arrivals = arrival.expects_tx ? std::popcount(event.step->lanes) : sum;
+    event.tx_bytes = arrival.expects_tx ? sum : 0;
+    event.drops = arrival.drops;
+    Mbarrier before = Mbarrier::at(event.place);
+    for (const int lane : EachLane(event.step->lanes)) {
+      const std::uint32_t count = arrival.expects_tx ? 1 : operand_of(warp, op, lane);
+      warp.mutable_row<std::uint64_t>(op.destinations[0])[lane] =
+          std::bit_cast<std::uint64_t>(before);
+      before.pending -= count;
+    }
+    apply(event);
+  });
   note_write(state_of(warp));
+}
+
+template <bool kByParity>
+LaneMask lanes_that_pass(const MbarrierEvent& event) {
+  const auto& [warp, op, lanes] = *event.step;
+  LaneMask passing = 0;
+  for_lanes(lanes, [&](int lane) {
+    const std::uint32_t parity =
+        kByParity ? operand_of(warp, op, lane) & 1
+                  : std::bit_cast<Mbarrier>(warp.row<std::uint64_t>(op.sources[0])[lane]).parity;
+    passing |= Mbarrier::at(event.place).parity != parity ? lane_bit(lane) : 0;
+  });
+  return passing;
 }
 
 template <bool kByParity>
 void test(Warp& warp, const Op& op, LaneMask lanes) {
   WarpState& state = state_of(warp);
   LaneMask passed = 0;
-  const std::byte* flushed = nullptr;
-  for (const int lane : EachLane(lanes)) {
-    std::byte* place = warp.pointers[0][lane];
-    const std::uint32_t parity =
-        kByParity ? operand_of(warp, op, lane) & 1
-                  : std::bit_cast<Mbarrier>(warp.row<std::uint64_t>(op.sources[0])[lane]).parity;
-    if (Mbarrier::at(place).parity == parity && std::exchange(flushed, place) != place &&
-        state.block->cluster->finish_loads(place)) {
+  for_each_mbarrier(warp, op, lanes, Action::Pass, [&](MbarrierEvent event) {
+    const LaneMask testing = event.step->lanes;
+    LaneMask passing = lanes_that_pass<kByParity>(event);
+    if (passing != testing && state.block->cluster->finish_loads(event.place)) {
       note_write(state);
+      passing = lanes_that_pass<kByParity>(event);
     }
-    if (Mbarrier::at(place).parity != parity) passed |= lane_bit(lane);
-  }
+    passed |= passing;
+    for (const Action action : {Action::Pass, Action::Fail}) {
+      const Step part{state, op, action == Action::Pass ? passing : testing & ~passing};
+      if (part.lanes != 0) apply({event.launch, event.owner, event.place, action, &part});
+    }
+  });
   warp.write_predicate(op.destinations[0], passed, lanes);
   if (const LaneMask failed = lanes & ~passed; failed != 0) {
     note_poll(state, op, failed, warp.pointers[0][first_lane(failed)]);
@@ -81,11 +131,12 @@ void pending_count(Warp& warp, const Op& op, LaneMask lanes) {
 
 // The thread's copies finish now, which is as early as they may.
 template <bool kCounts>
-void arrive_after_copies(Warp& warp, const Op& /*op*/, LaneMask lanes) {
+void arrive_after_copies(Warp& warp, const Op& op, LaneMask lanes) {
   state_of(warp).small_copies.finish(lanes);
-  if constexpr (kCounts) {
-    for (const int lane : EachLane(lanes)) Mbarrier::at(warp.pointers[0][lane]).arrive(1);
-  }
+  for_each_mbarrier(warp, op, lanes, Action::ArriveAfterCopies, [](MbarrierEvent event) {
+    event.arrivals = kCounts ? std::popcount(event.step->lanes) : 0;
+    apply(event);
+  });
   note_write(state_of(warp));
 }
 
@@ -117,9 +168,9 @@ Handler decode_mbarrier(Decoder& any) {
   }
   if (instruction.has("inval")) return invalidate;
   decoder.source(1, Type::U32);
-  if (instruction.has("init")) return change<&Mbarrier::init>;
-  if (instruction.has("expect_tx")) return change<&Mbarrier::expect_tx>;
-  return instruction.has("complete_tx") ? change<&Mbarrier::complete_tx> : nullptr;
+  if (instruction.has("init")) return initialize;
+  if (instruction.has("expect_tx")) return transact<1>;
+  return instruction.has("complete_tx") ? transact<-1> : nullptr;
 }
 
 Handler decode_pending_count(Decoder& decoder) {

@@ -5,12 +5,10 @@
 namespace tilefuzz::cpu {
 namespace {
 
-// One warp runs at a time, so memory is sequentially consistent and a fence has nothing to order.
 // Launches run one after the other, so a dependent grid has nothing to wait for.
 void add_hints(InstructionSet& set) {
-  for (const char* spelling :
-       {"fence", "membar", "prefetch", "prefetchu", "applypriority", "discard", "setmaxnreg",
-        "griddepcontrol", "pmevent", "cp.async.bulk.prefetch"}) {
+  for (const char* spelling : {"prefetch", "prefetchu", "applypriority", "setmaxnreg",
+                               "griddepcontrol", "pmevent", "cp.async.bulk.prefetch"}) {
     set[spelling] = [](Decoder& /*decoder*/) -> Handler { return no_effect; };
   }
   set["createpolicy"] = [](Decoder& decoder) -> Handler {
@@ -34,6 +32,7 @@ void add_system_families(InstructionSet& set) {
   add_control(set);
   add_calls(set);
   add_barriers(set);
+  add_fences(set);
   add_mbarriers(set);
   add_thread_copies(set);
   add_bulk_copies(set);

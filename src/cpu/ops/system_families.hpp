@@ -14,10 +14,14 @@ void add_addresses(InstructionSet& set);
 void add_control(InstructionSet& set);
 void add_calls(InstructionSet& set);
 void add_barriers(InstructionSet& set);
+void add_fences(InstructionSet& set);
 void add_mbarriers(InstructionSet& set);
 void add_thread_copies(InstructionSet& set);
 void add_bulk_copies(InstructionSet& set);
 void add_tensor_map_edits(InstructionSet& set);
+
+// Credits the bytes of an st.async or a red.async to its mbarrier.
+void signal_stores(Warp& warp, const Op& op, LaneMask lanes);
 
 // The decoder also ends blocks with these.
 void branch(Warp& warp, const Op& op, LaneMask lanes);

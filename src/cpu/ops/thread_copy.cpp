@@ -18,7 +18,19 @@ void issue(Warp& warp, const Op& op, LaneMask lanes, LaneMask reading) {
   for_lanes(reading, [&](int lane) {
     copy.source_bytes[lane] = source.size ? integer(warp, *source.size, lane) : size_bytes;
   });
-  state_of(warp).small_copies.issue(lanes, copy);
+  WarpState& state = state_of(warp);
+  const auto add_sides = [&](TransferBuilder& sides) {
+    for (const int lane : EachLane(lanes)) {
+      sides.add_side(*state.block->cluster, lane, copy.from[lane], copy.source_bytes[lane], false);
+      sides.add_side(*state.block->cluster, lane, copy.to[lane], size_bytes, true);
+    }
+  };
+  const auto moves = [&](const VisitMove& visit) {
+    for (const int lane : EachLane(lanes))
+      visit(lane, copy.to[lane], copy.from[lane], copy.source_bytes[lane]);
+  };
+  state.launch->run_copy({state, op, lanes}, nullptr, add_sides, moves,
+                         [&] { state.small_copies.issue(lanes, copy); });
 }
 
 void copy_per_thread(Warp& warp, const Op& op, LaneMask lanes) { issue(warp, op, lanes, lanes); }
@@ -29,14 +41,17 @@ void copy_nothing(Warp& warp, const Op& op, LaneMask lanes) {
   if (writable != 0) issue(warp, op, writable, 0);
 }
 
-void commit_copies(Warp& warp, const Op& /*op*/, LaneMask lanes) {
-  state_of(warp).small_copies.commit(lanes);
+void commit_copies(Warp& warp, const Op& op, LaneMask lanes) {
+  WarpState& state = state_of(warp);
+  state.launch->tell(&Checker::on_commit, Step{state, op, lanes}, Queue::SmallCopies);
+  state.small_copies.commit(lanes);
 }
 
 void wait_for_copies(Warp& warp, const Op& op, LaneMask lanes) {
   WarpState& state = state_of(warp);
-  if (state.small_copies.wait(lanes, op.options<std::uint32_t>()))
-    state.launch->progress.note_change();
+  const auto newest = op.options<std::uint32_t>();
+  state.launch->tell(&Checker::on_wait, Step{state, op, lanes}, Queue::SmallCopies, newest);
+  if (state.small_copies.wait(lanes, newest)) state.launch->progress.note_change();
 }
 
 void wait_for_all(Warp& warp, const Op& op, LaneMask lanes) {

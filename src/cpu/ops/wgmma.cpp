@@ -1,5 +1,5 @@
 // wgmma (PTX ISA 9.7.15). Each warp of the warpgroup computes its own 16 rows when it issues the
-// instruction, so the fences and waits have nothing left to do.
+// instruction. Its fence and its groups are in fence.cpp.
 #include "cpu/ops/compute_families.hpp"
 #include "cpu/ops/matrix_product.hpp"
 #include "ptx/matrix_descriptor.hpp"
@@ -7,7 +7,6 @@
 namespace tilefuzz::cpu::ops {
 namespace {
 
-constexpr int kWarpsPerGroup = 4;
 constexpr int kRowsPerWarp = 16;
 constexpr int kStoredDepthBytes = 32;  // of a row of A, sparse or not
 constexpr int kRegistersOfA = 4;
@@ -144,8 +143,7 @@ Handler decode_multiply(Form& form) {
 
 Handler decode_wgmma(Form& form) {
   form.take_sync_aligned();
-  if (form.take("mma_async")) return decode_multiply(form);
-  return form.take_one_of({"fence", "commit_group", "wait_group"}) ? no_effect : nullptr;
+  return form.take("mma_async") ? decode_multiply(form) : nullptr;
 }
 
 }  // namespace tilefuzz::cpu::ops

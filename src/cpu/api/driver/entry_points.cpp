@@ -83,13 +83,15 @@ TILEFUZZ_EXPORT CUresult cuGetExportTable(const void** table, const CUuuid* /*id
   void* caller = __builtin_return_address(0);
   return driver_call([&] {
     const std::filesystem::path binary = shadow::binary_at(caller);
+    deref(table) = nullptr;
+    // PyTorch starts the management library, which launches nothing and manages without them.
+    require(!binary.filename().string().starts_with("libnvidia-ml."), cudaErrorNotSupported);
     shadow::Journal::of_process().add(Unchecked{
         .what = "the CUDA calls of " + binary.filename().string(),
         .reason = "it is stripped and holds its own copy of the CUDA runtime, which the cpu device "
                   "cannot replace",
         .remedy =
             "build it with -cudart shared or leave it unstripped, or run it with --device gpu"});
-    deref(table) = nullptr;
     throw Failure{cudaErrorNotSupported};
   });
 }

@@ -1,0 +1,179 @@
+#include "cpu/check/poison/poison_checker.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "cpu/check/access.hpp"
+#include "cpu/check/poison/forks.hpp"
+#include "cpu/exec/address_space.hpp"
+#include "cpu/exec/gather.hpp"
+#include "cpu/exec/launch.hpp"
+#include "cpu/ops/system_families.hpp"
+
+namespace tilefuzz::cpu {
+
+void PoisonChecker::on_launch_begin(Launch& launch) {
+  launch.add_plain_listener(*this);
+  sources_.clear();
+}
+
+void PoisonChecker::on_block_begin(Launch& launch, Block& block) {
+  outputs_.begin_block(block);
+  for (const shadow::Object& object : launch.kernel->shared.objects) {
+    const bool is_drivers = object.bounds.base < kReservedSharedBytes;
+    std::fill_n(block.shared_marks + object.bounds.base, object.bounds.size_bytes,
+                is_drivers ? kClean : kUnwritten);
+  }
+}
+
+void PoisonChecker::on_activation(WarpState& /*warp*/, Activation& activation) {
+  const Routine& routine = *activation.routine;
+  const std::size_t count = std::size_t{routine.frame_bytes} * kWarpSize;
+  Mark* marks = activation.frame_marks = reinterpret_cast<Mark*>(
+      activation.mark_storage.reserve((count + kWidestAccessBytes) * sizeof(Mark)));
+  std::fill_n(marks, count, kClean);
+  if (routine.zeroed_frame_bytes == 0) return;
+  for (std::size_t lane = 0; lane < kWarpSize; ++lane) {
+    std::fill_n(marks + lane * routine.frame_bytes, routine.zeroed_frame_bytes, kUnwritten);
+  }
+}
+
+void PoisonChecker::on_warp_end(WarpState& warp) { outputs_.end_warp(warp); }
+
+void PoisonChecker::on_transfer(const Transfer& transfer) { memory_.follow(transfer); }
+
+void PoisonChecker::on_passage(const Passage& passage) { registers_.follow(passage); }
+
+void PoisonChecker::on_meeting(const Step& step) {
+  const Site& site = *step.op.site;
+  if (!site.checks.empty() || step.op.destination_count == 0 ||
+      step.op.destinations[0].bank == Slot::Bank::Gathered) {
+    return;
+  }
+  if (site.traits.flow == Flow::Shuffle) {
+    registers_.follow_shuffle(step);
+  } else if (step.warp.activation->stains.is_open()) {
+    registers_.follow(step, site.traits.flow, site.semantics);
+  }
+}
+
+// Lanes that meet from different instructions are not followed.
+void PoisonChecker::on_scattered(WarpState& /*warp*/, std::span<const Path> parts) {
+  for (const Path& part : parts) {
+    for (const Slot slot : std::span(part.next->destinations, part.next->destination_count)) {
+      part.activation->stains.clear(slot, part.lanes);
+    }
+  }
+}
+
+// A value is reported once, and then counts as real.
+void PoisonChecker::judge(const Step& step, Slot slot, Use use) {
+  Stains& stains = step.warp.activation->stains;
+  const LaneMask lanes = stains.lanes_of(slot) & step.lanes;
+  if (lanes == 0) return;
+  sources_.report(stains.mark_of(slot), use, step.warp, step.warp.origin_of(step.op), lanes);
+  stains.clear(slot, lanes);
+}
+
+void PoisonChecker::judge_addresses(const Step& step) {
+  for (const AccessCheck& check : step.op.site->checks) {
+    if (!check.footprint.moves_data) continue;
+    if (check.size) judge(step, *check.size, Use::Address);
+    const Step touching{step.warp, step.op, touching_lanes(step.warp, check, step.lanes)};
+    judge(touching, check.address, Use::Address);
+    if (check.stride) judge(touching, *check.stride, Use::Address);
+    for (const Slot coordinate : check.coordinates) judge(touching, coordinate, Use::Address);
+  }
+}
+
+// What either way would write is spoiled, whichever is taken.
+bool PoisonChecker::enter_fork(const Step& step) {
+  Stains& stains = step.warp.activation->stains;
+  const LaneMask lanes = stains.lanes_of(step.op.guard) & step.lanes & ~stains.fork.lanes;
+  if (lanes == 0) return true;
+  const Op* end = end_of_pure_fork(step.op);
+  if (end == nullptr) return false;
+  const Mark mark = stains.mark_of(step.op.guard);
+  stains.fork = {stains.fork.lanes | lanes,
+                 stains.fork.lanes == 0 ? end : std::min(end, stains.fork.end), mark};
+  for (const Op* op = &step.op; op != end; ++op)
+    registers_.spoil_destinations({step.warp, *op, lanes}, lanes, mark);
+  return true;
+}
+
+// A guard decides a branch, unless all that hangs on it is the value of registers.
+void PoisonChecker::on_op(const Step& step) {
+  const Op& op = step.op;
+  Stains& stains = step.warp.activation->stains;
+  if (stains.fork.lanes != 0 && &op >= stains.fork.end) stains.fork.lanes &= ~step.lanes;
+  const bool only_computes =
+      !op.transfers_control && op.destination_count != 0 && op.site->checks.empty();
+  if (op.is_guarded && !only_computes && !(op.run == branch && enter_fork(step)))
+    judge(step, op.guard, Use::Branch);
+
+  const LaneMask doubtful = op.is_guarded ? stains.lanes_of(op.guard) : 0;
+  const LaneMask undecided = (doubtful | stains.fork.lanes) & step.lanes;
+  const Mark mark = doubtful != 0 ? stains.mark_of(op.guard) : stains.fork.mark;
+  if (const LaneMask lanes = step.warp.executing(op, step.lanes); lanes != 0)
+    follow({step.warp, op, lanes});
+  if (undecided != 0) registers_.spoil_destinations({step.warp, op, undecided}, undecided, mark);
+}
+
+// Memory instructions and collectives are followed when they run, through their own events.
+void PoisonChecker::follow(const Step& step) {
+  const Op& op = step.op;
+  const Site& site = *op.site;
+  if (site.traits.meeting == Meeting::Barrier || site.traits.meeting == Meeting::AlignedBarrier) {
+    for (const Slot slot : std::span(op.sources, op.source_count)) judge(step, slot, Use::Branch);
+  }
+  if (op.run == check_then_run || op.run == gather) return judge_addresses(step);
+  // The decoder adds small ops that resize or make an operand.
+  if (op.run != site.semantics) return registers_.follow(step, Flow::Extracts, op.run);
+  switch (site.traits.flow) {
+    case Flow::Jump:
+      return judge(step, op.sources[0], Use::Branch);
+    case Flow::Call:
+      return follow_call(step);
+    case Flow::LoadParameter:
+    case Flow::StoreParameter:
+      return follow_parameter(step, site.traits.flow == Flow::StoreParameter);
+    case Flow::Shuffle:
+      return registers_.follow_shuffle(step);
+    default:
+      return registers_.follow(step, site.traits.flow, op.run);
+  }
+}
+
+// A built-in function passes no results back, so they are made clean here.
+void PoisonChecker::follow_call(const Step& step) {
+  if (step.op.source_count != 0) judge(step, step.op.sources[0], Use::Branch);
+  Activation& caller = *step.warp.activation;
+  for (const CallValue& result : step.op.site->results) {
+    if (result.slot) {
+      caller.stains.clear(*result.slot, step.lanes);
+      continue;
+    }
+    for (const int lane : EachLane(step.lanes)) {
+      std::fill_n(caller.frame_marks + (caller.bytes_of(result, lane) - caller.frames),
+                  result.size_bytes, kClean);
+    }
+  }
+}
+
+void PoisonChecker::follow_parameter(const Step& step, bool stores) {
+  const std::optional<CallValue>& parameter = step.op.site->parameter;
+  if (!parameter) return RegisterFlow::clear_destinations(step);
+  const Activation& activation = *step.warp.activation;
+  std::array<Span, kWarpSize> spans;
+  std::size_t count = 0;
+  for (const int lane : EachLane(step.lanes)) {
+    std::byte* bytes = activation.bytes_of(*parameter, lane);
+    spans[count++] = {bytes, activation.frame_marks + (bytes - activation.frames),
+                      parameter->size_bytes, static_cast<std::uint8_t>(lane), Space::Local};
+  }
+  Transfer transfer{step, Agent::Thread};
+  (stores ? transfer.writes : transfer.reads) = std::span(spans).first(count);
+  memory_.follow(transfer);
+}
+
+}  // namespace tilefuzz::cpu

@@ -1,0 +1,227 @@
+#include "cpu/check/poison/register_flow.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "cpu/exec/launch.hpp"
+#include "cpu/exec/register_layout.hpp"
+
+namespace tilefuzz::cpu {
+namespace {
+
+struct alignas(std::max_align_t) RowOfBits : std::array<std::byte, row_bytes_of(16)> {};
+
+std::span<const Slot> destinations_of(const Op& op) {
+  return {op.destinations, op.destination_count};
+}
+
+// Which lane each lane reads: what the shuffle gives when each holds its own number.
+Row<std::uint32_t> source_lanes(const Step& step) {
+  enum : std::uint8_t { kNumbers, kResults, kPredicate, kRows };
+  std::array<Row<std::uint32_t>, kRows> rows{};
+  std::iota(rows[kNumbers].begin(), rows[kNumbers].end(), 0);
+  const auto slot_of = [](std::uint32_t row, std::uint8_t lane_bytes) {
+    return Slot{row * row_bytes_of(4), Slot::Bank::Gathered, lane_bytes};
+  };
+  const std::array sources{slot_of(kNumbers, 4), step.op.sources[1], step.op.sources[2]};
+  const std::array destinations{slot_of(kResults, 4), slot_of(kPredicate, 0)};
+  Op op = step.op;
+  op.sources = sources.data();
+  op.destinations = destinations.data();
+  Warp warp = step.warp;
+  warp.banks[static_cast<std::size_t>(Slot::Bank::Gathered)] =
+      reinterpret_cast<std::byte*>(rows.data());
+  op.site->semantics(warp, op, step.lanes);
+  return rows[kResults];
+}
+
+void spread_upwards(RowOfBits& bits, std::size_t lane_bytes) {
+  for (std::size_t lane = 0; lane < kWarpSize; ++lane) {
+    std::uint64_t value = 0;
+    std::memcpy(&value, &bits[lane * lane_bytes], lane_bytes);
+    value |= 0 - value;
+    std::memcpy(&bits[lane * lane_bytes], &value, lane_bytes);
+  }
+}
+
+// Setting a bit-field clears it first, or sets a constant. This adds to a mask that was never
+// zeroed.
+bool adds_to_unwritten_word(const Step& step) {
+  const Stains& stains = step.warp.activation->stains;
+  const std::span sources(step.op.sources, step.op.source_count);
+  const auto is_unwritten_word = [&](Slot slot) {
+    const LaneMask lanes = stains.lanes_of(slot) & step.lanes;
+    if (lanes == 0 || slot.lane_bytes == 0 || (stains.mark_of(slot) & kBareBit) == 0) return false;
+    const std::span bits(stains.bits_of(slot) + first_lane(lanes) * slot.lane_bytes,
+                         slot.lane_bytes);
+    return std::ranges::count(bits, std::byte{0xff}) == slot.lane_bytes;
+  };
+  return std::ranges::count(sources, Slot::Bank::Constants, &Slot::bank) == 0 &&
+         std::ranges::any_of(sources, is_unwritten_word);
+}
+
+Mark mark_of_result(const Step& step, Flow flow, Mark mark) {
+  if (flow == Flow::Mixes || (flow == Flow::Or && adds_to_unwritten_word(step)))
+    return as_computed(mark);
+  return flow == Flow::Moves || flow == Flow::Or ? as_mixed(mark) : mark;
+}
+
+// One lane's value in a call, as a mark for each byte.
+void read_marks(const Activation& from, const CallValue& value, int lane, std::span<Mark> marks) {
+  const std::byte* bytes = from.bytes_of(value, lane);
+  if (!value.slot) {
+    std::copy_n(from.frame_marks + (bytes - from.frames), marks.size(), marks.begin());
+    return;
+  }
+  const Mark mark = from.stains.mark_of(*value.slot);
+  std::ranges::fill(marks, kClean);
+  if (mark == kClean) return;
+  const std::byte* bits = from.stains.bits_of(*value.slot) + lane * value.slot->lane_bytes;
+  for (std::size_t i = 0; i < marks.size(); ++i) marks[i] = mark_of_byte(bits[i], mark);
+}
+
+}  // namespace
+
+Spoilage spoilage_of_sources(const Step& step) {
+  const Stains& stains = step.warp.activation->stains;
+  Spoilage spoilage;
+  for (const Slot slot : std::span(step.op.sources, step.op.source_count)) {
+    const LaneMask lanes = stains.lanes_of(slot) & step.lanes;
+    if (lanes != 0)
+      spoilage = {spoilage.lanes | lanes, stronger(spoilage.mark, stains.mark_of(slot))};
+  }
+  return spoilage;
+}
+
+Stains& RegisterFlow::opened(Activation& activation) {
+  if (!activation.stains.is_open()) {
+    activation.stains.open(activation.routine->register_bytes);
+    activation.watch(owner_);
+  }
+  return activation.stains;
+}
+
+void RegisterFlow::clear_destinations(const Step& step) {
+  Stains& stains = step.warp.activation->stains;
+  if (!stains.is_open()) return;
+  for (const Slot slot : destinations_of(step.op)) stains.clear(slot, step.lanes);
+}
+
+void RegisterFlow::spoil_destinations(const Step& step, LaneMask spoiled, Mark mark) {
+  if (spoiled == 0 || mark == kClean) return clear_destinations(step);
+  Stains& stains = opened(*step.warp.activation);
+  for (const Slot slot : destinations_of(step.op)) {
+    stains.set_whole(slot, step.lanes, spoiled, as_computed(mark));
+  }
+}
+
+void RegisterFlow::follow_probe(const Step& step, Probe& probe, Handler handler, Mark mark) {
+  probe.add_destinations(step);
+  const std::byte* bits = probe.run(step, handler);
+  Stains& stains = opened(*step.warp.activation);
+  for (const Slot slot : destinations_of(step.op)) {
+    stains.set(slot, step.lanes, bits, mark);
+    bits += row_bytes_of(slot.lane_bytes);
+  }
+}
+
+void RegisterFlow::note_bare(const Step& step, std::size_t element_bytes) {
+  Stains& stains = step.warp.activation->stains;
+  for (const Slot slot : destinations_of(step.op)) {
+    const LaneMask stained = stains.lanes_of(slot) & step.lanes;
+    bool is_bare = stained != 0;
+    for (const std::size_t lane : EachLane(stained)) {
+      const std::byte* bits = stains.bits_of(slot) + lane * slot.lane_bytes;
+      is_bare = is_bare && std::count(bits, bits + element_bytes, std::byte{}) == 0;
+    }
+    if (is_bare) stains.set_mark(slot, stains.mark_of(slot) | kBareBit);
+  }
+}
+
+// A probe would let two stained bits cancel, and would miss a carry.
+void RegisterFlow::follow_bits(const Step& step, Flow flow, Mark mark) {
+  Stains& stains = step.warp.activation->stains;
+  RowOfBits bits{};
+  for (const Slot slot : std::span(step.op.sources, step.op.source_count)) {
+    if (stains.mark_of(slot) == kClean) continue;
+    for (std::size_t i = 0; i < row_bytes_of(slot.lane_bytes); ++i)
+      bits[i] |= stains.bits_of(slot)[i];
+  }
+  const Slot result = step.op.destinations[0];
+  if (flow == Flow::Sum) spread_upwards(bits, result.lane_bytes);
+  stains.set(result, step.lanes, bits.data(),
+             flow == Flow::Sum ? as_computed(mark) : as_mixed(mark));
+}
+
+void RegisterFlow::follow(const Step& step, Flow flow, Handler handler) {
+  const Op& op = step.op;
+  if (op.destination_count == 0) return;
+  const auto [spoiled, mark] = spoilage_of_sources(step);
+  if (spoiled == 0 || flow == Flow::Arithmetic) return spoil_destinations(step, spoiled, mark);
+  if (flow == Flow::Gathers) return spoil_destinations(step, step.lanes, mark);
+  if (flow == Flow::Xor || flow == Flow::Sum) return follow_bits(step, flow, mark);
+
+  const Stains& stains = step.warp.activation->stains;
+  const Slot chooser = op.sources[op.source_count - 1];
+  const LaneMask undecided = flow == Flow::Select ? stains.lanes_of(chooser) & step.lanes : 0;
+  const Mark chooser_mark = stains.mark_of(chooser);
+  probe_.clear();
+  probe_.add_stained_sources(step);
+  follow_probe(step, probe_, handler, mark_of_result(step, flow, mark));
+  if (undecided != 0) spoil_destinations({step.warp, op, undecided}, undecided, chooser_mark);
+}
+
+void RegisterFlow::follow_shuffle(const Step& step) {
+  const Op& op = step.op;
+  const Stains& stains = step.warp.activation->stains;
+  const Spoilage spoilage = spoilage_of_sources(step);
+  if (spoilage.lanes == 0 && step.lanes == kAllLanes) return clear_destinations(step);
+
+  const Row<std::uint32_t> from = source_lanes(step);
+  const LaneMask misdirected = stains.lanes_of(op.sources[1]) | stains.lanes_of(op.sources[2]);
+  const bool is_stained = stains.mark_of(op.sources[0]) != kClean;
+  Row<std::uint32_t> bits{};
+  Mark mark = spoilage.mark;
+  for (const int lane : EachLane(step.lanes)) {
+    const auto source = static_cast<int>(from[lane]);
+    if (!has_lane(step.lanes, source)) {
+      bits[lane] = ~0U;
+      if (mark == kClean) mark = sources_.of_shuffle(step, lane, source);
+    } else if (has_lane(misdirected, lane)) {
+      bits[lane] = ~0U;
+    } else if (is_stained) {
+      bits[lane] = reinterpret_cast<const std::uint32_t*>(stains.bits_of(op.sources[0]))[source];
+    }
+  }
+  clear_destinations(step);
+  if (mark == kClean) return;
+  opened(*step.warp.activation)
+      .set(op.destinations[0], step.lanes, reinterpret_cast<const std::byte*>(bits.data()), mark);
+}
+
+void RegisterFlow::follow(const Passage& passage) {
+  const auto& [to, places, from, values, lanes] = passage;
+  std::vector<Mark> marks;
+  for (std::size_t i = 0; i < std::min(places.size(), values.size()); ++i) {
+    const CallValue& place = places[i];
+    marks.resize(std::min(place.size_bytes, values[i].size_bytes));
+    RowOfBits bits{};
+    Mark mark = kClean;
+    for (const int lane : EachLane(lanes)) {
+      read_marks(from, values[i], lane, marks);
+      for (std::size_t byte = 0; byte < marks.size(); ++byte) {
+        mark = stronger(mark, marks[byte]);
+        if (!place.slot) {
+          to.frame_marks[to.bytes_of(place, lane) - to.frames + byte] = marks[byte];
+        } else if (marks[byte] != kClean) {
+          bits[lane * place.slot->lane_bytes + byte] = std::byte{0xff};
+        }
+      }
+    }
+    if (mark != kClean) opened(to);
+    if (place.slot && to.stains.is_open()) to.stains.set(*place.slot, lanes, bits.data(), mark);
+  }
+}
+
+}  // namespace tilefuzz::cpu

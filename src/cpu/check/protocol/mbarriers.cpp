@@ -1,0 +1,58 @@
+#include "cpu/check/protocol/mbarriers.hpp"
+
+#include <fmt/format.h>
+
+#include "cpu/check/protocol/misuse.hpp"
+#include "cpu/exec/launch.hpp"
+#include "cpu/exec/mbarrier.hpp"
+
+namespace tilefuzz::cpu {
+namespace {
+
+using Action = MbarrierEvent::Action;
+
+constexpr std::int64_t kLargestCount = (1 << 20) - 1;
+
+// Empty if there is none.
+std::string problem_with(const MbarrierEvent& event, const Mbarrier& barrier) {
+  if (event.action == Action::Init) {
+    if (event.arrivals >= 1 && event.arrivals <= kLargestCount) return "";
+    return fmt::format("an mbarrier must expect 1 to {} arrivals, and this one is given {}",
+                       fmt::group_digits(kLargestCount), fmt::group_digits(event.arrivals));
+  }
+  if (barrier.is_initialized == 0) return "the mbarrier is not initialized";
+  if (event.arrivals > barrier.pending) {
+    return fmt::format("it makes {} arrivals at an mbarrier whose phase lacks only {} of its {}",
+                       event.arrivals, +barrier.pending, +barrier.expected);
+  }
+  const std::int64_t tx_bytes = barrier.tx_bytes + event.tx_bytes;
+  if (std::abs(tx_bytes) > kLargestCount) {
+    return fmt::format("an mbarrier can be off by at most {} bytes, and this one would be by {}",
+                       fmt::group_digits(kLargestCount), fmt::group_digits(std::abs(tx_bytes)));
+  }
+  if (event.action == Action::Arrive && event.arrivals == barrier.pending && tx_bytes == 0 &&
+      event.step->op.site->instruction->has("noComplete")) {
+    return "an arrival that is marked .noComplete completes the mbarrier's phase";
+  }
+  return "";
+}
+
+}  // namespace
+
+void MbarrierChecker::on_mbarrier(const MbarrierEvent& event) {
+  if (event.step == nullptr) return;
+  const Mbarrier& barrier = Mbarrier::at(event.place);
+  std::string problem = problem_with(event, barrier);
+  if (problem.empty()) return;
+  Finding* finding = add_misuse(*event.step, std::move(problem));
+  if (finding == nullptr) return;
+  finding->space = ptx::Space::Shared;
+  if (event.action == Action::Init) return;
+  if (barrier.is_initialized == 0) {
+    finding->cure = "initialize it in one thread, and put a barrier before its first use";
+  } else if (const Origin init = event.owner.ledgers[event.place].init; init != kNoOrigin) {
+    finding->related.push_back(event.launch.related_place("initialized", init));
+  }
+}
+
+}  // namespace tilefuzz::cpu

@@ -1,0 +1,16 @@
+// Tells a thread that skipped a barrier from one that returned before it. Both have exited by the
+// time the barrier completes, but only the first has run code that all who pass it come to.
+#pragma once
+
+#include "cpu/exec/origins.hpp"
+
+namespace tilefuzz::cpu {
+
+bool lies_past(const Origins& origins, Origin work, Origin barrier);
+
+// A compiler may merge what a thread stores before an early return with the kernel's last store,
+// and the code is then that of a skipped barrier. So this looks for a `return` in the source,
+// between the kernel's start and the barrier. It is true if the source cannot be read.
+bool may_return_before(const std::vector<Frame>& barrier);
+
+}  // namespace tilefuzz::cpu

@@ -1,0 +1,16 @@
+// The synchronization that a race lacks, in words.
+#pragma once
+
+#include <string>
+
+#include "cpu/check/race/race_log.hpp"
+
+namespace tilefuzz::cpu {
+
+std::string cure_for(const Transfer& transfer, const Viewpoint& viewpoint,
+                     const Conflict& conflict);
+
+// What would make `record` finish before a thread of this warp goes on.
+std::string missing_synchronization(const WarpState& warp, const Record& record, Strength distance);
+
+}  // namespace tilefuzz::cpu

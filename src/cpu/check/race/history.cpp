@@ -1,0 +1,98 @@
+#include "cpu/check/race/history.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace tilefuzz::cpu {
+
+void History::clear() {
+  records_.resize(1);
+  ++generation_;
+  next_collection_ = kFewestRecords;
+  if (pages_.empty()) return;
+  for (const auto& [number, page] : pages_) recent_[slot_of(number)] = {};
+  pages_ = {};
+  pool_.give_back_all();
+}
+
+void History::wipe(Page& page) {
+  constexpr int kWidestShift = 4;
+  page.shift = kWidestShift;
+  page.writes.clear();
+  page.others.clear();
+}
+
+void History::forget(const std::byte* bytes, std::size_t size_bytes) {
+  const auto address = reinterpret_cast<std::uintptr_t>(bytes);
+  for (std::uintptr_t number = address / kPageBytes; number * kPageBytes < address + size_bytes;
+       ++number) {
+    if (const auto found = pages_.find(number); found != pages_.end()) wipe(*found->second);
+  }
+}
+
+History::Recent History::find(std::uintptr_t number) {
+  Page*& page = pages_[number];
+  if (page == nullptr) {
+    page = &pool_.take();
+    wipe(*page);
+  }
+  return {number, page};
+}
+
+void History::split(Page& page, int shift) {
+  for (std::vector<Cell>* cells : {&page.writes, &page.others}) {
+    if (cells->empty()) continue;
+    cells->resize(kPageBytes >> shift);
+    for (std::size_t i = cells->size(); i-- > 0;) (*cells)[i] = (*cells)[i >> (page.shift - shift)];
+  }
+  page.shift = shift;
+}
+
+Cell History::push(Record record, Cell lane, Cell list) {
+  const Record& rest = (*this)[list];
+  record.older = list.turned(-lane.lane());
+  record.length =
+      list ? std::min<int>(rest.length + 1, std::numeric_limits<std::uint8_t>::max()) : 1;
+  record.list_word_counts = record.word_count | rest.list_word_counts;
+  record.list_writes = record.writes || rest.list_writes;
+  record.list_is_unsafe = record.strength != Strength::Device || rest.list_is_unsafe;
+  records_.push_back(record);
+  return lane.with_record(next_record() - 1);
+}
+
+// A record only leads to earlier ones, so one pass down finds those in use and one pass up packs
+// them.
+bool History::collect() {
+  const auto for_each_cell = [&](const auto& visit) {
+    for (const auto& [number, page] : pages_) {
+      for (Cell& cell : page->writes) visit(cell);
+      for (Cell& cell : page->others) visit(cell);
+    }
+  };
+  std::vector<std::uint32_t> places(records_.size());
+  std::size_t cells = 0;
+  for_each_cell([&](Cell cell) {
+    places[cell.record()] = 1;
+    ++cells;
+  });
+  for (std::size_t i = records_.size(); i-- > 1;) places[records_[i].older.record()] |= places[i];
+
+  places[0] = 0;
+  std::uint32_t kept = 1;
+  for (std::size_t i = 1; i < records_.size(); ++i) {
+    if (places[i] == 0) continue;
+    Record& record = records_[kept] = records_[i];
+    record.older = record.older.with_record(places[record.older.record()]);
+    places[i] = kept++;
+  }
+  records_.resize(kept);
+  ++generation_;
+  for_each_cell([&](Cell& cell) { cell = cell.with_record(places[cell.record()]); });
+
+  // Well short of the last number, since one instruction can make many records.
+  constexpr std::size_t kMostInUse = Cell::kMostRecords / 4 * 3;
+  next_collection_ = std::min(kMostInUse, kFewestRecords + 2 * std::size_t{kept} + cells / 16);
+  return kept < kMostInUse / 4 * 3;
+}
+
+}  // namespace tilefuzz::cpu

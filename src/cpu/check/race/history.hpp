@@ -1,0 +1,147 @@
+// The accesses that each byte of shared and global memory remembers: its last plain write, and a
+// list of the reads and strong writes since. A record serves all the bytes of one instruction.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "cpu/check/race/warp_clocks.hpp"
+#include "cpu/check/transfer.hpp"
+#include "cpu/exec/storage.hpp"
+
+namespace tilefuzz::cpu {
+
+// One lane's part in a record, or nothing.
+class Cell {
+ public:
+  static constexpr std::uint32_t kMostRecords = 1U << 26;
+
+  Cell() = default;
+  Cell(std::uint32_t record, int lane) : bits_(record << kRecordShift | lane) {}
+
+  explicit operator bool() const { return bits_ != 0; }
+  std::uint32_t record() const { return bits_ >> kRecordShift; }
+  int lane() const { return static_cast<int>(bits_ & kLaneBits); }
+  bool has_several_lanes() const { return (bits_ & kSeveralBit) != 0; }
+  void add_lane(int other) { bits_ |= other == lane() ? 0 : kSeveralBit; }
+
+  Cell with_record(std::uint32_t other) const {
+    return from_bits(other << kRecordShift | (bits_ & (kSeveralBit | kLaneBits)));
+  }
+  // The same, `lanes` further on around the warp.
+  Cell turned(int lanes) const {
+    return from_bits((bits_ & ~kLaneBits) | (bits_ == 0 ? 0 : (bits_ + lanes) & kLaneBits));
+  }
+
+  Cell only_if(bool is_wanted) const { return from_bits(is_wanted ? bits_ : 0); }
+
+  bool operator==(const Cell&) const = default;
+
+ private:
+  static constexpr std::uint32_t kLaneBits = kWarpSize - 1;
+  static constexpr std::uint32_t kSeveralBit = kWarpSize;
+  static constexpr int kRecordShift = 6;
+
+  static Cell from_bits(std::uint32_t bits) { return std::bit_cast<Cell>(bits); }
+
+  std::uint32_t bits_ = 0;
+};
+
+struct Record {
+  Stamp stamp;
+  Origin origin = kNoOrigin;
+  LaneMask lanes = 0;
+  // The rest of the list. Its lane counts from this record's, so that one record serves all lanes
+  // that follow the same pattern. After a plain write come the writes of the same value.
+  Cell older;
+  Strength strength = Strength::Weak;
+  std::uint8_t length = 1;  // of the list from here
+  bool writes : 1 = false;
+  bool is_update : 1 = false;
+  bool is_collective : 1 = false;
+  bool observes : 1 = false;
+  bool needs_proxy_fence : 1 = false;
+  bool is_global : 1 = false;
+  std::uint8_t word_count : 2 = 0;  // as in Traits
+  // Of any record in the list from here.
+  std::uint8_t list_word_counts : 2 = 0;
+  bool list_writes : 1 = false;
+  bool list_is_unsafe : 1 = false;  // a strong access of another thread could race with it
+};
+
+// Atomics of 32 and of 64 bits are not atomic towards each other.
+constexpr bool mixes_sizes(unsigned word_counts) { return word_counts == (1 | 2); }
+
+class History {
+ public:
+  // A cell stands for 1 to 16 bytes: as few as the narrowest access to its page has had.
+  struct Page {
+    int shift = 0;
+    std::vector<Cell> writes;  // either list is empty until it is needed
+    std::vector<Cell> others;
+
+    std::size_t index_of(const std::byte* bytes) const {
+      return reinterpret_cast<std::uintptr_t>(bytes) % kPageBytes >> shift;
+    }
+    Cell* need(std::vector<Cell>& cells) const {
+      if (cells.empty()) cells.resize(kPageBytes >> shift);
+      return cells.data();
+    }
+  };
+
+  void clear();
+  void forget(const std::byte* bytes, std::size_t size_bytes);
+
+  // With cells no wider than the span's ends need.
+  [[gnu::always_inline]] Page& page_for(const std::byte* bytes, std::uint32_t size_bytes) {
+    const auto address = reinterpret_cast<std::uintptr_t>(bytes);
+    Recent& recent = recent_[slot_of(address / kPageBytes)];
+    if (recent.number != address / kPageBytes) [[unlikely]]
+      recent = find(address / kPageBytes);
+    const int shift = std::countr_zero(address | size_bytes);
+    if (shift < recent.page->shift) [[unlikely]]
+      split(*recent.page, shift);
+    return *recent.page;
+  }
+
+  const Record& operator[](Cell cell) const { return records_[cell.record()]; }
+  Cell older_than(Cell cell) const { return (*this)[cell].older.turned(cell.lane()); }
+  std::uint32_t next_record() const { return static_cast<std::uint32_t>(records_.size()); }
+  // Changes whenever the records get new numbers.
+  std::uint64_t generation() const { return generation_; }
+  // Puts one lane's access in front of a list.
+  Cell push(Record record, Cell lane, Cell list);
+
+  // Drops the records that no cell leads to, if it is time. Cells that the caller holds are then
+  // void. False if so many are left that no more can be made.
+  bool make_room() { return records_.size() < next_collection_ || collect(); }
+
+ private:
+  static constexpr std::size_t kRecentPages = 8192;
+  static constexpr std::size_t kFewestRecords = 1 << 15;
+
+  struct Recent {
+    std::uintptr_t number = 0;
+    Page* page = nullptr;
+  };
+
+  // Objects lie a multiple of 512 pages apart.
+  static std::size_t slot_of(std::uintptr_t number) {
+    return (number + (number >> 9) * 1237) % kRecentPages;
+  }
+  static void split(Page& page, int shift);
+  static void wipe(Page& page);
+  Recent find(std::uintptr_t number);
+  bool collect();
+
+  std::vector<Record> records_{1};
+  std::uint64_t generation_ = 0;
+  std::size_t next_collection_ = kFewestRecords;
+  std::unordered_map<std::uintptr_t, Page*> pages_;
+  std::vector<Recent> recent_{kRecentPages};
+  Pool<Page> pool_;
+};
+
+}  // namespace tilefuzz::cpu

@@ -1,0 +1,249 @@
+#include "cpu/check/race/ordering.hpp"
+
+#include <algorithm>
+
+#include "cpu/exec/launch.hpp"
+#include "cpu/exec/mbarrier.hpp"
+
+namespace tilefuzz::cpu {
+namespace {
+
+// When all that live take part, so does what the exited lanes did.
+LaneMask with_exited(const Step& step) {
+  return step.lanes == step.warp.live ? kAllLanes : step.lanes;
+}
+
+std::uint32_t cluster_number(const WarpState& warp) {
+  return warp.block->cluster->blocks[0]->number;
+}
+
+}  // namespace
+
+Stamp Ordering::async_stamp(const Transfer& transfer, bool writes) {
+  WarpClocks& clocks = clocks_of(transfer.warp);
+  switch (transfer.agent) {
+    case Agent::SmallCopy:
+      return clocks.stamp(Role::SmallCopies);
+    case Agent::BulkStore:
+      return clocks.stamp(writes ? Role::BulkTargets : Role::BulkSources);
+    case Agent::Wgmma:
+      return clocks.stamp(Role::Wgmmas);
+    default:
+      break;
+  }
+  const Block& owner = *transfer.warp.block->cluster->owner_of(transfer.signalled);
+  MbarrierClocks& mbarrier = mbarrier_at(owner, transfer.signalled);
+  return {owner.number, mbarrier.issued + 1, mbarrier.slot,
+          static_cast<std::uint8_t>(transfer.warp.index), Role::Signalled};
+}
+
+VectorClock Ordering::last_knowledge(const Block& block) const {
+  Knowledge knowledge;
+  blocks_[block].exited.add_to(knowledge);
+  return knowledge.happened;
+}
+
+Ordering::MbarrierClocks& Ordering::mbarrier_at(const Block& owner, const std::byte* place) {
+  BlockClocks& block = blocks_[owner];
+  const auto [entry, is_new] = block.mbarriers.try_emplace(place);
+  if (is_new) entry->second.slot = block.slots++;
+  return entry->second;
+}
+
+void Ordering::on_launch_begin(Launch& /*launch*/) {
+  if (!flags_.empty()) flags_ = {};
+  flag_spaces_ = 0;
+}
+
+void Ordering::on_block_begin(Launch& /*launch*/, Block& block) {
+  BlockClocks& clocks = blocks_.seat(block);
+  std::vector<WarpClocks> warps = std::move(clocks.warps);
+  clocks = {};
+  clocks.warps = std::move(warps);
+  if (clocks.warps.size() < block.warp_count) clocks.warps.resize(block.warp_count);
+  for (std::uint32_t i = 0; i < block.warp_count; ++i) {
+    clocks.warps[i].start(block.number, static_cast<int>(i), clocks.slots);
+  }
+}
+
+void Ordering::on_warp_end(WarpState& warp) {
+  clocks_of(warp).release(kAllLanes, blocks_[*warp.block].exited);
+}
+
+void Ordering::on_transfer(const Transfer& transfer) {
+  if (transfer.signalled != nullptr) {
+    const Block& owner = *transfer.warp.block->cluster->owner_of(transfer.signalled);
+    MbarrierClocks& mbarrier = mbarrier_at(owner, transfer.signalled);
+    mbarrier.issued += std::popcount(transfer.lanes);
+    clocks_of(transfer.warp).release(transfer.lanes, mbarrier.arriving);
+    return;
+  }
+  const Traits& traits = transfer.traits();
+  if (traits.releases) {
+    on_fence(transfer, traits.strength == Strength::Device ? Fence::InDevice : Fence::InCluster);
+  }
+  if (traits.can_be_flag && !transfer.writes.empty()) release_to_flags(transfer);
+  if (traits.observes && !flags_.empty()) acquire_from_flags(transfer);
+}
+
+// A strong write passes on whatever its thread knows to have been fenced, by anyone. Reads before a
+// barrier need no fence, which CUB's selection in place relies on; that is followed only through a
+// store by one lane, since a whole output may be volatile.
+void Ordering::release_to_flags(const Transfer& transfer) {
+  const bool is_lone_store = !transfer.traits().is_update && std::has_single_bit(transfer.lanes);
+  for (const View& view : clocks_of(transfer.warp).views()) {
+    if ((view.lanes & transfer.lanes) == 0 ||
+        (view.knowledge.fenced_in_cluster.empty() && !is_lone_store))
+      continue;
+    Knowledge fenced = view.knowledge;
+    if (is_lone_store) fenced.reads_done.join(fenced.happened);
+    fenced.happened = {};
+    const std::byte* last = nullptr;
+    for_each_piece(transfer.writes, [&](const Span& piece) {
+      if (!has_lane(view.lanes, piece.lane) || piece.space == ptx::Space::Local ||
+          std::exchange(last, piece.bytes) == piece.bytes) {
+        return;
+      }
+      flag_spaces_ |= ptx::space_bit(piece.space);
+      Flag& flag = flags_[piece.bytes];
+      const std::uint32_t cluster = cluster_number(transfer.warp);
+      if (std::exchange(flag.cluster, cluster) != cluster) flag.knowledge.fenced_in_cluster = {};
+      flag.knowledge.join(fenced);
+    });
+  }
+}
+
+// Any strong read acquires, with or without a fence after it.
+void Ordering::acquire_from_flags(const Transfer& transfer) {
+  const std::span<const Span> spans =
+      transfer.traits().is_update ? transfer.writes : transfer.reads;
+  const auto may_hold_flags = [&](const Span& span) {
+    return (flag_spaces_ & ptx::space_bit(span.space)) != 0;
+  };
+  if (std::ranges::none_of(spans, may_hold_flags)) return;
+  Knowledge released;
+  const std::byte* last = nullptr;
+  for_each_piece(spans, [&](const Span& piece) {
+    if (std::exchange(last, piece.bytes) == piece.bytes) return;
+    const auto found = flags_.find(piece.bytes);
+    if (found == flags_.end()) return;
+    Knowledge knowledge = found->second.knowledge;
+    if (found->second.cluster != cluster_number(transfer.warp)) knowledge.fenced_in_cluster = {};
+    released.join(knowledge);
+  });
+  released.happened = released.fenced_in_cluster;
+  released.happened.join(released.fenced_in_device);
+  if (released.happened.empty() && released.reads_done.empty()) return;
+  released.fenced_in_cluster = released.happened;
+  clocks_of(transfer.warp).acquire(with_exited(transfer), released);
+}
+
+void Ordering::on_meeting(const Step& step) {
+  const Meeting meeting = step.op.site->traits.meeting;
+  if (meeting == Meeting::WarpSync) {
+    clocks_of(step.warp).synchronize(with_exited(step));
+  } else if (meeting == Meeting::Exchange || meeting == Meeting::Matrix) {
+    clocks_of(step.warp).converge(with_exited(step));
+  }
+}
+
+void Ordering::on_barrier_arrival(const Step& step, const BarrierArrival& arrival) {
+  WarpClocks& clocks = clocks_of(step.warp);
+  clocks.release(kAllLanes,
+                 blocks_[*step.warp.block].barriers[arrival.barrier % kBarriersPerBlock]);
+}
+
+void Ordering::on_barrier_release(Block& block, std::uint32_t barrier) {
+  BlockClocks& clocks = blocks_[block];
+  Knowledge knowledge;
+  std::exchange(clocks.barriers[barrier], {}).add_to(knowledge);
+  // A barrier that has its count did not wait for anyone to exit.
+  const Barrier& state = block.barriers[barrier];
+  if (!state.has_its_count()) clocks.exited.add_to(knowledge);
+  for (const int warp : EachLane(state.waiting)) clocks.warps[warp].pass_barrier(knowledge);
+}
+
+// fence.mbarrier_init and a relaxed arrival publish new mbarriers; the fence is not demanded.
+void Ordering::on_cluster_arrival(const Step& step, bool is_relaxed) {
+  Gathering& arriving = leader_of(*step.warp.block->cluster).cluster_arriving;
+  if (is_relaxed && !has_lane(blocks_[*step.warp.block].initializers, step.warp.index)) {
+    clocks_of(step.warp).release_fenced(with_exited(step), arriving);
+  } else {
+    clocks_of(step.warp).release(with_exited(step), arriving);
+  }
+}
+
+void Ordering::on_cluster_release(Cluster& cluster) {
+  BlockClocks& leader = leader_of(cluster);
+  std::exchange(leader.cluster_arriving, {}).add_to(leader.cluster_completed);
+  for (const Block* block : cluster.blocks) {
+    blocks_[*block].exited.add_to(leader.cluster_completed);
+    blocks_[*block].initializers = 0;
+  }
+}
+
+void Ordering::on_cluster_wait_end(const Step& step) {
+  clocks_of(step.warp).acquire(with_exited(step),
+                               leader_of(*step.warp.block->cluster).cluster_completed);
+}
+
+void Ordering::on_mbarrier(const MbarrierEvent& event) {
+  using Action = MbarrierEvent::Action;
+  if (event.action == Action::Fail) return;
+  MbarrierClocks& mbarrier = mbarrier_at(event.owner, event.place);
+  if (event.action == Action::Land) {
+    ++mbarrier.landed;
+    return;
+  }
+  const Step& step = *event.step;
+  WarpClocks& clocks = clocks_of(step.warp);
+  const bool is_relaxed = step.op.site->traits.is_relaxed || event.action == Action::Transact;
+  switch (event.action) {
+    case Action::Init:
+      mbarrier = {.slot = mbarrier.slot, .issued = mbarrier.issued, .landed = mbarrier.landed};
+      blocks_[event.owner].initializers |= 1U << step.warp.index;
+      break;
+    case Action::ArriveAfterCopies:
+      clocks.release_copies(with_exited(step), mbarrier.arriving);
+      break;
+    case Action::Pass:
+      mbarrier.is_unseen = false;
+      if (is_relaxed) return clocks.observe(mbarrier.completed);
+      return clocks.acquire(with_exited(step), mbarrier.completed);
+    default:
+      if (is_relaxed) return clocks.release_fenced(with_exited(step), mbarrier.arriving);
+      return clocks.release(with_exited(step), mbarrier.arriving);
+  }
+}
+
+// A wait that comes late sees several phases, but in another schedule it would have seen only the
+// first. So the later ones are held back until some wait has passed.
+void Ordering::on_phase_end(Block& owner, const std::byte* mbarrier) {
+  MbarrierClocks& clocks = mbarrier_at(owner, mbarrier);
+  if (std::exchange(clocks.is_unseen, true)) return;
+  if (const std::uint32_t landed = std::min(clocks.landed, clocks.issued); landed != 0) {
+    clocks.arriving.own.edit(owner.number, blocks_[owner].slots)[clocks.slot].join(
+        Horizon::of(kAllLanes, landed));
+  }
+  std::exchange(clocks.arriving, {}).add_to(clocks.completed);
+}
+
+void Ordering::on_fence(const Step& step, Fence fence) {
+  if (fence != Fence::Wgmma) clocks_of(step.warp).fence(with_exited(step), fence);
+}
+
+void Ordering::on_commit(const Step& step, Queue queue) {
+  clocks_of(step.warp).commit(step.lanes, queue);
+}
+
+void Ordering::on_wait(const Step& step, Queue queue, std::uint32_t newest) {
+  WarpClocks& clocks = clocks_of(step.warp);
+  if (queue != Queue::Wgmmas) return clocks.wait(step.lanes, queue, newest);
+  // The four warps have one wgmma between them, so any of them learns that all of it is done.
+  const Block& block = *step.warp.block;
+  for (const int other : EachLane(block.warpgroup_of(step.warp))) {
+    clocks.finish_wgmmas(blocks_[block].warps[other], step.warp.wgmma_groups_but(newest));
+  }
+}
+
+}  // namespace tilefuzz::cpu

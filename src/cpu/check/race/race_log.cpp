@@ -1,0 +1,143 @@
+#include "cpu/check/race/race_log.hpp"
+
+#include <fmt/core.h>
+
+#include "cpu/check/place.hpp"
+#include "cpu/check/race/cures.hpp"
+#include "cpu/exec/launch.hpp"
+#include "cpu/exec/wording.hpp"
+#include "shadow/place.hpp"
+
+namespace tilefuzz::cpu {
+namespace {
+
+std::string_view direction_of(const Record& record) {
+  if (record.is_update) return "update";
+  return record.writes ? "write" : "read";
+}
+
+// "the read", "the write of a cp.async".
+std::string access_text(const Record& record) {
+  std::string text = fmt::format("the earlier {}", direction_of(record));
+  switch (record.stamp.role) {
+    case Role::SmallCopies:
+      return text + " of a cp.async";
+    case Role::BulkSources:
+    case Role::BulkTargets:
+      return text + " of a bulk copy";
+    case Role::Signalled:
+      return text + " of an asynchronous copy";
+    case Role::Wgmmas:
+      return text + " of a wgmma";
+    default:
+      return text;
+  }
+}
+
+bool is_plain_load(const Record& record) {
+  return record.stamp.role == Role::Reads && record.strength == Strength::Weak;
+}
+
+LaneMask lanes_in_cell(const Record& record, Cell cell) {
+  return record.is_collective || cell.has_several_lanes() ? record.lanes : lane_bit(cell.lane());
+}
+
+// "by another lane of this warp", "by warp 2 of block (1,0,0)".
+std::string author_text(const WarpState& warp, const Record& record, const Threads& threads,
+                        LaneMask lanes) {
+  if (record.stamp.role == Role::Signalled) return "";
+  const std::string who = std::has_single_bit(threads.lanes)
+                              ? fmt::format("lane {}", first_lane(threads.lanes))
+                              : "lanes";
+  if (record.stamp.block != warp.block->number) {
+    return fmt::format(" by {} of warp {} of {}", who, record.stamp.warp,
+                       block_text(threads.block));
+  }
+  if (record.stamp.warp != warp.index)
+    return fmt::format(" by {} of warp {}", who, record.stamp.warp);
+  return std::has_single_bit(lanes) && threads.lanes == lanes
+             ? " by the same thread"
+             : fmt::format(" by {} of the same warp", who);
+}
+
+// `lanes` are those known to have had a part.
+RelatedPlace earlier_place(const Launch& launch, const Record& record, LaneMask lanes) {
+  RelatedPlace place = launch.related_place(access_text(record), record.origin);
+  // Such a copy is known by the block that it signals, which need not have issued it.
+  if (record.stamp.role == Role::Signalled) return place;
+  place.threads =
+      Threads{launch.index_of_block(record.stamp.block), 1U << record.stamp.warp, lanes};
+  return place;
+}
+
+Finding race_finding(const Transfer& transfer, const Viewpoint& viewpoint, const Conflict& conflict,
+                     LaneMask lanes) {
+  const WarpState& warp = transfer.warp;
+  const Record& access = viewpoint.access();
+  const Record& earlier = conflict.earlier;
+  const Span& span = conflict.span;
+  const Place place = place_of(warp, span.space, conflict.bytes);
+
+  Finding finding = warp.launch->finding_at(Kind::Race, warp, *transfer.op.site, lanes);
+  finding.space = span.space;
+  finding.access = Access{std::string(direction_of(access)), span.size_bytes,
+                          place.address - (conflict.bytes - span.bytes)};
+  finding.object = shadow::subject_of(place.object, place.address);
+  finding.touches =
+      touches_of(place, transfer, access.writes ? transfer.writes : transfer.reads, conflict.bytes);
+
+  RelatedPlace other = earlier_place(*warp.launch, earlier, lanes_in_cell(earlier, conflict.cell));
+  const Threads threads = other.threads.value_or(Threads{});
+  other.touches = {{threads.lanes, finding.object->offset_bytes, conflict.size_bytes, true}};
+  finding.message = fmt::format("nothing orders it after {}{}, {}", other.label,
+                                author_text(warp, earlier, threads, lanes),
+                                shadow::place_inside(place.object, place.address));
+  finding.related.push_back(std::move(other));
+  finding.cure = cure_for(transfer, viewpoint, conflict);
+  return finding;
+}
+
+}  // namespace
+
+void RaceLog::add(const Transfer& transfer, const Viewpoint& viewpoint, const Conflict& conflict) {
+  const Record& access = viewpoint.access();
+  const Record& earlier = conflict.earlier;
+  Origin load = kNoOrigin;
+  if (is_plain_load(access) && earlier.is_update) load = access.origin;
+  if (is_plain_load(earlier) && access.is_update) load = earlier.origin;
+  if (load != kNoOrigin && guesses_.contains(load)) return;
+  const std::uint64_t key = std::uint64_t{load} << 32 | access.origin;
+  if (add_once(key, transfer, viewpoint, conflict) && load != kNoOrigin)
+    doubtful_.emplace_back(load, key);
+}
+
+void RaceLog::add_between_lanes(const Transfer& transfer, const Viewpoint& viewpoint,
+                                const Conflict& conflict) {
+  if (conflict.span.space != ptx::Space::Shared) return add(transfer, viewpoint, conflict);
+  const Origin store = viewpoint.access().origin;
+  const std::uint64_t key = std::uint64_t{store} << 32 | store;
+  add_once(key, transfer, viewpoint, conflict);
+  for (std::uint32_t i = 0; i < conflict.size_bytes; ++i)
+    contested.add(conflict.bytes + i, key, viewpoint.access().stamp);
+}
+
+bool RaceLog::add_once(std::uint64_t key, const Transfer& transfer, const Viewpoint& viewpoint,
+                       const Conflict& conflict) {
+  FaultLog& faults = transfer.warp.launch->faults;
+  const LaneMask lanes =
+      viewpoint.access().is_collective ? transfer.lanes : lane_bit(conflict.span.lane);
+  if (faults.repeat(Kind::Race, key, transfer.warp, lanes)) return false;
+  faults.add_first(key, race_finding(transfer, viewpoint, conflict, lanes));
+  return true;
+}
+
+void RaceLog::end_launch(Launch& launch) {
+  for (const auto& [load, key] : doubtful_) {
+    if (guesses_.contains(load)) launch.faults.withdraw(Kind::Race, key);
+  }
+  contested.end_launch(launch.faults);
+  doubtful_.clear();
+  guesses_.clear();
+}
+
+}  // namespace tilefuzz::cpu

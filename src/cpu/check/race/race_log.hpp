@@ -1,0 +1,50 @@
+// Words the races of a launch: both accesses, and the synchronization that is missing.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <unordered_set>
+#include <utility>
+#include <vector>
+
+#include "cpu/check/race/contested.hpp"
+#include "cpu/check/race/viewpoint.hpp"
+
+namespace tilefuzz::cpu {
+
+// One cell of one lane's piece of the access that is being made.
+struct Spot {
+  Span span;
+  const std::byte* bytes;
+  std::uint32_t size_bytes;
+};
+
+struct Conflict : Spot {
+  Record earlier;
+  Cell cell;
+};
+
+class RaceLog {
+ public:
+  void add(const Transfer& transfer, const Viewpoint& viewpoint, const Conflict& conflict);
+  // For the stores of two lanes of one warp.
+  void add_between_lanes(const Transfer& transfer, const Viewpoint& viewpoint,
+                         const Conflict& conflict);
+
+  // A loop around atomicCAS starts from a plain load, and so does `if (x > *p) atomicMax(p, x)`.
+  // Such a load is only a guess that the atomic checks again, so its races with atomics are
+  // withdrawn.
+  void note_guess(Origin load) { guesses_.insert(load); }
+  void end_launch(Launch& launch);
+
+  ContestedBytes contested;
+
+ private:
+  static bool add_once(std::uint64_t key, const Transfer& transfer, const Viewpoint& viewpoint,
+                       const Conflict& conflict);
+
+  std::unordered_set<Origin> guesses_;
+  std::vector<std::pair<Origin, std::uint64_t>> doubtful_;  // a load, and the key of its race
+};
+
+}  // namespace tilefuzz::cpu

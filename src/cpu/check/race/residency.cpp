@@ -1,0 +1,103 @@
+#include "cpu/check/race/residency.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cpu/check/place.hpp"
+#include "cpu/check/race/cures.hpp"
+#include "cpu/check/race/race_checker.hpp"
+#include "cpu/exec/launch.hpp"
+#include "cpu/exec/wording.hpp"
+#include "shadow/place.hpp"
+
+namespace tilefuzz::cpu {
+
+void ResidencyChecker::on_block_begin(Launch& launch, Block& block) {
+  if (block.rank != 0) launch.add_plain_listener(*this);
+  visits_.seat(block) = {};
+}
+
+void ResidencyChecker::on_transfer(const Transfer& transfer) {
+  const bool is_bulk = transfer.agent == Agent::BulkLoad || transfer.agent == Agent::BulkStore;
+  if (!is_bulk && transfer.warp.block->cluster->blocks.size() == 1) return;
+  note_visits(transfer, transfer.reads, false);
+  note_visits(transfer, transfer.writes, true);
+  // A copy's signal is part of its write.
+  if (transfer.traits().agent == Agent::Thread) note_visits(transfer, transfer.barriers, false);
+}
+
+void ResidencyChecker::note_visits(const Transfer& transfer, std::span<const Span> spans,
+                                   bool writes) {
+  const Block* home = transfer.warp.block;
+  const bool is_bulk = transfer.agent == Agent::BulkLoad || transfer.agent == Agent::BulkStore;
+  const Block* last = is_bulk ? nullptr : home;
+  for (const Span& span : spans) {
+    if (span.space != ptx::Space::Shared) continue;
+    if (transfer.traits().observes && home->holds(span.bytes)) visits_[*home].has_polled = true;
+    if (last != nullptr && last->holds(span.bytes)) continue;
+    const Block* owner = home->cluster->owner_of(span.bytes);
+    if (owner == home && !is_bulk) continue;
+    last = owner;
+    note_visit(transfer, *owner, {record_of(ordering_, transfer, writes), &transfer.warp, span});
+  }
+}
+
+void ResidencyChecker::note_visit(const Transfer& transfer, const Block& owner,
+                                  const Visit& visit) {
+  const std::vector<View>& views = ordering_.clocks_of(transfer.warp).views();
+  const bool is_known_to_run =
+      &owner == transfer.warp.block || std::ranges::any_of(views, [&](const View& view) {
+        return (view.lanes & transfer.lanes) != 0 && view.knowledge.happened.has(owner.number);
+      });
+  if (!is_known_to_run) {
+    report(owner, visit, "may not have started",
+           "put a cluster barrier before the first such access");
+  }
+  std::vector<Visit>& visits = visits_[owner].last;
+  const Stamp& stamp = visit.record.stamp;
+  const auto same = std::ranges::find_if(visits, [&](const Visit& other) {
+    return other.record.stamp.block == stamp.block && other.record.stamp.slot == stamp.slot;
+  });
+  (same == visits.end() ? visits.emplace_back() : *same) = visit;
+}
+
+void ResidencyChecker::on_cluster_end(Launch& /*launch*/, Cluster& cluster) {
+  for (const Block* owner : cluster.blocks) {
+    if (visits_[*owner].last.empty()) continue;
+    const VectorClock known = ordering_.last_knowledge(*owner);
+    for (const Visit& visit : visits_[*owner].last) {
+      const Stamp& stamp = visit.record.stamp;
+      if (lanes_at(known.horizons_of(stamp.block), stamp.slot, stamp.tick) != 0) continue;
+      // An owner that polls its own memory may have seen a strong write, with no fence to say so.
+      if (visit.record.strength != Strength::Weak && visits_[*owner].has_polled) continue;
+      const bool is_thread = stamp.role == Role::Reads || stamp.role == Role::Writes;
+      report(*owner, visit, "may have exited",
+             is_thread
+                 ? "end the kernel with a cluster barrier, so that no block exits while a peer "
+                   "uses its shared memory"
+                 : "before the block exits, " +
+                       missing_synchronization(*visit.warp, visit.record, Strength::Block));
+    }
+  }
+}
+
+void ResidencyChecker::report(const Block& owner, const Visit& visit, std::string_view problem,
+                              std::string cure) {
+  const WarpState& warp = *visit.warp;
+  Launch& launch = *warp.launch;
+  const Record& record = visit.record;
+  if (launch.faults.repeat(Kind::Race, record.origin, warp, record.lanes)) return;
+  const Place place = place_of(warp, ptx::Space::Shared, visit.span.bytes);
+  Finding finding = launch.finding_at(Kind::Race, warp, record.origin, record.lanes);
+  finding.space = ptx::Space::Shared;
+  finding.access = Access{record.writes ? "write" : "read", visit.span.size_bytes, place.address};
+  finding.object = shadow::subject_of(place.object, place.address);
+  finding.message =
+      fmt::format("it touches the shared memory of {}, which {}, {}", block_text(owner.index),
+                  problem, shadow::place_inside(place.object, place.address));
+  finding.cure = std::move(cure);
+  launch.faults.add_first(record.origin, std::move(finding));
+}
+
+}  // namespace tilefuzz::cpu

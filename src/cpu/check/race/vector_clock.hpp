@@ -1,0 +1,68 @@
+// A vector clock: for each actor of each block, how much of its work is known to have happened.
+// Copies share their parts, so a chain of a million blocks that each learn from the last stays
+// cheap.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "cpu/exec/op.hpp"
+
+namespace tilefuzz::cpu {
+
+// An actor has 32 lanes. All are known up to one tick, and some up to a later one. Where that
+// cannot say what is known, it says more, which can hide a race but never invents one.
+struct Horizon {
+  std::uint32_t all = 0;
+  std::uint32_t some = 0;
+  LaneMask lanes = 0;
+
+  static Horizon of(LaneMask lanes, std::uint32_t tick) {
+    return lanes == kAllLanes ? Horizon{tick, 0, 0} : Horizon{0, tick, lanes};
+  }
+
+  LaneMask lanes_at(std::uint32_t tick) const {
+    if (tick <= all) return kAllLanes;
+    return tick <= some ? lanes : 0;
+  }
+
+  bool covers(const Horizon& other) const {
+    return other.all <= all && (other.lanes & ~lanes_at(other.some)) == 0;
+  }
+
+  void join(const Horizon& other);
+};
+
+class VectorClock {
+ public:
+  bool empty() const { return root_ == nullptr; }
+  bool has(std::uint32_t block) const { return !horizons_of(block).empty(); }
+  // By the slot of each actor. It may be shorter than the block has actors.
+  std::span<const Horizon> horizons_of(std::uint32_t block) const;
+  // The same, at least `slots` long, and shared with no other clock.
+  std::span<Horizon> edit(std::uint32_t block, std::size_t slots);
+
+  void join(const VectorClock& other) {
+    if (other.root_ != root_ && other.root_ != nullptr) join_different(other);
+  }
+
+ private:
+  // A Patricia tree on the block's number, from its highest bit down.
+  struct Node;
+  using Link = std::shared_ptr<Node>;
+
+  static Link linked(Link one, Link other);
+  static Link joined(const Link& one, const Link& other);
+  static Link joined_leaves(const Link& one, const Link& other);
+  void join_different(const VectorClock& other);
+
+  Link root_;
+};
+
+inline LaneMask lanes_at(std::span<const Horizon> horizons, std::size_t slot, std::uint32_t tick) {
+  return slot < horizons.size() ? horizons[slot].lanes_at(tick) : 0;
+}
+
+}  // namespace tilefuzz::cpu

@@ -1,0 +1,180 @@
+#include "cpu/check/race/warp_clocks.hpp"
+
+#include <algorithm>
+
+namespace tilefuzz::cpu {
+
+void WarpClocks::start(std::uint32_t block, int index, std::uint16_t& slots) {
+  block_ = block;
+  index_ = static_cast<std::uint8_t>(index);
+  block_slots_ = &slots;
+  slots_.fill(kNoSlot);
+  slots_[static_cast<std::size_t>(Role::Reads)] = slots++;
+  slots_[static_cast<std::size_t>(Role::Writes)] = slots++;
+  now_ = 1;
+  barrier_tick_ = wgmma_groups_ = 0;
+  has_unshared_reads_ = false;
+  views_.assign(1, {kAllLanes});
+  observed_ = {};
+  for (CopyQueue& queue : queues_) queue.groups.clear();
+}
+
+void WarpClocks::add_actor(Role role) {
+  const auto index = static_cast<std::size_t>(role);
+  slots_[index] = (*block_slots_)++;
+  if (index < kCopyQueues) queues_[index].finished = {};
+}
+
+LaneMask WarpClocks::own_lanes(const Stamp& stamp) const {
+  if (stamp.block != block_ || stamp.warp != index_) return 0;
+  if (stamp.role == Role::Reads || stamp.role == Role::Writes) return kAllLanes;
+  const auto index = static_cast<std::size_t>(stamp.role);
+  if (index >= kCopyQueues) return 0;
+  LaneMask lanes = 0;
+  for (int lane = 0; lane < kWarpSize; ++lane) {
+    lanes |= queues_[index].finished[lane] >= stamp.tick ? lane_bit(lane) : 0;
+  }
+  return lanes;
+}
+
+void WarpClocks::note(VectorClock& clock, Role role, LaneMask lanes, std::uint32_t tick) const {
+  const std::uint16_t slot = slot_of(role);
+  if (slot != kNoSlot) clock.edit(block_, *block_slots_)[slot].join(Horizon::of(lanes, tick));
+}
+
+void WarpClocks::add_own(LaneMask lanes, VectorClock& clock) {
+  const std::span<Horizon> horizons = clock.edit(block_, *block_slots_);
+  horizons[slot_of(Role::Reads)].join(Horizon::of(lanes, now_));
+  horizons[slot_of(Role::Writes)].join(Horizon::of(lanes, now_));
+  for (std::size_t queue = 0; queue < kCopyQueues; ++queue) {
+    if (slots_[queue] == kNoSlot) continue;
+    const Row<std::uint32_t>& finished = queues_[queue].finished;
+    std::uint32_t latest = 0;
+    for_lanes(lanes, [&](int lane) { latest = std::max(latest, finished[lane]); });
+    if (latest == 0) continue;
+    LaneMask waited = 0;
+    for_lanes(lanes, [&](int lane) { waited |= finished[lane] == 0 ? 0 : lane_bit(lane); });
+    horizons[slots_[queue]].join(Horizon::of(waited, latest));
+  }
+  ++now_;
+}
+
+template <typename Change>
+void WarpClocks::change_views(LaneMask lanes, const Change& change) {
+  for (std::size_t i = views_.size(); i-- > 0;) {
+    if ((views_[i].lanes & lanes) == 0) continue;
+    if (const LaneMask others = views_[i].lanes & ~lanes; others != 0) {
+      views_.push_back({others, views_[i].knowledge});
+      views_[i].lanes &= lanes;
+    }
+    change(views_[i]);
+  }
+}
+
+Knowledge& WarpClocks::unite(LaneMask lanes) {
+  for (View& view : views_) {
+    if (view.lanes == lanes) return view.knowledge;
+  }
+  View united{lanes};
+  for (View& view : views_) {
+    if ((view.lanes & lanes) != 0) united.knowledge.join(view.knowledge);
+    view.lanes &= ~lanes;
+  }
+  std::erase_if(views_, [](const View& view) { return view.lanes == 0; });
+  return views_.emplace_back(std::move(united)).knowledge;
+}
+
+void WarpClocks::release(LaneMask lanes, Gathering& to) {
+  for (const View& view : views_) {
+    if ((view.lanes & lanes) != 0) to.heard.join(view.knowledge);
+  }
+  add_own(lanes, to.own);
+}
+
+void WarpClocks::release_fenced(LaneMask lanes, Gathering& to) {
+  for (const View& view : views_) {
+    if ((view.lanes & lanes) == 0) continue;
+    Knowledge fenced = view.knowledge;
+    fenced.happened = fenced.fenced_in_cluster;
+    to.heard.join(fenced);
+  }
+  note(to.own, Role::Reads, lanes, now_++);
+}
+
+void WarpClocks::release_copies(LaneMask lanes, Gathering& to) {
+  note(to.own, Role::SmallCopies, lanes, now_);
+  release(lanes, to);
+}
+
+void WarpClocks::acquire(LaneMask lanes, const Knowledge& knowledge) {
+  change_views(lanes, [&](View& view) { view.knowledge.join(knowledge); });
+}
+
+void WarpClocks::pass_barrier(const Knowledge& knowledge) {
+  views_.assign(1, {kAllLanes, knowledge});
+  barrier_tick_ = now_;
+  has_unshared_reads_ = false;
+}
+
+void WarpClocks::fence(LaneMask lanes, Fence fence) {
+  change_views(lanes, [&](View& view) {
+    Knowledge& knowledge = view.knowledge;
+    VectorClock& fenced = fence == Fence::SharedProxy   ? knowledge.past_shared_proxy
+                          : fence == Fence::GlobalProxy ? knowledge.past_global_proxy
+                                                        : knowledge.fenced_in_cluster;
+    if (&fenced == &knowledge.fenced_in_cluster) knowledge.join(observed_);
+    if (fence == Fence::Acquire) return;
+    fenced.join(knowledge.happened);
+    add_own(view.lanes, fenced);
+    if (fence == Fence::InDevice) knowledge.fenced_in_device = fenced;
+  });
+}
+
+void WarpClocks::converge(LaneMask lanes) {
+  Knowledge& knowledge = unite(lanes);
+  if (!has_unshared_reads_) return;
+  note(knowledge.happened, Role::Reads, lanes, now_++);
+  has_unshared_reads_ = lanes != kAllLanes;
+}
+
+void WarpClocks::synchronize(LaneMask lanes) { add_own(lanes, unite(lanes).happened); }
+
+void WarpClocks::commit(LaneMask lanes, Queue queue) {
+  // Bounds the memory that a kernel takes if it never waits.
+  constexpr std::size_t kMostGroups = 256;
+  if (queue == Queue::Wgmmas) {
+    wgmma_ticks_[wgmma_groups_++ % kRecentGroups] = now_++;
+    return;
+  }
+  std::vector<Group>& groups = queues_[static_cast<std::size_t>(queue)].groups;
+  if (groups.size() == kMostGroups) {
+    groups[1].lanes |= groups[0].lanes;
+    groups.erase(groups.begin());
+  }
+  groups.push_back({lanes, now_++});
+}
+
+void WarpClocks::wait(LaneMask lanes, Queue queue, std::uint32_t newest) {
+  auto& [groups, finished] = queues_[static_cast<std::size_t>(queue)];
+  Row<std::uint32_t> newer{};
+  for (std::size_t i = groups.size(); i-- > 0;) {
+    Group& group = groups[i];
+    for_lanes(group.lanes & lanes, [&](int lane) {
+      if (newer[lane]++ < newest) return;
+      finished[lane] = std::max(finished[lane], group.tick);
+      group.lanes &= ~lane_bit(lane);
+    });
+  }
+  std::erase_if(groups, [](const Group& group) { return group.lanes == 0; });
+}
+
+void WarpClocks::finish_wgmmas(const WarpClocks& issuer, std::uint32_t groups) {
+  groups = std::min(groups, issuer.wgmma_groups_);
+  if (groups == 0) return;
+  const std::uint32_t tick = issuer.wgmma_ticks_[(groups - 1) % kRecentGroups];
+  VectorClock& happened = unite(kAllLanes).happened;
+  issuer.note(happened, Role::Wgmmas, kAllLanes, tick);
+  issuer.note(happened, Role::Reads, kAllLanes, tick);
+}
+
+}  // namespace tilefuzz::cpu

@@ -1,0 +1,149 @@
+// What the lanes of one warp know to have happened, and how they tell others of it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "cpu/check/checker.hpp"
+#include "cpu/check/race/vector_clock.hpp"
+
+namespace tilefuzz::cpu {
+
+// A warp is several actors, since its reads, its writes and each queue of its asynchronous work are
+// done at different times. The copies that signal one mbarrier are an actor too. The first roles
+// are in the order of Queue, so that one index serves for both.
+enum class Role : std::uint8_t {
+  SmallCopies,
+  BulkSources,
+  BulkTargets,
+  Wgmmas,
+  Reads,
+  Writes,
+  Signalled
+};
+
+// An actor at one of its ticks.
+struct Stamp {
+  std::uint32_t block = 0;  // Block::number
+  std::uint32_t tick = 0;
+  std::uint16_t slot = 0;
+  std::uint8_t warp = 0;  // that issued the work
+  Role role = Role::Reads;
+
+  bool operator==(const Stamp&) const = default;
+};
+
+struct Knowledge {
+  VectorClock happened;
+  // The parts of it that some thread has since put a fence after.
+  VectorClock past_shared_proxy;
+  VectorClock past_global_proxy;
+  VectorClock fenced_in_cluster;
+  VectorClock fenced_in_device;
+  // Heard through flags with no fence, which says that these reads are done, but nothing of writes.
+  VectorClock reads_done;
+
+  void join(const Knowledge& other) {
+    happened.join(other.happened);
+    past_shared_proxy.join(other.past_shared_proxy);
+    past_global_proxy.join(other.past_global_proxy);
+    fenced_in_cluster.join(other.fenced_in_cluster);
+    fenced_in_device.join(other.fenced_in_device);
+    reads_done.join(other.reads_done);
+  }
+};
+
+// What threads bring to a barrier. They mostly have heard the same, which then costs nothing to
+// join.
+struct Gathering {
+  Knowledge heard;
+  VectorClock own;
+
+  void add_to(Knowledge& knowledge) const {
+    knowledge.join(heard);
+    knowledge.happened.join(own);
+  }
+};
+
+// Lanes that know the same. Each also knows its own accesses, and the copies that it has waited
+// for.
+struct View {
+  LaneMask lanes = 0;
+  Knowledge knowledge;
+};
+
+class WarpClocks {
+ public:
+  // `slots` counts the actors of the block.
+  void start(std::uint32_t block, int index, std::uint16_t& slots);
+
+  const std::vector<View>& views() const { return views_; }
+  Stamp stamp(Role role) {
+    if (slot_of(role) == kNoSlot) add_actor(role);
+    has_unshared_reads_ |= role == Role::Reads;
+    return {block_, now_, slot_of(role), index_, role};
+  }
+  // The lanes that know of their own part in this work.
+  LaneMask own_lanes(const Stamp& stamp) const;
+  bool has_met_block_since(const Stamp& stamp) const { return stamp.tick < barrier_tick_; }
+
+  void release(LaneMask lanes, Gathering& to);
+  // A relaxed arrival passes on only what was fenced, and that the lanes' reads are done.
+  void release_fenced(LaneMask lanes, Gathering& to);
+  // All the cp.async that the lanes have issued, waited for or not.
+  void release_copies(LaneMask lanes, Gathering& to);
+  void acquire(LaneMask lanes, const Knowledge& knowledge);
+  // A relaxed wait acquires only at the warp's next fence.
+  void observe(const Knowledge& knowledge) { observed_.join(knowledge); }
+  // After a barrier to which the whole warp has released.
+  void pass_barrier(const Knowledge& knowledge);
+  void fence(LaneMask lanes, Fence fence);
+  // Lanes that run one instruction together have finished their reads, and share what they know.
+  void converge(LaneMask lanes);
+  void synchronize(LaneMask lanes);
+
+  void commit(LaneMask lanes, Queue queue);
+  void wait(LaneMask lanes, Queue queue, std::uint32_t newest);
+  // Learns that a warp's first `groups` of wgmma are done, and with them the reads that fed them.
+  void finish_wgmmas(const WarpClocks& issuer, std::uint32_t groups);
+
+ private:
+  static constexpr std::size_t kCopyQueues = 3;
+  static constexpr std::size_t kRecentGroups = 16;
+
+  struct Group {
+    LaneMask lanes;
+    std::uint32_t tick;
+  };
+  struct CopyQueue {
+    std::vector<Group> groups;
+    Row<std::uint32_t> finished;  // the tick up to which each lane has waited
+  };
+
+  std::uint16_t slot_of(Role role) const { return slots_[static_cast<std::size_t>(role)]; }
+  void add_actor(Role role);
+  void add_own(LaneMask lanes, VectorClock& clock);
+  void note(VectorClock& clock, Role role, LaneMask lanes, std::uint32_t tick) const;
+  // Makes the lanes one view that knows what any of them did.
+  Knowledge& unite(LaneMask lanes);
+  template <typename Change>
+  void change_views(LaneMask lanes, const Change& change);
+
+  static constexpr std::uint16_t kNoSlot = 0xffff;
+
+  std::uint32_t block_ = 0;
+  std::uint8_t index_ = 0;
+  std::uint16_t* block_slots_ = nullptr;
+  std::array<std::uint16_t, static_cast<std::size_t>(Role::Signalled)> slots_{};
+  std::uint32_t now_ = 1;
+  std::uint32_t barrier_tick_ = 0;
+  bool has_unshared_reads_ = false;
+  std::vector<View> views_;
+  Knowledge observed_;
+  std::array<CopyQueue, kCopyQueues> queues_;
+  std::uint32_t wgmma_groups_ = 0;
+  std::array<std::uint32_t, kRecentGroups> wgmma_ticks_{};
+};
+
+}  // namespace tilefuzz::cpu

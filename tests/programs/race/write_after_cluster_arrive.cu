@@ -1,0 +1,18 @@
+// Work between the two halves of a cluster barrier is not covered by it.
+#include "instructions.cuh"
+
+__global__ void __cluster_dims__(2, 1, 1) exchange(int* out) {
+  __shared__ int tile[32];
+  if (!kFixed) cluster_arrive();
+  tile[threadIdx.x] = thread_in_grid() ^ 32;  // and here
+  if (kFixed) cluster_arrive();
+  cluster_wait();
+  out[thread_in_grid()] = in_peer(tile)[threadIdx.x];  // expect here: race shared
+  cluster_sync();
+}
+
+int main() {
+  int* out = zeros(64);
+  exchange<<<2, 32>>>(out);
+  return verdict(out, 64, same);
+}
