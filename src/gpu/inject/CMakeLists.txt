@@ -21,5 +21,4 @@ set_target_properties(tilefuzz_gpu_device PROPERTIES
   OUTPUT_NAME tilefuzz_gpu
   # Each source would read the large headers of CUDA and CUPTI again.
   UNITY_BUILD ON
-  UNITY_BUILD_BATCH_SIZE 10
-  LIBRARY_OUTPUT_DIRECTORY "${TILEFUZZ_LIB_DIR}")
+  UNITY_BUILD_BATCH_SIZE 10)

@@ -15,6 +15,12 @@ namespace {
 // The driver blocks a stream's launches at about a thousand.
 constexpr std::size_t kLogWords = 1 << 16;
 
+// A wait that is long for a kernel, yet short enough for the shrinker to afford many times.
+std::chrono::nanoseconds patience_for(Seconds launch_limit) {
+  constexpr Seconds kLongest{4};
+  return std::chrono::duration_cast<std::chrono::nanoseconds>(std::min(launch_limit / 5, kLongest));
+}
+
 Kind kind_of_death(CUresult result) {
   switch (result) {
     case CUDA_ERROR_ILLEGAL_ADDRESS:
@@ -36,7 +42,7 @@ Context::Context(CUcontext handle, Books& books, Seconds launch_limit,
     : handle_(handle),
       books_(books),
       memory_(handle),
-      channel_(memory_),
+      channel_(memory_, patience_for(launch_limit)),
       log_words_(memory_.allocate_mapped(kLogWords * sizeof(std::uint32_t))),
       log_({static_cast<std::uint32_t*>(log_words_.host), kLogWords}),
       launch_limit_(launch_limit),
@@ -190,6 +196,17 @@ void Context::lose(CUresult result) {
 }
 
 void Context::report_hang() {
+  collect();
+  std::optional<Finding> deadlock = channel_.barrier_deadlock();
+  if (!deadlock || is_explained()) return report_timeout();
+  if (lost_.exchange(true)) return;
+  if (const std::optional<Work> work = log_.oldest_unfinished()) {
+    deadlock->launched_at = work->started_at.frames();
+  }
+  books_.journal.add(std::move(*deadlock));
+}
+
+void Context::report_timeout() {
   if (lost_.exchange(true)) return;
   report_fatal(Kind::Timeout,
                fmt::format("no launch finished for {} seconds, and this one could not be stopped",
@@ -221,7 +238,9 @@ void Context::report_faults() {
     const shadow::Silence silence(books_.skipped_kernels.contains(launch.kernel));
     // A stop ends every launch in the queue, and only the first can be to blame.
     std::erase_if(launch.findings, [this](const Finding& finding) {
-      return finding.kind == Kind::Timeout && stop_.exchange(Stop::Explained) != Stop::TooSlow;
+      if (finding.kind != Kind::Timeout && finding.kind != Kind::Deadlock) return false;
+      const bool stopped_itself = finding.kind == Kind::Deadlock && stop_ == Stop::None;
+      return !stopped_itself && stop_.exchange(Stop::Explained) != Stop::TooSlow;
     });
     const std::vector<Frame> launched_at = suspects_.launched_at(launch.kernel);
     for (Finding& finding : launch.findings) {
@@ -246,9 +265,11 @@ void Context::report_red_zones() {
   }
 }
 
+// An error that was left out of the report explains nothing.
+bool Context::is_explained() const { return had_error_ && books_.journal.scope().has_everything(); }
+
 void Context::report_fatal(Kind kind, std::string message) {
-  // An error that was left out of the report explains nothing.
-  if (had_error_ && books_.journal.scope().has_everything()) return;
+  if (is_explained()) return;
   Finding finding{.kind = kind, .message = std::move(message)};
   if (const std::optional<Work> work = log_.oldest_unfinished()) {
     finding.kernel = ptx::readable_name(work->kernel);

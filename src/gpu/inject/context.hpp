@@ -34,7 +34,7 @@ struct Books {
   std::set<std::string> skipped_kernels;
 };
 
-// Calls need the session's lock, except `is_hung`, `is_lost` and `report_hang`.
+// Calls need the session's lock, except `is_hung`, `is_lost` and `report_timeout`.
 class Context {
  public:
   // The watchdog's thread calls `on_hang` when a launch cannot be stopped.
@@ -74,6 +74,8 @@ class Context {
   void lose(CUresult result);
   // Adds the finding for a launch that cannot be stopped, unless it follows from an earlier one.
   void report_hang();
+  // The same, without asking the device where its warps are held.
+  void report_timeout();
   bool is_idle() { return log_.is_idle(); }
   bool is_hung() const { return hung_; }
   bool is_lost() const { return lost_; }
@@ -92,6 +94,7 @@ class Context {
   void finish_frees();
   void report_faults();
   void report_red_zones();
+  bool is_explained() const;
   void report_fatal(Kind kind, std::string message);
   void watch(Seconds elapsed);
 

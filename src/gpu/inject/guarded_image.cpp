@@ -97,18 +97,32 @@ bool targets_debug(std::string_view text) {
   return rest.substr(0, rest.find('\n')).find("debug") != std::string_view::npos;
 }
 
-GuardedImage guard_ptx(std::string text, const GuardOptions& options) {
+// The standard calling convention saves too few registers for a tile of accumulators, and
+// serializes wgmma. Other kernels run faster with it.
+bool uses_tensor_cores(const ptx::Module& module) {
+  return std::ranges::any_of(module.functions, [](const ptx::Function& function) {
+    return std::ranges::any_of(function.body, [](const ptx::Statement& statement) {
+      const auto* instruction = std::get_if<ptx::Instruction>(&statement);
+      return instruction != nullptr && (instruction->is("mma") || instruction->is("wgmma"));
+    });
+  });
+}
+
+GuardedImage guard_ptx(std::string text, GuardOptions options) {
   ptx::Module module = ptx::parse(text);
   std::vector<std::string> variables = used_variables(module);
   const bool unbounded_stack = has_unbounded_stack(module);
   const bool is_debug_build = targets_debug(text);
+  options.standard_calls =
+      options.standard_calls || options.coverage || is_debug_build || !uses_tensor_cores(module);
   GuardedModule guarded = guard_module(std::move(module), options);
   return {.record = {.sites = std::make_shared<const SiteTable>(std::move(guarded.sites)),
                      .plain_ptx = std::move(text),
                      .variables = std::move(variables),
                      .has_unbounded_stack = unbounded_stack},
           .ptx = ptx::print(guarded.module),
-          .is_debug_build = is_debug_build};
+          .is_debug_build = is_debug_build,
+          .has_standard_calls = options.standard_calls};
 }
 
 }  // namespace

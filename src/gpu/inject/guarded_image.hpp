@@ -27,6 +27,7 @@ struct GuardedImage {
   ModuleRecord record;
   std::string ptx;  // empty without `record.sites`
   bool is_debug_build = false;
+  bool has_standard_calls = true;
 };
 
 // An image that cannot be guarded is not an error: the record then says why.

@@ -159,10 +159,7 @@ void HarnessDevice::wait() {
   while (state == CUDA_ERROR_NOT_READY && !context_->is_hung()) {
     state = driver().cuStreamQuery(CU_STREAM_LEGACY);
   }
-  if (context_->is_hung()) {
-    context_->collect();
-    return context_->report_hang();
-  }
+  if (context_->is_hung()) return context_->report_hang();
   check(state, "wait for the GPU");
   transfers_.finish();
   written_since_wait_ = false;

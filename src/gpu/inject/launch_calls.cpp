@@ -9,6 +9,8 @@
 #include "gpu/inject/launch.hpp"
 #include "gpu/inject/session.hpp"
 #include "ptx/source.hpp"
+#include "shadow/uninstrumented.hpp"
+#include "shadow/unrun_kernel.hpp"
 
 namespace tilefuzz::gpu {
 namespace {
@@ -75,13 +77,14 @@ class Attempt {
 
   // The twin has its own copy of the module's variables, so it cannot stand in where there are any.
   void run_without_guards(CUfunction twin, CUresult& result) {
-    const bool can_run = kernel_->record->variables.empty();
-    session_.journal.add(unchecked_kernel(
-        *kernel_,
-        fmt::format("with guards it needs too many registers for this launch, so it {}",
-                    can_run ? "ran without them" : "did not run"),
-        "launch fewer blocks or threads, give it __launch_bounds__, or try --device cpu"));
-    if (!can_run) return;
+    const std::string why = "with guards it needs too many registers for this launch";
+    const std::string remedy =
+        "launch fewer blocks or threads, give it __launch_bounds__, or try --device cpu";
+    if (!kernel_->record->variables.empty()) {
+      return session_.journal.add(
+          shadow::unrun_kernel(ptx::readable_name(kernel_->name), why, remedy));
+    }
+    session_.journal.add(unchecked_kernel(*kernel_, why + ", so it ran without them", remedy));
     begin(false);
     result = launch_instead(launch_, twin);
     end(result);
@@ -162,7 +165,7 @@ Sequel on_get_last_error(Session& session, const Call& /*call*/) {
 }  // namespace
 
 void count_launch(Session& session, const Kernel& kernel) {
-  if (kernel.record->sites) {
+  if (kernel.record->sites || shadow::runs_uninstrumented()) {
     session.journal.count_launch();
   } else {
     session.journal.add(unchecked_kernel(kernel, kernel.record->problem, kernel.record->remedy));

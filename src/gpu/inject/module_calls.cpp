@@ -12,6 +12,8 @@
 #include "finding/files.hpp"
 #include "gpu/inject/calls.hpp"
 #include "gpu/inject/session.hpp"
+#include "shadow/line_log.hpp"
+#include "shadow/uninstrumented.hpp"
 
 namespace tilefuzz::gpu {
 namespace {
@@ -89,22 +91,35 @@ CUcontext context_to_compile_in() {
   return context;
 }
 
+// What ptxas cannot compile with its own calling convention gets a second try with the standard
+// one.
+template <class Handle, class Load>
+GuardedImage load_guarded(Session& session, const void* image, Handle& handle, Load load) {
+  const bool coverage = session.is_harness() || shadow::LineLog::is_wanted_at_any_cost();
+  for (GuardOptions options{.coverage = coverage, .standard_calls = false};;
+       options.standard_calls = true) {
+    GuardedImage guarded =
+        guard_image(session.linked_images.source_of(image), arch_of(current_device()), options);
+    const CUresult result = guarded.record.sites ? load(&handle, guarded) : CUDA_SUCCESS;
+    if (result == CUDA_SUCCESS) return guarded;
+    if (!guarded.has_standard_calls) continue;
+    return {.record = failed_to_guard(fmt::format("the driver refused its guarded PTX: {}",
+                                                  why_refused(guarded, result)))};
+  }
+}
+
 // Loads the guarded form of `image` with `load`. If that works, the program's own call is made to
 // fail at once, and its result is replaced. If not, that call goes ahead untouched.
 template <class Handle, class Load>
 Sequel swap_image(Session& session, Handle*& output, const void* image, Load load) {
   if (output == nullptr || image == nullptr) return {};
+  if (shadow::runs_uninstrumented()) {
+    return on_success([&session, output] { session.modules.add(*output, {}); });
+  }
   const auto start = std::chrono::steady_clock::now();
   const ContextScope scope(context_to_compile_in());
-  GuardedImage guarded = guard_image(session.linked_images.source_of(image),
-                                     arch_of(current_device()), {.coverage = session.is_harness()});
   Handle handle = nullptr;
-  if (guarded.record.sites) {
-    if (const CUresult result = load(&handle, guarded); result != CUDA_SUCCESS) {
-      guarded.record = failed_to_guard(
-          fmt::format("the driver refused its guarded PTX: {}", why_refused(guarded, result)));
-    }
-  }
+  GuardedImage guarded = load_guarded(session, image, handle, load);
   session.compile_time += std::chrono::steady_clock::now() - start;
 
   if (!guarded.record.sites) {

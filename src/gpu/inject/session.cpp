@@ -10,6 +10,7 @@
 #include <string>
 
 #include "gpu/instrument/layout.hpp"
+#include "shadow/stated_callers.hpp"
 
 namespace tilefuzz::gpu {
 namespace {
@@ -42,7 +43,7 @@ std::uint64_t key_of(const TensorMapBytes& encoded) {
 Session::Session(Mode mode) : mode_(mode), launch_limit_(launch_limit(mode)) {}
 
 shadow::HostStack Session::launch_stack() const {
-  return is_harness() ? shadow::HostStack{} : shadow::HostStack::capture();
+  return is_harness() ? shadow::HostStack(shadow::stated_callers()) : shadow::HostStack::capture();
 }
 
 const std::shared_ptr<Context>& Session::context(CUcontext handle) {
@@ -165,9 +166,9 @@ void Session::end_hung_program(Context& context) {
     if (const std::unique_lock lock(mutex, Seconds{1}); lock) {
       const CUresult state = driver().cuStreamSynchronize(context.memory().stream());
       if (kills_context(state)) return context.lose(state);
-      context.collect();
+      context.report_hang();
     }
-    context.report_hang();
+    context.report_timeout();
   } catch (const std::exception& error) {
     fmt::print(stderr, "tilefuzz: {}\n", error.what());
   }

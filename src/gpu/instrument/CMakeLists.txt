@@ -8,8 +8,8 @@ foreach(sm 75 90)
             "-I${PROJECT_SOURCE_DIR}/src" -MD -MF "${stem}.d" -MT runtime_${sm}.inc
             "${runtime_source}" -o "${stem}.ptx"
     COMMAND "${CMAKE_COMMAND}" "-DINPUT=${stem}.ptx" "-DOUTPUT=${stem}.inc"
-            -P "${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake"
-    DEPENDS "${runtime_source}" embed.cmake
+            -P "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
+    DEPENDS "${runtime_source}" "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
     DEPFILE "${stem}.d"
     BYPRODUCTS "${stem}.ptx"
     VERBATIM)
@@ -18,12 +18,15 @@ endforeach()
 
 tilefuzz_library(gpu
   SOURCES
-    call_graph.cpp catalog.cpp channel.cpp check_code.cpp code.cpp fault_record.cpp guard_module.cpp
-    known_addresses.cpp origin_code.cpp snapshot.cpp variable_address.cpp
-    passes/detach_locations.cpp passes/drop_unreachable_functions.cpp passes/guard_accesses.cpp
+    call_graph.cpp catalog.cpp channel.cpp check_code.cpp code.cpp descriptor_code.cpp
+    early_values.cpp fault_record.cpp guard_module.cpp inline_test.cpp instruction_guard.cpp
+    known_addresses.cpp line_recorder.cpp origin_code.cpp register_pressure.cpp snapshot.cpp
+    stuck_waits.cpp variable_address.cpp wait_loops.cpp
+    passes/detach_locations.cpp passes/drop_unreachable_functions.cpp
+    passes/empty_oversized_kernels.cpp passes/gather_before_barriers.cpp passes/guard_accesses.cpp
     passes/hoist_static_variables.cpp passes/limit_registers.cpp passes/link_runtime.cpp
-    passes/pass_scopes.cpp passes/poll_in_loops.cpp passes/raise_alignments.cpp
-    passes/record_traps.cpp passes/summarize_kernels.cpp
+    passes/mark_barriers.cpp passes/pass_scopes.cpp passes/poll_in_loops.cpp
+    passes/raise_alignments.cpp passes/record_traps.cpp passes/summarize_kernels.cpp
     ${embedded_runtimes}
   LINKS tilefuzz::shadow tilefuzz::finding tilefuzz::ptx)
 add_custom_target(generated_sources DEPENDS ${embedded_runtimes})  # for scripts/lint

@@ -21,7 +21,6 @@ class CallGraph {
   // Those names and all that their code mentions, directly or through other functions. An indirect
   // call reaches every function whose address the module takes.
   std::set<std::string> reachable_from(std::vector<std::string> names) const;
-  const std::set<std::string>& address_taken() const { return address_taken_; }
 
  private:
   struct Node {

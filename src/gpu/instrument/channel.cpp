@@ -12,7 +12,9 @@
 
 #include "gpu/instrument/fault_record.hpp"
 #include "gpu/instrument/layout.hpp"
+#include "gpu/instrument/line_recorder.hpp"
 #include "gpu/instrument/snapshot.hpp"
+#include "gpu/instrument/stuck_waits.hpp"
 
 namespace tilefuzz::gpu {
 namespace {
@@ -61,6 +63,16 @@ struct TakenRecord {
   FaultRecord record;
 };
 
+std::uint32_t take_bits(FeatureFlags& flags) {
+  std::uint32_t bits = 0;
+  for (std::uint32_t bit = 0; bit < std::size(flags.is_set); ++bit) {
+    if (flags.is_set[bit] == 0) continue;
+    flags.is_set[bit] = 0;
+    bits |= 1U << bit;
+  }
+  return bits;
+}
+
 }  // namespace
 
 struct Channel::State {
@@ -72,8 +84,11 @@ struct Channel::State {
     memory.write(address, std::as_bytes(std::span(&value, 1)));
   }
 
+  std::uint64_t add_feature_flags(std::size_t words);
+  void add_barrier_marks();
   void forget_finished_frees(const shadow::ObjectTable& objects);
   std::vector<TakenRecord> take_records() const;
+  void read_features();
 
   ChannelMemory& memory;
   std::uint64_t device_state = 0;  // a ChannelState
@@ -89,34 +104,56 @@ struct Channel::State {
   std::vector<std::uint64_t> retired_free_words;  // old snapshots may still name these
   bool may_have_stopped = false;
 
-  std::vector<std::uint64_t> coverage_keys;  // of all modules
+  std::uint64_t barrier_marks = 0;  // once a module leaves any
+
+  std::vector<std::span<FeatureFlags>> feature_flags;  // by module
   std::unordered_map<std::uint64_t, std::uint32_t> known_features;
-  std::uint32_t feature_tickets = 0;  // taken so far
+  std::map<std::uint64_t, std::uint32_t> new_bits;  // sorted, since threads come in no fixed order
+  LineRecorder lines;
 };
 
-Channel::Channel(ChannelMemory& memory) : state_(std::make_unique<State>(memory)) {
+Channel::Channel(ChannelMemory& memory, std::chrono::nanoseconds patience)
+    : state_(std::make_unique<State>(memory)) {
   const ChannelMemory::Mapped log = memory.allocate_mapped(sizeof(HostLog));
   state_->log = new (log.host) HostLog{};
   state_->device_state = memory.allocate(sizeof(ChannelState));
-  state_->write(state_->device_state, ChannelState{.log = log.device});
+  state_->write(
+      state_->device_state,
+      ChannelState{.log = log.device, .patience_ns = static_cast<std::uint64_t>(patience.count())});
   publish(shadow::ObjectTable(0));
   state_->published_revision.reset();
 }
 
 Channel::~Channel() = default;
 
+// Returns their address on the device.
+std::uint64_t Channel::State::add_feature_flags(std::size_t words) {
+  const ChannelMemory::Mapped mapped =
+      words == 0 ? ChannelMemory::Mapped{} : memory.allocate_mapped(words * sizeof(FeatureFlags));
+  std::ranges::fill(feature_flags.emplace_back(static_cast<FeatureFlags*>(mapped.host), words),
+                    FeatureFlags{});
+  return mapped.device;
+}
+
+void Channel::State::add_barrier_marks() {
+  const std::vector<BarrierMark> marks(kBarrierMarks);
+  barrier_marks = memory.allocate(std::span(marks).size_bytes());
+  memory.write(barrier_marks, std::as_bytes(std::span(marks)));
+  write(device_state + offsetof(ChannelState, barrier_marks), barrier_marks);
+}
+
 void Channel::attach(std::shared_ptr<const SiteTable> sites, std::uint64_t link_address) {
   State& state = *state_;
-  state.write(link_address,
-              ModuleLink{state.device_state, static_cast<std::uint32_t>(state.modules.size()),
-                         static_cast<std::uint32_t>(state.coverage_keys.size())});
-  state.coverage_keys.insert(state.coverage_keys.end(), sites->coverage_keys.begin(),
-                             sites->coverage_keys.end());
+  const std::uint64_t flags = state.add_feature_flags(sites->coverage_keys.size());
+  state.write(link_address, ModuleLink{state.device_state, flags,
+                                       static_cast<std::uint32_t>(state.modules.size())});
+  if (sites->marks_barriers && state.barrier_marks == 0) state.add_barrier_marks();
   if (sites->uses_device_heap) allow_unknown_memory();
   if (sites->edits_tensor_maps) {
     state.extras.allow_unknown_maps = true;
     state.published_revision.reset();
   }
+  state.lines.add_module(*sites);
   state.modules.push_back(std::move(sites));
 }
 
@@ -175,6 +212,7 @@ std::size_t Channel::retired_bytes() const { return state_->snapshots[0].taken_b
 
 void Channel::on_idle() {
   State& state = *state_;
+  if (state.lines.is_on()) state.read_features();  // nobody takes those of a program
   if (state.snapshots[0].taken_bytes() != 0) {
     std::swap(state.snapshots[0], state.snapshots[1]);
     state.snapshots[0].reset();
@@ -223,36 +261,61 @@ std::vector<LaunchFindings> Channel::take_findings(const shadow::ObjectTable& ob
   std::vector<LaunchFindings> launches;
   std::map<std::pair<std::uint64_t, std::string>, std::size_t> launch_indices;
   std::set<std::size_t> timed_out;
+  std::map<std::size_t, RankedWaits> waits;  // by launch
   for (const auto& [slot, record] : taken) {
     if (is_alive) state.write(tallies_address + slot * sizeof(FaultTally), FaultTally{});
     const SiteTable& sites = *state.modules.at(record.module);
+    state.lines.note_fault(sites, sites.sites.at(record.site));
     const std::string& kernel = kernel_of(record, sites);
     const auto [entry, is_new] = launch_indices.try_emplace({record.grid, kernel}, launches.size());
     if (is_new) launches.push_back({kernel});
     // Threads in different loops can notice a stop at the same moment.
     if (record.cause == kStoppedByHost && !timed_out.insert(entry->second).second) continue;
-    launches[entry->second].findings.push_back(finding_of(
-        record, is_alive ? tallies[slot] : FaultTally{}, sites, objects, state.extras.maps));
+    Finding finding = finding_of(record, is_alive ? tallies[slot] : FaultTally{}, sites, objects,
+                                 state.extras.maps);
+    if (finding.kind == Kind::Deadlock) {
+      waits[entry->second].emplace(blame_rank(record), std::move(finding));
+    } else {
+      launches[entry->second].findings.push_back(std::move(finding));
+    }
+  }
+  for (auto& [launch, ranked] : waits) {
+    launches[launch].findings.push_back(deadlock_of(std::move(ranked)));
   }
   return launches;
 }
 
-std::vector<shadow::SiteFeatures> Channel::take_features() {
+std::optional<Finding> Channel::barrier_deadlock() {
   State& state = *state_;
-  std::map<std::uint64_t, std::uint32_t> new_bits;  // sorted, since threads come in no fixed order
-  for (;;) {
-    FeatureNews& news = state.log->features[state.feature_tickets % kFeatureSlots];
-    const std::uint32_t ticket = Word(news.ticket).load();
-    if (ticket <= state.feature_tickets) break;
-    state.feature_tickets = ticket;
-    const std::uint64_t key = state.coverage_keys.at(news.word);
-    std::uint32_t& known = state.known_features[key];
-    if ((news.bits & ~known) != 0) new_bits[key] |= news.bits & ~known;
-    known |= news.bits;
+  std::vector<BarrierMark> marks(kBarrierMarks);
+  if (state.barrier_marks == 0 ||
+      !state.memory.read(state.barrier_marks, std::as_writable_bytes(std::span(marks)))) {
+    return std::nullopt;
   }
+  return deadlock_at_barriers(std::move(marks), state.modules);
+}
+
+void Channel::State::read_features() {
+  if (Word(log->has_features).exchange(0) == 0) return;
+  for (std::size_t module = 0; module < modules.size(); ++module) {
+    for (std::size_t word = 0; word < feature_flags[module].size(); ++word) {
+      const std::uint32_t bits = take_bits(feature_flags[module][word]);
+      if (bits == 0) continue;
+      const std::uint64_t key = modules[module]->coverage_keys[word];
+      lines.note_feature(key);
+      std::uint32_t& known = known_features[key];
+      if ((bits & ~known) != 0) new_bits[key] |= bits & ~known;
+      known |= bits;
+    }
+  }
+}
+
+std::vector<shadow::SiteFeatures> Channel::take_features() {
+  state_->read_features();
   std::vector<shadow::SiteFeatures> features;
-  features.reserve(new_bits.size());
-  for (const auto& [key, bits] : new_bits) features.push_back({key, bits});
+  features.reserve(state_->new_bits.size());
+  for (const auto& [key, bits] : state_->new_bits) features.push_back({key, bits});
+  state_->new_bits.clear();
   return features;
 }
 

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -46,7 +48,8 @@ struct LaunchFindings {
 // Calls need a lock around them, except `has_faults`, `has_errors` and `request_stop`.
 class Channel {
  public:
-  explicit Channel(ChannelMemory& memory);
+  // A wait that lasts for `patience`, while no thread works, may be called stuck.
+  Channel(ChannelMemory& memory, std::chrono::nanoseconds patience);
   ~Channel();
 
   // `link_address` is that of the loaded module's kLinkVariable.
@@ -73,7 +76,8 @@ class Channel {
   // To be called when no launch is running or queued: reuses old snapshots, and ends a stop.
   void on_idle();
 
-  // Makes every running launch exit at its next poll, and record a `timeout` where it stood.
+  // Makes every running launch exit at its next poll, and record where it stood: a `deadlock` if
+  // all its threads only wait, and else a `timeout`.
   void request_stop();
 
   // Each is one read of host memory. An error is any fault but a warning.
@@ -82,6 +86,8 @@ class Channel {
   // What was recorded since the last call. Kernels may still be running, and the context may be
   // lost. `objects` gives the names, so call this before they leave the table.
   std::vector<LaunchFindings> take_findings(const shadow::ObjectTable& objects);
+  // For a launch that does not answer `request_stop`: the barriers at which its warps are held.
+  std::optional<Finding> barrier_deadlock();
   // The coverage bits that no earlier call returned. Reads host memory only.
   std::vector<shadow::SiteFeatures> take_features();
 

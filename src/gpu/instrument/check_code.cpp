@@ -43,9 +43,8 @@ Access CheckCode::add_site(std::size_t statement, const ptx::Instruction& instru
   return access;
 }
 
-Operand CheckCode::load_address(const ptx::Instruction& instruction,
-                                const ptx::Footprint& footprint, Space space) {
-  const Operand& operand = instruction.operands[footprint.operand];
+Operand CheckCode::load_address(const Operand& operand, const ptx::Footprint& footprint,
+                                Space space) {
   const bool in_brackets = operand.kind == Operand::Kind::Address;
   const int bits = address_bits(space);
   Operand result = code_.named(sized("address", bits), integer_type(bits));
@@ -72,13 +71,17 @@ Operand CheckCode::operand_32(const Access& access, int operand) {
   return code_.resized(access.instruction->operands[operand], 32, "amount");
 }
 
-OriginValues CheckCode::load_origin(const Access& access, bool wants_range) {
-  OriginValues values =
-      origins_.load(code_, *access.origin, *access.footprint, access.space, wants_range);
+Operand CheckCode::load_address(const Access& access) {
+  const Operand& operand = access.instruction->operands[access.footprint->operand];
+  return code_.resized(load_address(operand, *access.footprint, access.space), 64, "address");
+}
+
+Operands CheckCode::load_origin(const Access& access) {
+  OriginValues values = origins_.load(code_, *access.origin, *access.footprint, access.space);
   if (values.may_fall_back && access.space != Space::Global) {
     catalog_.notes(code_.function().name).needs_scope = true;
   }
-  return values;
+  return std::move(values.arguments);
 }
 
 void CheckCode::call_runtime(std::string_view name, const Access& access, Operands arguments,
@@ -103,47 +106,23 @@ void CheckCode::pass_idle_lanes(const Access& access, ptx::LabelId checked) {
   code_.branch(checked, when(allowed()));
 }
 
-// It need not pass every good access: a short copy at an object's very end goes to the runtime.
-void CheckCode::test_inline(const Access& access, const Operand& address,
-                            const PassingRange& range) {
+void CheckCode::check_bytes(const Access& access) {
   const ptx::Footprint& footprint = *access.footprint;
-  const int bits = address_bits(access.space);
-  const Operand scratch = code_.named(sized("scratch", bits), integer_type(bits));
-  code_.add(sized("sub.s", bits), {scratch, range.last, address});
-  code_.add(sized("setp.lt.u", bits), {allowed(), scratch, range.count});
-  if (footprint.alignment > 1) {
-    code_.add(sized("and.b", bits), {scratch, address, integer(footprint.alignment - 1)});
-    code_.add(sized("setp.eq.and.b", bits), {allowed(), scratch, integer(0), allowed()});
-  }
-  if (!footprint.size_operand) return;
-  const Operand size = operand_32(access, *footprint.size_operand);
-  code_.add("setp.le.and.u32", {allowed(), size, integer(footprint.size_bytes), allowed()});
-  code_.add("setp.eq.or.u32", {allowed(), size, integer(0), allowed()});
+  const Operands origin = load_origin(access);
+  const Operand address = load_address(access);
+  const std::optional<ptx::RegisterId> element = access.origin->element_offset;
+  const Operand amount = element ? code_.resized(register_operand(*element), 32, "amount")
+                         : footprint.size_operand ? operand_32(access, *footprint.size_operand)
+                                                  : integer(footprint.size_bytes);
+  call_runtime(element ? "check_element" : "check_bytes", access, {address, amount}, origin,
+               code_.named("verdict", Type::B32));
 }
 
-void CheckCode::check_bytes(const Access& access, ptx::LabelId checked) {
-  const ptx::Footprint& footprint = *access.footprint;
-  // Coverage is gathered by the runtime. Fuzzing gains by that: its cases are small, and code
-  // without inline tests is quicker to compile.
-  const bool is_testable = footprint.size_bytes != 0 && footprint.size_multiple == 1;
-  const OriginValues origin = load_origin(access, is_testable && !options_.coverage);
-  const Operand address = load_address(*access.instruction, footprint, access.space);
-  if (origin.range) {
-    test_inline(access, address, *origin.range);
-    code_.branch(checked, when(allowed()));
-  }
-  const Operand size = footprint.size_operand ? operand_32(access, *footprint.size_operand)
-                                              : integer(footprint.size_bytes);
-  call_runtime("check_bytes", access, {code_.resized(address, 64, "address"), size},
-               origin.arguments, code_.named("verdict", Type::B32));
-}
-
-// The shapes that start at an address and have no inline test.
+// The other shapes that start at an address.
 void CheckCode::check_extent(const Access& access) {
   const ptx::Footprint& footprint = *access.footprint;
-  const Operands origin = load_origin(access, /*wants_range=*/false).arguments;
-  const Operand address =
-      code_.resized(load_address(*access.instruction, footprint, access.space), 64, "address");
+  const Operands origin = load_origin(access);
+  const Operand address = load_address(access);
   const Operand verdict = code_.named("verdict", Type::B32);
   if (footprint.shape == Shape::TensorMap) {
     call_runtime("check_map", access, {address}, origin, map());
@@ -170,7 +149,7 @@ void CheckCode::branch_if_refused(const Access& access, ptx::LabelId refused) {
   const ptx::LabelId checked = code_.fresh_label("checked");
   pass_idle_lanes(access, checked);
   if (footprint.shape == Shape::Bytes) {
-    check_bytes(access, checked);
+    check_bytes(access);
   } else if (footprint.shape == Shape::TensorGlobal) {
     check_global_box(access);
   } else {
@@ -187,13 +166,16 @@ void CheckCode::branch_if_refused(const Access& access, ptx::LabelId refused) {
 }
 
 // All four warps must run a wgmma. A descriptor of 0 reads only the first bytes of shared memory.
-Operand CheckCode::checked_descriptor(const Access& access) {
+Operand CheckCode::checked_descriptor(const Access& access, const std::optional<Operand>& passes) {
   const Operand& descriptor = access.instruction->operands[access.footprint->operand];
-  call_runtime("check_descriptor", access, {descriptor},
-               load_origin(access, /*wants_range=*/false).arguments,
-               code_.named("verdict", Type::B32));
+  const ptx::LabelId done = code_.fresh_label("checked");
   Operand checked = code_.fresh("descriptor", Type::B64);
+  code_.add("mov.b64", {checked, descriptor});
+  if (passes) code_.branch(done, when(*passes));
+  call_runtime("check_descriptor", access, {descriptor}, load_origin(access),
+               code_.named("verdict", Type::B32));
   code_.add("selp.b64", {checked, descriptor, integer(0), allowed()});
+  code_.place(done);
   return checked;
 }
 

@@ -1,5 +1,4 @@
-// Prints one footprint as PTX: an inline test where one can pass the access, then a call to the
-// runtime, which has the last word.
+// Prints one footprint as a call to the runtime, for an access that no inline test has passed.
 #pragma once
 
 #include <cstddef>
@@ -34,10 +33,11 @@ class CheckCode {
   // Falls through if the access may go ahead. A collective is refused for the whole warp.
   void branch_if_refused(const Access& access, ptx::LabelId refused);
   // A matrix descriptor to use in place of the access's own: the same, or else a harmless one.
-  ptx::Operand checked_descriptor(const Access& access);
+  // Where the predicate `passes` is true, it is known to be sound.
+  ptx::Operand checked_descriptor(const Access& access, const std::optional<ptx::Operand>& passes);
 
   // The footprint's address, as one in `space`: its own or, for a parameter, the generic one.
-  ptx::Operand load_address(const ptx::Instruction& instruction, const ptx::Footprint& footprint,
+  ptx::Operand load_address(const ptx::Operand& operand, const ptx::Footprint& footprint,
                             ptx::Space space);
   // What the instruction's TensorMap check returned.
   ptx::Operand map() { return code_.named("map", ptx::Type::B64); }
@@ -47,13 +47,13 @@ class CheckCode {
  private:
   ptx::Operand allowed() { return code_.named("allowed", ptx::Type::Pred); }
   ptx::Operand operand_32(const Access& access, int operand);
-  OriginValues load_origin(const Access& access, bool wants_range);
+  ptx::Operand load_address(const Access& access);
+  Operands load_origin(const Access& access);
   void call_runtime(std::string_view name, const Access& access, Operands arguments,
                     const Operands& origin, const ptx::Operand& result);
 
   void pass_idle_lanes(const Access& access, ptx::LabelId checked);
-  void test_inline(const Access& access, const ptx::Operand& address, const PassingRange& range);
-  void check_bytes(const Access& access, ptx::LabelId checked);
+  void check_bytes(const Access& access);
   void check_extent(const Access& access);
   void check_global_box(const Access& access);
 

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "gpu/instrument/stuck_waits.hpp"
 #include "ptx/source.hpp"
 #include "shadow/fault.hpp"
 
@@ -84,10 +85,17 @@ shadow::AccessFault access_fault_of(const FaultRecord& record, const SiteTable& 
   if (fault.footprint.shape == ptx::Shape::TensorGlobal) {
     std::ranges::copy(record.coordinates, fault.coordinates.begin());
   }
+  const LaneAccesses& seen = record.lane_accesses;
+  fault.line_stride_bytes = seen.line_stride_bytes;
+  for (int lane = 0; lane < ptx::kWarpSize; ++lane) {
+    if ((seen.lanes >> lane & 1) == 0) continue;
+    fault.lane_accesses.push_back({lane, seen.addresses[lane], seen.sizes_bytes[lane]});
+  }
   return fault;
 }
 
 Finding stop_finding_of(const FaultRecord& record) {
+  if (record.cause >= kStuckAtMbarrier) return {.kind = Kind::Deadlock, .message = wait_of(record)};
   if (record.cause == kStoppedByHost) {
     return {.kind = Kind::Timeout, .message = "the launch was stopped, still running in this loop"};
   }

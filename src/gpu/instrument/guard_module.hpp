@@ -12,6 +12,9 @@ inline constexpr const char* kLinkVariable = "tilefuzz_link";
 
 struct GuardOptions {
   bool coverage = false;
+  // Calls to the runtime follow the standard convention, which always compiles. The one that ptxas
+  // makes up otherwise leaves the caller's registers and its wgmma pipeline alone.
+  bool standard_calls = true;
 };
 
 struct GuardedModule {

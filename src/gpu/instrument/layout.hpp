@@ -79,9 +79,9 @@ struct ModuleTraits {
 // What the host writes.
 
 struct ModuleLink {
-  std::uint64_t channel;  // a ChannelState
+  std::uint64_t channel;        // a ChannelState
+  std::uint64_t feature_flags;  // FeatureFlags for each coverage word, in mapped host memory
   std::uint32_t module;
-  std::uint32_t first_coverage_word;
 };
 
 struct ObjectEntry {
@@ -128,11 +128,14 @@ using Cause = std::uint32_t;
 constexpr Cause kTrapped = 0x100;
 constexpr Cause kAssertFailed = 0x101;
 constexpr Cause kStoppedByHost = 0x102;
+// A wait that cannot end, by what it reads.
+constexpr Cause kStuckAtMbarrier = 0x103;
+constexpr Cause kStuckOnShared = 0x104;
+constexpr Cause kStuckOnMemory = 0x105;
 
 constexpr std::uint32_t kFaultSlots = 1024;
 constexpr std::uint32_t kMaxCallDepth = 48;
 constexpr std::uint32_t kMaxTextBytes = 256;
-constexpr std::uint32_t kFeatureSlots = 1U << 15;
 
 // What the lowest lane of the first warp saw.
 struct AccessDetails {
@@ -143,6 +146,14 @@ struct AccessDetails {
   ObjectId object;
   ptx::Space space;
   bool has_origin;
+};
+
+// Of the lanes that were judged together with the lowest one at fault, innocent or not.
+struct LaneAccesses {
+  ptx::LaneMask lanes;
+  std::uint64_t line_stride_bytes;
+  std::uint64_t addresses[ptx::kWarpSize];
+  std::uint32_t sizes_bytes[ptx::kWarpSize];
 };
 
 struct Assertion {
@@ -163,23 +174,41 @@ struct FaultRecord {
   std::uint32_t call_depth;
   SiteId calls[kMaxCallDepth];  // innermost first; the last is always in the kernel
   AccessDetails access;
+  LaneAccesses lane_accesses;
   std::uint64_t map_key;  // 0 where no map is involved
   std::int32_t coordinates[shadow::kMaxTensorRank];
   Assertion assertion;
+  std::uint64_t mbarrier;  // the word of the one that a thread is stuck at, or 0
 };
 
 // Repeats of the record in the same slot. They are counted in device memory, where that is cheap.
 struct FaultTally {
-  std::uint64_t key;  // the fault in its high half, the record's block in its low; 0 if free
+  std::uint64_t key;  // names the fault, and the thread that wrote the record; 0 if free
   std::uint64_t count;
   std::uint32_t warps;
   ptx::LaneMask lanes;
 };
 
-struct alignas(16) FeatureNews {
-  std::uint32_t ticket;  // counts from 1, round the ring
-  std::uint32_t word;
-  std::uint32_t bits;
+constexpr std::uint32_t kBarrierMarks = 1U << 14;
+constexpr std::uint32_t kMarkCallDepth = 8;
+constexpr std::uint8_t kClusterBarrier = 0xff;
+
+// A warp that is held at a barrier can tell nobody, so it leaves this before it goes there.
+struct alignas(16) BarrierMark {
+  ptx::LaneMask lanes;  // 0 once they have passed
+  std::uint32_t module;
+  SiteId site;
+  std::uint32_t block[3];
+  std::uint8_t warp;
+  std::uint8_t id;        // or kClusterBarrier
+  std::uint16_t threads;  // 0 for all
+  std::uint32_t call_depth;
+  SiteId calls[kMarkCallDepth];
+};
+
+// A byte for each bit of a coverage word, so that a plain store can set it.
+struct FeatureFlags {
+  std::uint8_t is_set[32];
 };
 
 // In mapped host memory, so that it outlives the context.
@@ -187,18 +216,23 @@ struct HostLog {
   std::uint32_t stop;  // set by the host
   std::uint32_t has_faults;
   std::uint32_t has_errors;  // faults other than warnings
+  std::uint32_t has_features;
   FaultRecord faults[kFaultSlots];
-  FeatureNews features[kFeatureSlots];
 };
 
 // In device memory.
 struct ChannelState {
   std::uint64_t snapshot;
-  std::uint64_t log;           // a HostLog
-  std::uint64_t stopped_grid;  // the launch whose threads are to exit, as %gridid + 1
-  std::uint64_t last_look_ns;  // when a thread last read HostLog::stop
+  std::uint64_t log;            // a HostLog
+  std::uint64_t stopped_grid;   // the launch whose threads are to exit, as %gridid + 1
+  std::uint64_t barrier_marks;  // a BarrierMark for each warp that can be resident
+  std::uint64_t patience_ns;    // after this long a wait may be called stuck
+  // When a thread last polled: in a loop that works, in a wait on an mbarrier or on shared memory,
+  // and in a wait on other memory.
+  std::uint64_t last_work_ns;
+  std::uint64_t last_wait_ns;
+  std::uint64_t last_spin_ns;
   std::uint32_t fault_tickets;
-  std::uint32_t feature_tickets;
   FaultTally tallies[kFaultSlots];
 };
 
@@ -213,6 +247,11 @@ struct FoundObject {
 };
 constexpr std::uint64_t kNoEntry = 0;
 constexpr std::uint64_t kSeveralEntries = 1;
+
+// What an inline test needs of a map whose whole tensor lies in a live object, or else 0: the
+// shared bytes of its box and, from this bit up, the bits that must be clear in the innermost
+// coordinate.
+constexpr int kPlainBoxMaskShift = 24;
 
 // In place of a MapEntry.
 constexpr std::uint64_t kRefusedMap = 0;

@@ -88,29 +88,48 @@ bool OriginCode::can_pass_inline(ptx::RootId id, const ptx::Footprint& footprint
 }
 
 OriginValues OriginCode::load(Code& code, const ptx::Origin& origin,
-                              const ptx::Footprint& footprint, Space space, bool wants_range) {
-  if (origin.selector) {
-    const Span span = selected_span(code, origin, footprint, space);
-    OriginValues values{.arguments = span.arguments, .may_fall_back = true};
-    if (wants_range)
-      values.range = compute_range(code, span.end, span.plain_bytes, footprint, space);
-    return values;
-  }
-  if (origin.roots.empty() || !is_usable(origin.roots.front(), space)) {
-    return {.arguments = no_origin(), .may_fall_back = true};
-  }
+                              const ptx::Footprint& footprint, Space space) {
+  if (origin.selector) return {selected_span(code, origin, footprint, space).arguments, true};
+  if (origin.roots.empty() || !is_usable(origin.roots.front(), space)) return {no_origin(), true};
   const ptx::RootId id = origin.roots.front();
-  const Span span = span_of(code, id, space);
-  OriginValues values{.arguments = span.arguments, .may_fall_back = objects_[id] == kTableObject};
-  if (wants_range && can_pass_inline(id, footprint, space)) {
-    values.range = range_of(code, id, span, footprint, space);
-  }
-  return values;
+  return {span_of(code, id, space).arguments, objects_[id] == kTableObject};
 }
 
-PassingRange OriginCode::range_of(Code& code, ptx::RootId id, const Span& span,
-                                  const ptx::Footprint& footprint, Space space) {
-  if (provenance_.roots[id].kind == Root::Kind::Bounded) {
+bool OriginCode::has_range(const ptx::Origin& origin, const ptx::Footprint& footprint,
+                           Space space) const {
+  return std::ranges::any_of(origin.roots, [&](ptx::RootId id) {
+    return is_usable(id, space) && can_pass_inline(id, footprint, space);
+  });
+}
+
+bool OriginCode::is_read_only(const ptx::Origin& origin) const {
+  if (origin.selector || origin.roots.empty()) return false;
+  const ObjectId object = objects_[origin.roots.front()];
+  if (object == kNoObject || object == kTableObject) return false;
+  const Space space = catalog_.object(object).space;
+  return space == Space::Param || space == Space::Const;
+}
+
+bool OriginCode::changes_a_root(const ptx::Instruction& instruction) const {
+  return std::ranges::any_of(bounded_, [&](const auto& range) {
+    return std::ranges::any_of(ptx::written_registers(instruction), [&](ptx::RegisterId id) {
+      return id == range.first || id == range.second.size;
+    });
+  });
+}
+
+Operand OriginCode::zeroed_register(std::string_view name, Type type) {
+  Operand result = prologue_.fresh(name, type);
+  prologue_.add(sized("mov.b", ptx::bits_of(type)), {result, integer(0)});
+  return result;
+}
+
+PassingRange OriginCode::load_range(Code& code, const ptx::Origin& origin,
+                                    const ptx::Footprint& footprint, Space space) {
+  const ptx::RootId id = origin.roots.front();
+  const Span span =
+      origin.selector ? selected_span(code, origin, footprint, space) : span_of(code, id, space);
+  if (origin.selector || provenance_.roots[id].kind == Root::Kind::Bounded) {
     return compute_range(code, span.end, span.plain_bytes, footprint, space);
   }
   const auto [entry, is_new] =

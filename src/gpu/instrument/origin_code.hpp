@@ -23,8 +23,7 @@ struct PassingRange {
 };
 
 struct OriginValues {
-  Operands arguments;                 // object, base and size, as the runtime takes them
-  std::optional<PassingRange> range;  // absent where only the runtime can pass the access
+  Operands arguments;  // object, base and size, as the runtime takes them
   bool may_fall_back = false;
 };
 
@@ -35,7 +34,18 @@ class OriginCode {
 
   // For an access whose address is in `space`. What it needs at the access is added to `code`.
   OriginValues load(Code& code, const ptx::Origin& origin, const ptx::Footprint& footprint,
-                    ptx::Space space, bool wants_range);
+                    ptx::Space space);
+  // The same for an inline test, where the access `has_range`. Else only the runtime can pass it.
+  bool has_range(const ptx::Origin& origin, const ptx::Footprint& footprint,
+                 ptx::Space space) const;
+  PassingRange load_range(Code& code, const ptx::Origin& origin, const ptx::Footprint& footprint,
+                          ptx::Space space);
+  // Whether the object stays as it is while a kernel runs.
+  bool is_read_only(const ptx::Origin& origin) const;
+  // Whether the instruction moves or resizes a `bounded` range.
+  bool changes_a_root(const ptx::Instruction& instruction) const;
+  // A new register that is 0 at the function's start.
+  ptx::Operand zeroed_register(std::string_view name, ptx::Type type);
 
   // To be called after each instruction, so that a `bounded` range is looked up where it is made.
   void follow(Code& code, const ptx::Instruction& instruction);
@@ -64,8 +74,6 @@ class OriginCode {
   Span bounded_span(Code& code, ptx::RootId id, ptx::Space space);
   Span selected_span(Code& code, const ptx::Origin& origin, const ptx::Footprint& footprint,
                      ptx::Space space);
-  PassingRange range_of(Code& code, ptx::RootId id, const Span& span,
-                        const ptx::Footprint& footprint, ptx::Space space);
 
   const ptx::Module& module_;
   const ptx::Provenance& provenance_;

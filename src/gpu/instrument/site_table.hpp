@@ -44,6 +44,7 @@ struct SiteTable {
   ptx::Module source;                            // its files and locations alone
   bool uses_device_heap = false;
   bool edits_tensor_maps = false;
+  bool marks_barriers = false;
 };
 
 }  // namespace tilefuzz::gpu

@@ -69,6 +69,12 @@ __global__ void await(volatile int* flag, std::uint64_t nanoseconds) {
   while (*flag == 0 && now() - start < nanoseconds) continue;
 }
 
+__global__ void sum_on_stack(int* values) {
+  volatile int sums[150'000];
+  sums[values[0]] = values[1];
+  values[2] = sums[values[3]];
+}
+
 int* allocate() {
   int* values = nullptr;
   check(cudaMalloc(&values, kBytes));  // in allocate
@@ -321,6 +327,12 @@ void endless() {
   check(cudaDeviceSynchronize());
 }
 
+void oversized_stack() {
+  sum_on_stack<<<1, 1>>>(allocate());
+  check(cudaDeviceSynchronize());
+  std::exit(4);
+}
+
 void null_pointer() {
   fill_through<<<1, 1>>>(reinterpret_cast<int**>(allocate()));
   check(cudaDeviceSynchronize());
@@ -438,6 +450,7 @@ int main(int argc, char** argv) {
                                                     SCENARIO(kernels_that_meet),
                                                     SCENARIO(too_much_shared),
                                                     SCENARIO(endless),
+                                                    SCENARIO(oversized_stack),
                                                     SCENARIO(null_pointer),
                                                     SCENARIO(threads),
                                                     SCENARIO(after_reset),

@@ -94,8 +94,14 @@ def test_report_names_the_access_the_allocation_and_the_launch(run):
 def test_endless_launch_is_stopped_and_the_program_goes_on(run):
     result = run("endless", env=SHORT_LIMIT)
     [finding] = result.findings
-    assert (finding["kind"], finding["kernel"]) == ("timeout", "await")
+    assert (finding["kind"], finding["kernel"]) == ("deadlock", "await")
     assert result.stdout == "ok\n"
+
+
+def test_kernel_with_too_large_a_stack_is_unchecked_and_the_program_is_not_blamed(run):
+    result = run("oversized_stack")
+    assert (result.returncode, result.findings) == (3, []), result.stderr
+    assert "KiB of stack" in result.report["unchecked"][0]["reason"]
 
 
 def test_graph_memory_is_unchecked_and_no_false_alarm(run):

@@ -1,8 +1,11 @@
 // ptxas must accept whatever the passes write, and the same input must give the same text.
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cstdio>
+#include <filesystem>
 
+#include "finding/files.hpp"
 #include "guarded_kernel.hpp"
 
 namespace tilefuzz::gpu {
@@ -48,12 +51,54 @@ std::string guarded_text(const std::string& body, const std::string& target, boo
   return ptx::print(guard_module(ptx::parse(text), {.coverage = coverage}).module);
 }
 
-bool assembles(const std::string& text, const std::string& arch) {
-  const std::string command = fmt::format("'{}' -O0 -arch {} -o /dev/null -", TILEFUZZ_PTXAS, arch);
+// The cubin, or nothing if ptxas refuses the text.
+std::string assembled(const std::string& text, const std::string& arch, int level = 0) {
+  const std::string path = fmt::format("{}assembly_{}.cubin", testing::TempDir(), getpid());
+  const std::string command =
+      fmt::format("'{}' -O{} -arch {} -o '{}' -", TILEFUZZ_PTXAS, level, arch, path);
   std::FILE* input = popen(command.c_str(), "w");  // NOLINT(bugprone-command-processor)
-  if (input == nullptr) return false;
+  if (input == nullptr) return {};
   std::fputs(text.c_str(), input);
-  return pclose(input) == 0;
+  if (pclose(input) != 0) return {};
+  std::string cubin = read_file(path);
+  std::filesystem::remove(path);
+  return cubin;
+}
+
+bool assembles(const std::string& text, const std::string& arch) {
+  return !assembled(text, arch).empty();
+}
+
+bool yields(const std::string& body, int level) {
+  constexpr std::string_view kYield("\x46\x79\0\0\0\0\0\0", 8);
+  const std::string cubin = assembled(guarded_text(body, "sm_90a", true), "sm_90a", level);
+  EXPECT_FALSE(cubin.empty());
+  return cubin.find(kYield) != std::string::npos;
+}
+
+// runtime/shared_words.cuh says what a YIELD does to a correct kernel.
+TEST(Assembly, GuardsNeverMakeAWarpYield) {
+  const std::string loop =
+      "again: ld.global.u32 %r0, [%mine]; add.u64 %mine, %mine, 4;"
+      "setp.ne.u32 %p0, %r0, 0; @%p0 bra again; bar.sync 1, 64; trap;";
+  EXPECT_FALSE(yields(loop, 0));
+  EXPECT_FALSE(yields(loop, 3));
+  EXPECT_TRUE(
+      yields("spin: ld.volatile.u32 %r0, [%a]; setp.ne.u32 %p0, %r0, 0; @%p0 bra spin;", 0));
+}
+
+TEST(Assembly, TheRuntimeHasNoStrongRead) {
+  const std::string text = guarded_text(std::string(kOnEveryArch) + kOnHopper, "sm_90a", true);
+  const ptx::Module module = ptx::parse(text);
+  for (const ptx::Function& function : module.functions) {
+    if (function.is_kernel) continue;
+    for (const ptx::Statement& statement : function.body) {
+      const auto* instruction = std::get_if<ptx::Instruction>(&statement);
+      if (instruction == nullptr) continue;
+      EXPECT_THAT(instruction->spelling,
+                  testing::Not(testing::ContainsRegex("^atom|^ld.*(volatile|relaxed|acquire)")));
+    }
+  }
 }
 
 TEST(Assembly, PtxasAcceptsGuardsWithoutClusters) {
@@ -70,10 +115,19 @@ TEST(Assembly, TheSameInputGivesTheSameText) {
   EXPECT_EQ(guarded_text(kOnEveryArch, "sm_90a", true), guarded_text(kOnEveryArch, "sm_90a", true));
 }
 
-TEST(Assembly, TheRuntimeDoesNotMakeAKernelLookCooperative) {
-  const ptx::Module module =
-      guard_module(ptx::parse(kernel_text("", "st.global.u32 [%a], 1;")), {}).module;
-  EXPECT_THAT(module.function("k")->directives, ElementsAre(ptx::Directive{"maxntid", {1024}}));
+TEST(Assembly, OnlyALightKernelIsHeldToFullOccupancy) {
+  const auto directives_with = [](int values) {
+    std::string loads = ".reg .b64 %v<99>;";
+    std::string stores;
+    for (int i = 0; i < values; ++i) {
+      loads += fmt::format("ld.global.u64 %v{}, [%a];", i);
+      stores += fmt::format("st.global.u64 [%b], %v{};", i);
+    }
+    const ptx::Module module = ptx::parse(kernel_text("", loads + stores));
+    return guard_module(module, {}).module.function("k")->directives;
+  };
+  EXPECT_THAT(directives_with(4), ElementsAre(ptx::Directive{"maxnreg", {32}}));
+  EXPECT_THAT(directives_with(16), ElementsAre(ptx::Directive{"maxntid", {1024}}));
 }
 
 TEST(Assembly, OnlyTheRuntimeFunctionsInUseAreLinked) {

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <chrono>
 #include <cstdint>
 #include <cstring>
 #include <memory>
@@ -126,9 +127,10 @@ class GuardedKernel : public testing::Test {
     return *cpu::Machine::kernel(module, "k");
   }
 
-  void launch_guarded(cpu::Kernel& kernel, Arguments arguments) {
+  void launch_guarded(cpu::Kernel& kernel, Arguments arguments,
+                      cpu::LaunchStatus expected = cpu::LaunchStatus::Completed) {
     channel.publish(objects());
-    EXPECT_EQ(launch(hardware, kernel, std::move(arguments)), cpu::LaunchStatus::Completed);
+    EXPECT_EQ(launch(hardware, kernel, std::move(arguments)), expected);
     const shadow::Observations seen = hardware_journal.take();
     for (const Unchecked& item : seen.unchecked) ADD_FAILURE() << item.what << ": " << item.reason;
     for (const Finding& finding : seen.findings) {
@@ -173,7 +175,7 @@ class GuardedKernel : public testing::Test {
   cpu::Machine checker{checker_journal};
   cpu::Machine hardware{hardware_journal, {.use_provenance = false}};
   ExecutorMemory memory{hardware.memory()};
-  Channel channel{memory};
+  Channel channel{memory, std::chrono::milliseconds(2)};
   std::shared_ptr<SiteTable> sites;  // of the last module
 
  private:

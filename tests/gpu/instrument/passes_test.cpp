@@ -32,6 +32,10 @@ void expect_as_in_file(const std::string& name, void (&pass)(ptx::Module&)) {
   expect_as_in_file(name, [&](ptx::Module& module, Catalog& /*catalog*/) { pass(module); });
 }
 
+TEST(Passes, EmptyOversizedKernels) {
+  expect_as_in_file("empty_oversized_kernels", empty_oversized_kernels);
+}
+
 TEST(Passes, DropUnreachableFunctions) {
   expect_as_in_file("drop_unreachable_functions", drop_unreachable_functions);
 }
@@ -50,11 +54,21 @@ TEST(Passes, RecordTraps) { expect_as_in_file("record_traps", record_traps); }
 
 TEST(Passes, PollInLoops) { expect_as_in_file("poll_in_loops", poll_in_loops); }
 
+TEST(Passes, MarkBarriers) { expect_as_in_file("mark_barriers", mark_barriers); }
+
+TEST(Passes, GatherBeforeBarriers) {
+  expect_as_in_file("gather_before_barriers", gather_before_barriers);
+}
+
 TEST(Passes, PassScopes) { expect_as_in_file("pass_scopes", pass_scopes); }
 
 TEST(Passes, RaiseAlignments) { expect_as_in_file("raise_alignments", raise_alignments); }
 
-TEST(Passes, LimitRegisters) { expect_as_in_file("limit_registers", limit_registers); }
+TEST(Passes, LimitRegisters) {
+  expect_as_in_file("limit_registers", [](ptx::Module& module, Catalog& /*catalog*/) {
+    limit_registers(module, {.coverage = true});
+  });
+}
 
 TEST(Passes, DetachLocations) { expect_as_in_file("detach_locations", detach_locations); }
 

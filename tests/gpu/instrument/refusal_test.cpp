@@ -110,14 +110,5 @@ TEST_F(Stopping, TheHostEndsALoopAndTheNextLaunchRunsInFull) {
   EXPECT_THAT(words_at(output, 1), ElementsAre(100000));
 }
 
-TEST_F(Stopping, TheHostEndsAWaitOnAnMbarrier) {
-  declarations = ".shared .align 8 .b64 bar;";
-  config.block = {1, 1, 1};
-  channel.request_stop();
-  EXPECT_EQ(verdict_of(run_guarded(R"(mbarrier.init.shared.b64 [bar], 1;
-    wait: mbarrier.try_wait.parity.shared.b64 %p0, [bar], 0; @!%p0 bra wait;)")),
-            "timeout");
-}
-
 }  // namespace
 }  // namespace tilefuzz::gpu

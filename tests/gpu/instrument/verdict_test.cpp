@@ -24,6 +24,7 @@ class Verdict : public GuardedKernel, public testing::WithParamInterface<bool> {
       EXPECT_EQ(found.instruction, plain.front().instruction);
       EXPECT_EQ(found.cure, plain.front().cure);
       EXPECT_EQ(place_of(found), place_of(plain.front()));
+      EXPECT_THAT(found.touches, testing::IsSubsetOf(plain.front().touches));
     }
     return verdict_of(guarded);
   }
@@ -61,6 +62,12 @@ TEST_P(Verdict, GlobalBoundsAreExact) {
     EXPECT_EQ(of(access, {allocate(127)}), "out-of-bounds global") << access;
   }
   EXPECT_EQ(of("ld.global.u32 %r0, [%mine+-4];", {allocate(128)}), "out-of-bounds global");
+}
+
+TEST_P(Verdict, EachLaneAtFaultHasItsBytes) {
+  EXPECT_EQ(of("st.global.u32 [%mine], %t;", {allocate(120)}), "out-of-bounds global");
+  EXPECT_THAT(found.touches, testing::IsSupersetOf(
+                                 {Touch{1U << 30, 120, 4, true}, Touch{1U << 31, 124, 4, true}}));
 }
 
 TEST_P(Verdict, AVectorIsAlignedAndBoundedAsAWhole) {

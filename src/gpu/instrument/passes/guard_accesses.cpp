@@ -1,10 +1,15 @@
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "gpu/instrument/check_code.hpp"
+#include "gpu/instrument/inline_test.hpp"
+#include "gpu/instrument/instruction_guard.hpp"
 #include "gpu/instrument/known_addresses.hpp"
 #include "gpu/instrument/passes/passes.hpp"
 #include "ptx/provenance.hpp"
@@ -15,139 +20,37 @@ namespace {
 
 using ptx::Footprint;
 using ptx::Instruction;
-using ptx::Operand;
-using ptx::Shape;
 
-void zero_results(Code& code, const Instruction& instruction) {
-  for (const ptx::RegisterId id : ptx::written_registers(instruction)) {
-    const Operand result = register_operand(id);
-    const int bits = code.bits_of(result);
-    if (code.function().registers[id].type == ptx::Type::Pred) {
-      code.add("setp.ne.b32", {result, integer(0), integer(0)});
-    } else if (bits == 128) {
-      const Operand zero = code.named("zero", ptx::Type::B64);
-      code.add("mov.b64", {zero, integer(0)});
-      code.add("mov.b128", {result, vector({zero, zero})});
-    } else if (bits == 8) {
-      code.add("cvt.u8.u16", {result, integer(0)});
-    } else {
-      code.add(sized("mov.b", bits), {result, integer(0)});
-    }
-  }
+// A statement, with those of its footprints that need a check.
+struct Step {
+  const ptx::Statement* statement = nullptr;
+  const Instruction* instruction = nullptr;  // null for a label or a pragma
+  std::vector<Footprint> footprints;
+  std::vector<Access> accesses;
+};
+
+// All 32 lanes must run it from the same place.
+bool needs_whole_warp(const Instruction& instruction) {
+  constexpr std::array kOpcodes = {"mma", "wmma", "ldmatrix", "stmatrix", "movmatrix"};
+  return std::ranges::count(kOpcodes, instruction.opcode()) != 0;
 }
 
-// Lays out one instruction with its checks, and what happens in its place if it is refused.
-class InstructionGuard {
- public:
-  InstructionGuard(Code& code, CheckCode& checks, const Instruction& instruction,
-                   const std::vector<Footprint>& footprints, std::vector<Access> accesses)
-      : code_(code),
-        checks_(checks),
-        instruction_(instruction),
-        footprints_(footprints),
-        accesses_(std::move(accesses)),
-        done_(code.fresh_label("done")) {}
-
-  void write() {
-    Instruction checked = instruction_;
-    if (const auto guard = std::exchange(checked.guard, {})) code_.branch(done_, inverted(*guard));
-    for (const Access& access : accesses_) {
-      if (access.footprint->shape == Shape::Descriptor) {
-        checked.operands[access.footprint->operand] = checks_.checked_descriptor(access);
-      } else {
-        checks_.branch_if_refused(access, refusal_of(*access.footprint));
-      }
-    }
-    code_.add(std::move(checked));
-    if (substitute_) write_substitute(*substitute_);
-    if (stop_) write_stop(*stop_);
-    code_.place(done_);
-  }
-
- private:
-  bool owes_bytes() const { return footprints_.front().is_mbarrier; }
-  bool is_small_copy() const { return instruction_.is("cp.async") && !instruction_.has("bulk"); }
-
-  ptx::LabelId label(std::optional<ptx::LabelId>& slot, std::string_view name) {
-    if (!slot) slot = code_.fresh_label(name);
-    return *slot;
-  }
-
-  // Nothing can stand in for a barrier, and its waiters would never wake.
-  ptx::LabelId refusal_of(const Footprint& footprint) {
-    if (footprint.is_mbarrier) return label(stop_, "stop");
-    const bool loses_source = is_small_copy() && footprint.direction == ptx::Direction::Read;
-    if (owes_bytes() || loses_source || !ptx::written_registers(instruction_).empty()) {
-      return label(substitute_, "refused");
-    }
-    return done_;
-  }
-
-  void write_substitute(ptx::LabelId refused) {
-    code_.branch(done_);
-    code_.place(refused);
-    if (owes_bytes()) {
-      credit_barrier();
-    } else if (is_small_copy()) {
-      zero_destination();
-    } else {
-      zero_results(code_, instruction_);
-    }
-  }
-
-  void write_stop(ptx::LabelId stop) {
-    code_.branch(done_);
-    code_.place(stop);
-    code_.call("stop", {}, {});
-    code_.add("exit", {});
-  }
-
-  // What a cp.async with a source size of 0 does. Its destination is judged before its source.
-  void zero_destination() {
-    const Footprint& destination = footprints_.front();
-    const std::uint32_t words = destination.size_bytes / 4;
-    const Operand& place = instruction_.operands[destination.operand];
-    if (words == 1) {
-      code_.add("st.shared.b32", {place, integer(0)});
-    } else {
-      code_.add(sized("st.shared.v", static_cast<int>(words)) + ".b32",
-                {place, vector(Operands(words, integer(0)))});
-    }
-  }
-
-  Operand owed_bytes() {
-    const Footprint& data = footprints_.back();
-    if (data.size_operand) return instruction_.operands[*data.size_operand];
-    if (data.shape == Shape::Bytes) return integer(data.size_bytes);
-    Operand bytes = code_.named("box_bytes", ptx::Type::B32);
-    code_.call("box_bytes", {bytes}, {checks_.map()});
-    return bytes;
-  }
-
-  // The barrier is judged before the data, so it is sound.
-  void credit_barrier() {
-    const Footprint& barrier = footprints_.front();
-    const Operand bytes = owed_bytes();
-    const Operand mask = instruction_.has("multicast::cluster")
-                             ? code_.resized(instruction_.operands[barrier.operand + 1], 32, "mask")
-                             : integer(0);
-    Operand address = checks_.load_address(instruction_, barrier, barrier.space);
-    if (barrier.space == ptx::Space::Generic) {
-      const Operand generic = std::exchange(address, code_.named("barrier", ptx::Type::B64));
-      code_.add("cvta.to.shared::cluster.u64", {address, generic});
-    }
-    code_.call("credit_bytes", {}, {code_.resized(address, 32, "address"), bytes, mask});
-  }
-
-  Code& code_;
-  CheckCode& checks_;
-  const Instruction& instruction_;
-  const std::vector<Footprint>& footprints_;
-  std::vector<Access> accesses_;  // the footprints that need a check
-  ptx::LabelId done_;
-  std::optional<ptx::LabelId> substitute_;
-  std::optional<ptx::LabelId> stop_;
-};
+// Whether it means the same in either of two copies of the code around it.
+bool can_be_copied(const Instruction& instruction, const ptx::Function& function) {
+  if (needs_whole_warp(instruction)) return !instruction.guard;
+  constexpr std::array kOpcodes = {
+      "bra", "brx",     "ret",        "exit",   "call",      "trap",         "brkpt",
+      "bar", "barrier", "activemask", "alloca", "stacksave", "stackrestore", "griddepcontrol"};
+  // The slots of a call's arguments and results belong to the one call.
+  const bool is_of_call =
+      instruction.space() == ptx::Space::Param &&
+      (instruction.is("st") ||
+       (instruction.is("ld") &&
+        std::ranges::count(function.variables, instruction.operands[1].parts.front().name,
+                           &ptx::Variable::name) != 0));
+  return !is_of_call && !instruction.has("sync") && !instruction.has("aligned") &&
+         std::ranges::count(kOpcodes, instruction.opcode()) == 0;
+}
 
 void note_unchecked(const Instruction& instruction, const ptx::Function& function,
                     const ptx::Footprints& footprints, Catalog& catalog) {
@@ -156,42 +59,144 @@ void note_unchecked(const Instruction& instruction, const ptx::Function& functio
               footprints.unchecked_reason, footprints.unchecked_remedy});
 }
 
-void guard_function(ptx::Function& function, const ptx::Module& module, const GuardOptions& options,
-                    Catalog& catalog) {
-  const ptx::Provenance provenance = ptx::trace_provenance(function, module);
-  const KnownAddresses known(function, module);
-  Code code(function);
-  CheckCode checks(code, module, provenance, options, catalog);
+// A straight run of accesses is written twice: as it is, for where one inline test passes them all,
+// and with a call before each. The first keeps the order and the wide loads that ptxas would
+// choose.
+class FunctionGuard {
+ public:
+  FunctionGuard(ptx::Function& function, const ptx::Module& module, const GuardOptions& options,
+                Catalog& catalog)
+      : function_(function),
+        module_(module),
+        catalog_(catalog),
+        // Coverage is gathered by the runtime. Fuzzing gains by that: its cases are small, and
+        // code without inline tests is quicker to compile.
+        tests_inline_(!options.coverage),
+        provenance_(ptx::trace_provenance(function, module)),
+        code_(function),
+        checks_(code_, module, provenance_, options, catalog) {}
 
-  for (std::size_t index = 0; index < function.body.size(); ++index) {
-    const auto* instruction = std::get_if<Instruction>(&function.body[index]);
-    ptx::Footprints footprints;
-    if (instruction != nullptr) footprints = ptx::footprints_of(*instruction, function, module);
-    if (!footprints.unchecked_reason.empty()) {
-      note_unchecked(*instruction, function, footprints, catalog);
-    }
-    std::vector<Access> accesses;
-    for (const Footprint& footprint : footprints.accesses) {
-      if (known.is_safe(*instruction, footprint)) continue;
-      accesses.push_back(checks.add_site(index, *instruction, footprint));
-    }
-    if (accesses.empty()) {
-      code.add(function.body[index]);
-      if (instruction != nullptr) checks.origins().follow(code, *instruction);
-    } else {
-      InstructionGuard(code, checks, *instruction, footprints.accesses, std::move(accesses))
-          .write();
-    }
+  void write() {
+    const std::vector<Step> steps = list_steps();
+    for (std::span<const Step> rest = steps; !rest.empty();) rest = rest.subspan(write_some(rest));
+    code_.replace_body();
+    checks_.origins().add_prologue();
   }
-  code.replace_body();
-  checks.origins().add_prologue();
-}
+
+ private:
+  std::vector<Step> list_steps() {
+    const KnownAddresses known(function_, module_);
+    std::vector<Step> steps(function_.body.size());
+    for (std::size_t at = 0; at < steps.size(); ++at) {
+      Step& step = steps[at];
+      step.statement = &function_.body[at];
+      step.instruction = std::get_if<Instruction>(step.statement);
+      if (step.instruction == nullptr) continue;
+      ptx::Footprints footprints = ptx::footprints_of(*step.instruction, function_, module_);
+      if (!footprints.unchecked_reason.empty()) {
+        note_unchecked(*step.instruction, function_, footprints, catalog_);
+      }
+      step.footprints = std::move(footprints.accesses);
+      for (const Footprint& footprint : step.footprints) {
+        if (known.is_safe(*step.instruction, footprint)) continue;
+        step.accesses.push_back(checks_.add_site(at, *step.instruction, footprint));
+      }
+    }
+    return steps;
+  }
+
+  // Returns how many of the steps it has written.
+  std::size_t write_some(std::span<const Step> steps) {
+    const Step& first = steps.front();
+    if (first.accesses.empty()) {
+      code_.add(*first.statement);
+      if (first.instruction != nullptr) checks_.origins().follow(code_, *first.instruction);
+    } else if (first.footprints.front().shape == ptx::Shape::Descriptor) {
+      write_product(first);
+    } else if (const std::size_t count = tests_inline_ ? write_run(steps) : 0; count != 0) {
+      return count;
+    } else if (first.instruction->guard) {
+      write_behind_branch(first);
+    } else {
+      write_with_calls(first);
+    }
+    return 1;
+  }
+
+  std::size_t write_run(std::span<const Step> steps) {
+    InlineTest test(code_, checks_, module_);
+    std::size_t count = 0;
+    for (std::size_t at = 0; at < steps.size(); ++at) {
+      const Instruction* instruction = steps[at].instruction;
+      if (instruction == nullptr || !can_be_copied(*instruction, function_) ||
+          checks_.origins().changes_a_root(*instruction) ||
+          !test.append(*instruction, steps[at].accesses)) {
+        break;
+      }
+      if (!steps[at].accesses.empty()) count = at + 1;
+    }
+    if (count != 0) write_both_ways(steps.first(count), test.write());
+    return count;
+  }
+
+  void write_both_ways(std::span<const Step> run, const ptx::Operand& passes) {
+    if (std::ranges::any_of(run,
+                            [](const Step& step) { return needs_whole_warp(*step.instruction); })) {
+      code_.add("vote.sync.all.pred", {passes, passes, integer(ptx::kAllLanes)});
+    }
+    const ptx::LabelId doubted = code_.fresh_label("doubted");
+    const ptx::LabelId joined = code_.fresh_label("joined");
+    code_.branch(doubted, unless(passes));
+    for (const Step& step : run) code_.add(*step.statement);
+    code_.branch(joined);
+    code_.place(doubted);
+    for (const Step& step : run) write_with_calls(step);
+    code_.place(joined);
+  }
+
+  void write_with_calls(const Step& step) {
+    if (step.accesses.empty()) return code_.add(*step.statement);
+    write_checked(code_, checks_, *step.instruction, step.footprints, step.accesses);
+  }
+
+  // A collective or a tensor copy can be tested only by the lanes that run it.
+  void write_behind_branch(Step step) {
+    ptx::Statement statement = *step.statement;
+    Instruction& bare = std::get<Instruction>(statement);
+    const ptx::LabelId skipped = code_.fresh_label("skipped");
+    code_.branch(skipped, inverted(*std::exchange(bare.guard, {})));
+    step.statement = &statement;
+    step.instruction = &bare;
+    write_some({&step, 1});
+    code_.place(skipped);
+  }
+
+  // All four warps must run a wgmma, so it stays in one place and only its descriptors change.
+  void write_product(const Step& step) {
+    if (step.instruction->guard) return write_behind_branch(step);
+    Instruction checked = *step.instruction;
+    for (const Access& access : step.accesses) {
+      std::optional<ptx::Operand> passes;
+      if (tests_inline_) passes = InlineTest(code_, checks_, module_).write_for_descriptor(access);
+      checked.operands[access.footprint->operand] = checks_.checked_descriptor(access, passes);
+    }
+    code_.add(std::move(checked));
+  }
+
+  ptx::Function& function_;
+  const ptx::Module& module_;
+  Catalog& catalog_;
+  bool tests_inline_;
+  const ptx::Provenance provenance_;
+  Code code_;
+  CheckCode checks_;
+};
 
 }  // namespace
 
 void guard_accesses(ptx::Module& module, const GuardOptions& options, Catalog& catalog) {
   for (ptx::Function& function : module.functions) {
-    if (function.has_body) guard_function(function, module, options, catalog);
+    if (function.has_body) FunctionGuard(function, module, options, catalog).write();
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "gpu/instrument/call_graph.hpp"
 #include "gpu/instrument/passes/passes.hpp"
+#include "gpu/instrument/register_pressure.hpp"
 
 namespace tilefuzz::gpu {
 namespace {
@@ -12,9 +13,13 @@ namespace {
 constexpr std::int64_t kRegistersPerBlock = 65536;
 constexpr std::int64_t kMaxThreads = 1024;
 constexpr std::int64_t kRegistersAtFullOccupancy = 32;
+constexpr int kLightPressure = 24;
 constexpr std::int64_t kWarpgroupThreads = 128;
 // ptxas can spill anything but the accumulators of a wgmma, and needs this many registers besides.
 constexpr std::int64_t kSpareRegisters = 32;
+// mma.sync holds its operands in registers too.
+constexpr std::int64_t kFragmentRegisters = 48;
+constexpr std::int64_t kMaxRegistersPerThread = 255;
 
 std::int64_t widest_accumulator(const ptx::Function& function) {
   std::size_t widest = 0;
@@ -41,29 +46,55 @@ bool has_bound(const ptx::Function& kernel) {
          kernel.directive("maxnreg") != nullptr;
 }
 
+// What a kernel and all that it calls ask of the register file.
+struct Demand {
+  int pressure = 0;
+  std::int64_t mma_accumulators = 0;
+  std::int64_t wgmma_accumulators = 0;
+  bool is_cooperative = false;
+
+  void add(const ptx::Function& function) {
+    pressure += register_pressure(function);
+    mma_accumulators = std::max<std::int64_t>(mma_accumulators, accumulator_pressure(function));
+    wgmma_accumulators = std::max(wgmma_accumulators, widest_accumulator(function));
+    is_cooperative = is_cooperative || syncs_grid(function);
+  }
+};
+
+// The largest block of a kernel that needs this many registers without guards.
+std::int64_t most_threads(std::int64_t registers) {
+  const std::int64_t warpgroups = kRegistersPerBlock / registers / kWarpgroupThreads;
+  return std::clamp(warpgroups * kWarpgroupThreads, kWarpgroupThreads, kMaxThreads);
+}
+
+ptx::Directive bound_for(const Demand& demand, const GuardOptions& options) {
+  if (demand.wgmma_accumulators != 0) {
+    return {"maxntid", {most_threads(demand.wgmma_accumulators + kSpareRegisters)}};
+  }
+  // A kernel gets as many registers as the runtime would like, although it seldom calls that.
+  const bool is_light = demand.pressure <= kLightPressure && !options.coverage;
+  // All blocks of a cooperative grid must be resident, and they may fill every thread of each SM.
+  if (is_light || demand.is_cooperative) return {"maxnreg", {kRegistersAtFullOccupancy}};
+  if (demand.mma_accumulators < kRegistersPerBlock / kMaxThreads || options.coverage) {
+    return {"maxntid", {kMaxThreads}};
+  }
+  // This is a guess. A larger block is refused for its registers, and then runs as unchecked.
+  const std::int64_t threads = most_threads(demand.mma_accumulators + kFragmentRegisters);
+  return {"maxnreg", {std::min(kRegistersPerBlock / threads / 8 * 8, kMaxRegistersPerThread)}};
+}
+
 }  // namespace
 
-void limit_registers(ptx::Module& module) {
+void limit_registers(ptx::Module& module, const GuardOptions& options) {
   const CallGraph graph(module);
   for (ptx::Function& kernel : module.functions) {
     if (!kernel.is_kernel || !kernel.has_body || has_bound(kernel)) continue;
     const std::set<std::string> reachable = graph.reachable_from({kernel.name});
-    std::int64_t accumulators = 0;
-    bool is_cooperative = false;
+    Demand demand;
     for (const ptx::Function& function : module.functions) {
-      if (!reachable.contains(function.name)) continue;
-      accumulators = std::max(accumulators, widest_accumulator(function));
-      is_cooperative = is_cooperative || syncs_grid(function);
+      if (reachable.contains(function.name)) demand.add(function);
     }
-    // All blocks of a cooperative grid must be resident, and they may fill every thread of each SM.
-    if (is_cooperative && accumulators == 0) {
-      kernel.directives.push_back({"maxnreg", {kRegistersAtFullOccupancy}});
-      continue;
-    }
-    const std::int64_t warpgroups =
-        kRegistersPerBlock / (accumulators + kSpareRegisters) / kWarpgroupThreads;
-    kernel.directives.push_back(
-        {"maxntid", {std::min(warpgroups * kWarpgroupThreads, kMaxThreads)}});
+    kernel.directives.push_back(bound_for(demand, options));
   }
 }
 

@@ -149,7 +149,6 @@ void add_functions(ptx::Module& module, const std::set<std::string>& mentioned) 
     module.functions.push_back(function);
     module.functions.back().linkage = ptx::Linkage::Internal;
   }
-  module.variables.push_back(entry_addresses(runtime, mentioned));
   // nvcc keeps some constants in variables of its own.
   for (const ptx::Variable& variable : runtime.variables) {
     if (!needed.contains(variable.name) || variable.linkage == ptx::Linkage::Extern) continue;
@@ -160,10 +159,13 @@ void add_functions(ptx::Module& module, const std::set<std::string>& mentioned) 
 
 }  // namespace
 
-void link_runtime(ptx::Module& module, Catalog& catalog) {
+void link_runtime(ptx::Module& module, const GuardOptions& options, Catalog& catalog) {
   const std::set<std::string> mentioned = mentioned_names(module);
   add_variables(module, mentioned, catalog);
   add_functions(module, mentioned);
+  if (options.standard_calls) {
+    module.variables.push_back(entry_addresses(runtime_for(module), mentioned));
+  }
   module.version = std::max(module.version, kRuntimeVersion);
 }
 

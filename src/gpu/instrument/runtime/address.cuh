@@ -73,6 +73,10 @@ __device__ inline Space window_of(Space space) {
   return space == Space::Shared || space == Space::Local ? space : Space::Global;
 }
 
+__device__ inline Space window_of(const SiteRule& rule, std::uint64_t generic) {
+  return rule.space == Space::Generic ? window_of(generic) : window_of(rule.space);
+}
+
 __device__ inline std::uint64_t within_window(Space space, std::uint64_t generic) {
   if (space == Space::Shared) return to_cluster_address(generic);
   return space == Space::Local ? __cvta_generic_to_local(at<void>(generic)) : generic;

@@ -45,6 +45,8 @@ __device__ inline bool is_freed(const ObjectEntry& entry) {
 }
 
 __device__ inline bool has_plain_bytes(const ObjectEntry& entry) {
+  // Every thread asks this as it starts, and mostly one round of loads answers it.
+  if ((entry.bounds.pitch_count | entry.freed | entry.pending_free) == 0) return true;
   return entry.bounds.pitch_count == 0 && !is_freed(entry);
 }
 

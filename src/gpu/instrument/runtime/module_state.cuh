@@ -31,12 +31,6 @@ __device__ inline const Scope& scope_at(ScopeLink link) {
 
 __device__ inline SiteId call_of(ScopeLink link) { return static_cast<SiteId>(link >> 32); }
 
-// For a word that other threads or the host change while the kernel runs.
-template <typename T>
-__device__ volatile T& shared_word(T& word) {
-  return word;
-}
-
 __device__ inline std::uint64_t grid_id() {
   std::uint64_t id;
   asm("mov.u64 %0, %%gridid;" : "=l"(id));
@@ -51,6 +45,18 @@ __device__ inline std::uint32_t lane_id() {
 
 __device__ inline std::uint32_t warp_in_block() {
   return (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) / ptx::kWarpSize;
+}
+
+__device__ inline std::uint32_t sm_id() {
+  std::uint32_t id;
+  asm volatile("mov.u32 %0, %%smid;" : "=r"(id));
+  return id;
+}
+
+__device__ inline std::uint32_t warp_in_sm() {
+  std::uint32_t id;
+  asm volatile("mov.u32 %0, %%warpid;" : "=r"(id));
+  return id;
 }
 
 __device__ inline std::uint64_t now_ns() {

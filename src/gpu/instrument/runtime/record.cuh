@@ -4,19 +4,28 @@
 #include <cstdint>
 
 #include "gpu/instrument/runtime/module_state.cuh"
+#include "gpu/instrument/runtime/shared_words.cuh"
 
 namespace tilefuzz::gpu {
 
-using Atomic64 = unsigned long long;
-
 // The same site is another fault under another cause or other callers.
-__device__ __noinline__ inline std::uint64_t fault_key(SiteId site, Cause cause,
-                                                       ScopeLink callers) {
+__device__ inline std::uint32_t fault_hash(SiteId site, Cause cause, ScopeLink callers) {
   std::uint64_t fault = mix(mix(mix(1, tilefuzz_link.module), site), cause);
-  for (; callers != kNoScope; callers = scope_at(callers).caller)
+  for (; callers != kNoScope; callers = scope_at(callers).caller) {
     fault = mix(fault, call_of(callers));
+  }
+  return static_cast<std::uint32_t>(fault);
+}
+
+// A FaultTally::key holds the fault's upper bits, then a hash of the block, then the thread.
+constexpr int kKeyBlockShift = 10;
+constexpr int kKeyFaultShift = 39;
+
+__device__ inline std::uint64_t tally_key(std::uint32_t fault) {
   const std::uint64_t block = mix(mix(mix(mix(1, grid_id()), blockIdx.x), blockIdx.y), blockIdx.z);
-  return (fault | 1) << 32 | static_cast<std::uint32_t>(block);
+  return kDecided | std::uint64_t{fault >> 8} << kKeyFaultShift |
+         block >> (64 - kKeyFaultShift + kKeyBlockShift) << kKeyBlockShift |
+         (warp_in_block() * ptx::kWarpSize + lane_id());
 }
 
 // The lanes that are here now with the same key. `match` would need sm_70.
@@ -32,8 +41,18 @@ __device__ inline ptx::LaneMask lanes_with(std::uint32_t key) {
   return mine;
 }
 
-__device__ __noinline__ inline void fill_header(FaultRecord& record, SiteId site, Cause cause,
-                                                ptx::LaneMask lanes, ScopeLink callers) {
+// Innermost first. Where there are too many, the last is still the kernel's.
+__device__ inline std::uint32_t list_calls(ScopeLink callers, SiteId* calls, std::uint32_t most) {
+  std::uint32_t depth = 0;
+  for (; callers != kNoScope; callers = scope_at(callers).caller) {
+    if (depth < most) ++depth;
+    calls[depth - 1] = call_of(callers);
+  }
+  return depth;
+}
+
+__device__ inline void fill_header(FaultRecord& record, SiteId site, Cause cause,
+                                   ptx::LaneMask lanes, ScopeLink callers) {
   record.module = tilefuzz_link.module;
   record.site = site;
   record.cause = cause;
@@ -44,12 +63,8 @@ __device__ __noinline__ inline void fill_header(FaultRecord& record, SiteId site
   record.warp = warp_in_block();
   record.lanes = lanes;
   record.map_key = 0;
-  std::uint32_t depth = 0;
-  for (; callers != kNoScope; callers = scope_at(callers).caller) {
-    if (depth < kMaxCallDepth) ++depth;
-    record.calls[depth - 1] = call_of(callers);
-  }
-  record.call_depth = depth;
+  record.lane_accesses.lanes = 0;
+  record.call_depth = list_calls(callers, record.calls, kMaxCallDepth);
 }
 
 // Held by the one lane that is to add the details and then `commit`.
@@ -63,64 +78,58 @@ __device__ inline ScopeLink callers_of(ScopeLink link) {
 }
 
 // Counts the fault, and opens its record if this is its first time. A crowded log drops it.
-//
-// Only some lanes come here, so this must be neither a call nor a loop. ptxas starts each of those
-// with a YIELD if it holds an atomic, which lets the other lanes return without these. ptxas 13.0
-// can then compile a later vote as if the warp were still whole (seen on an H100).
-__device__ __forceinline__ Claim claim(SiteId site, Cause cause, ScopeLink scope) {
+__device__ __noinline__ inline Claim claim(SiteId site, Cause cause, ScopeLink scope) {
   constexpr std::uint32_t kProbes = 4;
-  ScopeLink callers = callers_of(scope);
-  const std::uint64_t key = fault_key(site, cause, callers);
-  const auto fault = static_cast<std::uint32_t>(key >> 32);
+  const ScopeLink callers = callers_of(scope);
+  const std::uint32_t fault = fault_hash(site, cause, callers);
   const ptx::LaneMask lanes = lanes_with(fault);
   if ((lanes & ((1U << lane_id()) - 1)) != 0) return {};
 
-  std::uint32_t slot = 0;
-  std::uint32_t ticket = 0;
-  std::uint64_t owner = 0;
-#pragma unroll
+  const std::uint64_t key = tally_key(fault);
+#pragma unroll 1
   for (std::uint32_t probe = 0; probe < kProbes; ++probe) {
-    slot = (fault / 2 + probe) % kFaultSlots;
-    std::uint64_t& slot_key = channel().tallies[slot].key;
-    owner = shared_word(slot_key);
-    if (owner == 0) {
+    const std::uint32_t slot = (fault + probe) % kFaultSlots;
+    FaultTally& tally = channel().tallies[slot];
+    std::uint64_t owner = tally.key;
+    std::uint32_t ticket = 0;
+    if ((owner & kDecided) == 0) {
       // Drawn before the slot is taken, so that whatever follows from this fault draws later.
-      ticket = atomicAdd(&channel().fault_tickets, 1) + 1;
-      __threadfence();
-      owner = atomicCAS(reinterpret_cast<Atomic64*>(&slot_key), 0, key);
+      add_to(channel().fault_tickets, 1U);
+      ticket = fresh(channel().fault_tickets);
+      owner = agree_on(tally.key, key);
     }
-    if (owner == 0 || owner >> 32 == fault) break;
-  }
-  if (owner != 0 && owner >> 32 != fault) return {};
+    if ((owner ^ key) >> kKeyFaultShift != 0) continue;
 
-  FaultTally& tally = channel().tallies[slot];
-  atomicAdd(reinterpret_cast<Atomic64*>(&tally.count), __popc(lanes));
-  if (owner == 0 || owner == key) {
-    atomicOr(&tally.warps, 1U << warp_in_block());
-    atomicOr(&tally.lanes, lanes);
+    add_to(tally.count, static_cast<std::uint64_t>(__popc(lanes)));
+    if ((owner ^ key) >> kKeyBlockShift == 0) {
+      set_bits(tally.warps, 1U << warp_in_block());
+      set_bits(tally.lanes, lanes);
+    }
+    if (ticket == 0 || owner != key) return {};
+    FaultRecord& record = host_log().faults[slot];
+    fill_header(record, site, cause, lanes, callers);
+    return {&record, ticket};
   }
-  if (owner != 0) return {};
-  FaultRecord& record = host_log().faults[slot];
-  fill_header(record, site, cause, lanes, callers);
-  return {&record, ticket};
+  return {};
 }
 
 __device__ inline void commit(const Claim& claimed, bool is_error = true) {
   __threadfence_system();
-  shared_word(claimed.record->ticket) = claimed.ticket;
+  publish(claimed.record->ticket, claimed.ticket);
   __threadfence_system();
-  shared_word(host_log().has_faults) = 1;
-  if (is_error) shared_word(host_log().has_errors) = 1;
+  publish(host_log().has_faults, 1U);
+  if (is_error) publish(host_log().has_errors, 1U);
   __threadfence_system();
 }
 
 __device__ inline void note_features(std::uint32_t word, std::uint32_t bits) {
   if ((bits & ~tilefuzz_features[word]) == 0) return;
-  bits &= ~atomicOr(&tilefuzz_features[word], bits);
+  bits &= ~fresh(tilefuzz_features[word]);
   if (bits == 0) return;
-  const std::uint32_t index = atomicAdd(&channel().feature_tickets, 1);
-  const uint4 news{index + 1, tilefuzz_link.first_coverage_word + word, bits, 0};
-  *reinterpret_cast<uint4*>(&host_log().features[index % kFeatureSlots]) = news;
+  set_bits(tilefuzz_features[word], bits);
+  FeatureFlags& flags = at<FeatureFlags>(tilefuzz_link.feature_flags)[word];
+  for (; bits != 0; bits &= bits - 1) flags.is_set[__ffs(static_cast<int>(bits)) - 1] = 1;
+  publish(host_log().has_features, 1U);
 }
 
 }  // namespace tilefuzz::gpu

@@ -2,8 +2,10 @@
 // file to PTX, and link_runtime copies into each module what that module calls.
 #include <cstdint>
 
+#include "gpu/instrument/runtime/lane_record.cuh"
 #include "gpu/instrument/runtime/lookup.cuh"
 #include "gpu/instrument/runtime/record.cuh"
+#include "gpu/instrument/runtime/waiting.cuh"
 #include "shadow/coverage.hpp"
 #include "shadow/fault.hpp"
 
@@ -152,32 +154,34 @@ __device__ __noinline__ bool judge(SiteId site, std::uint64_t address, std::uint
   if (size_bytes == 0) return true;
   Access access{to_generic(rule, address), size_bytes, stride_bytes,
                 rule.lines != 0 ? rule.lines : 1U};
-  const Space window =
-      rule.space == Space::Generic ? window_of(access.address) : window_of(rule.space);
+  const Space window = window_of(rule, access.address);
   const Target target = find_target(rule, access, window, origin, scope);
   const Space space = space_of(rule, window, target);
 
+  const std::uint64_t start = access.address;
   Cause cause = judge_form(rule, access, space);
   if (cause == kNoFault) {
     if (!rule.check_bounds) return true;
     if (target.distance != 0 && is_unlisted_memory(access.address, window, target)) return true;
     cause = judge_place(rule, access, target);
   }
-  if (cause == kNoFault) {
-    note_access(rule, access.address, size_bytes, target);
-    return true;
-  }
+  const ptx::LaneMask here = __activemask();
+  const bool any_at_fault = __any_sync(here, cause != kNoFault) != 0;
+  if (cause == kNoFault) note_access(rule, access.address, size_bytes, target);
+  if (!any_at_fault) return true;
 
   const bool is_warning = cause == broke(Rule::DeclaredAlignment);
-  const Claim claimed = claim(site, cause, scope);
+  const Claim claimed = cause == kNoFault ? Claim{} : claim(site, cause, scope);
+  record_lanes(here, claimed.record, site, within_window(space, start), size_bytes);
   if (claimed.record != nullptr) {
     const bool of_size = cause == broke(Rule::SizeMultiple) || cause == broke(Rule::SizeLimit);
     const std::uint64_t shown = of_size ? variable_size(rule, access) : access.size_bytes;
     claimed.record->access = details_of(space, access.address, shown, target);
+    claimed.record->lane_accesses.line_stride_bytes = stride_bytes;
     if (map != nullptr) claimed.record->map_key = map->key;
     commit(claimed, !is_warning);
   }
-  return is_warning;
+  return cause == kNoFault || is_warning;
 }
 
 // A base that was biased on the host may come back in range.
@@ -207,16 +211,19 @@ __device__ Cause judge_box(const SiteRule& rule, const shadow::TensorMap& map,
   return verdict.problem == shadow::BoxVerdict::OutOfBounds ? broke(Rule::Bounds) : kNoFault;
 }
 
-// Other threads of the launch follow at their next poll.
-__device__ void stop_launch() {
-  shared_word(channel().stopped_grid) = grid_id() + 1;
-  exit_thread();
-}
-
-__device__ void record_and_stop(SiteId site, Cause cause, ScopeLink scope) {
-  const Claim claimed = claim(site, cause, scope);
-  if (claimed.record != nullptr) commit(claimed);
-  stop_launch();
+// From a map's base to the last byte that any copy can touch. It saturates.
+__device__ std::uint64_t tensor_bytes(const shadow::TensorMap& map, bool is_store) {
+  std::uint64_t size_bytes = map.dimensions[0] * map.strides_bytes[0];
+  if (is_store)
+    size_bytes = (size_bytes + shadow::kBoxUnitBytes - 1) & ~(shadow::kBoxUnitBytes - 1);
+#pragma unroll 1
+  for (std::uint32_t d = 1; d < map.rank; ++d) {
+    const std::uint64_t steps = map.dimensions[d] - 1;
+    const std::uint64_t reach_bytes = steps * map.strides_bytes[d];
+    if (__umul64hi(steps, map.strides_bytes[d]) != 0 || reach_bytes >> 60 != 0) return kFarthest;
+    size_bytes += reach_bytes;
+  }
+  return size_bytes;
 }
 
 __device__ void copy_text(char* copy, const char* text) {
@@ -260,6 +267,26 @@ __device__ std::uint32_t tilefuzz_check_bytes(SiteId site, std::uint64_t address
                                               std::uint64_t base, std::uint64_t object_bytes,
                                               ScopeLink scope) {
   return judge(site, address, size_bytes, 0, {object, base, object_bytes}, nullptr, scope);
+}
+
+// For the word around a narrower element. Where the element is out of bounds, the word is at fault.
+__device__ std::uint32_t tilefuzz_check_element(SiteId site, std::uint64_t address,
+                                                std::uint32_t offset_bytes, ObjectId object,
+                                                std::uint64_t base, std::uint64_t object_bytes,
+                                                ScopeLink scope) {
+  const SiteRule& rule = tilefuzz_sites[site];
+  const Origin origin{object, base, object_bytes};
+  const Access word{to_generic(rule, address), rule.size_bytes, 0, 1};
+  const Access element{word.address + offset_bytes, 1, 0, 1};
+  const Space window = window_of(rule, word.address);
+  const Target target = find_target(rule, element, window, origin, scope);
+  const bool overhangs = holds(target, element.address, 1, rule.is_read) &&
+                         !holds(target, word.address, word.size_bytes, rule.is_read);
+  if (overhangs && !is_use_after_free(target) &&
+      judge_form(rule, word, space_of(rule, window, target)) == kNoFault) {
+    return 1;
+  }
+  return judge(site, address, word.size_bytes, 0, origin, nullptr, scope);
 }
 
 __device__ std::uint32_t tilefuzz_check_lines(SiteId site, std::uint64_t address,
@@ -347,6 +374,25 @@ __device__ std::uint32_t tilefuzz_check_global_box(SiteId site, std::uint64_t ma
   return 0;
 }
 
+// See kPlainBoxMaskShift. `site` is the copy's global side.
+__device__ std::uint32_t tilefuzz_plain_box(SiteId site, std::uint64_t map_address,
+                                            std::uint32_t rank) {
+  constexpr std::uint32_t kLargestBoxBytes = 1U << 20;
+  const MapEntry* entry = find_map(map_address);
+  if (entry == nullptr || entry->map.rank != rank) return 0;
+  const shadow::TensorMap& map = entry->map;
+  const bool is_read = tilefuzz_sites[site].is_read;
+  Target target;
+  search_table(target, map.base);
+  const std::uint32_t shared_bytes = shadow::shared_bytes(map);
+  const auto element_bytes = static_cast<std::uint32_t>(map.strides_bytes[0]);
+  const bool is_plain = target.distance == 0 && has_plain_bytes(*target.entry) &&
+                        element_bytes != 0 && shared_bytes <= kLargestBoxBytes &&
+                        holds(target, map.base, tensor_bytes(map, !is_read), is_read);
+  const std::uint32_t mask = (shadow::kBoxUnitBytes - 1) >> (__ffs(element_bytes) - 1);
+  return is_plain ? mask << kPlainBoxMaskShift | shared_bytes : 0;
+}
+
 __device__ void tilefuzz_stop() { stop_launch(); }
 
 __device__ void tilefuzz_trap(SiteId site, ScopeLink scope) {
@@ -369,15 +415,20 @@ __device__ void tilefuzz_fail_assertion(SiteId site, const char* condition, cons
 }
 
 // Exits the thread if its launch is to stop.
-__device__ void tilefuzz_poll(SiteId site, ScopeLink scope) {
-  // The host's flag lies across the bus, so the threads take turns to look at it.
-  constexpr std::uint64_t kLookIntervalNs = 100'000;
-  ChannelState& state = channel();
-  if (shared_word(state.stopped_grid) == grid_id() + 1) exit_thread();
-  const std::uint64_t now = now_ns();
-  if (now < shared_word(state.last_look_ns) + kLookIntervalNs) return;
-  shared_word(state.last_look_ns) = now;
-  if (shared_word(host_log().stop) != 0) record_and_stop(site, kStoppedByHost, scope);
+__device__ void tilefuzz_poll(SiteId site, ScopeLink scope) { poll_while_working(site, scope); }
+
+// The same, or if the wait is stuck. Takes and returns when it began, with 0 for "just now".
+__device__ std::uint64_t tilefuzz_poll_wait(SiteId site, Cause stuck, std::uint64_t since_ns,
+                                            std::uint64_t mbarrier, ScopeLink scope) {
+  if (since_ns == 0) return now_ns();
+  poll_while_waiting(site, stuck, since_ns, mbarrier, scope);
+  return since_ns;
+}
+
+// Returns the word to clear after the barrier.
+__device__ ptx::LaneMask* tilefuzz_mark_barrier(SiteId site, std::uint32_t id,
+                                                std::uint32_t threads, ScopeLink scope) {
+  return &mark_barrier(site, id, threads, scope).lanes;
 }
 
 #if __CUDA_ARCH__ >= 900
