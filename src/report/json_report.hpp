@@ -7,6 +7,7 @@
 
 namespace tilefuzz::report {
 
+Json json_of(const Report& report);
 std::string json_text_of(const Report& report);
 
 }  // namespace tilefuzz::report

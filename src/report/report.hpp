@@ -8,6 +8,9 @@
 
 #include "finding/finding.hpp"
 #include "finding/suppression.hpp"
+#include "report/exploration.hpp"
+#include "report/sweep.hpp"
+#include "search/shard.hpp"
 #include "search/stored_case.hpp"
 
 namespace tilefuzz::report {
@@ -45,7 +48,10 @@ struct TargetSummary {
   std::size_t points_unsupported = 0;  // failed a static_assert
   std::size_t corpus_size = 0;
   std::size_t findings = 0;
-  double seconds = 0;
+  double seconds = 0;                       // of all its workers together
+  std::size_t points_planned = 0;           // within --points, for all shards together
+  std::optional<std::size_t> points_built;  // only under --build-only
+  std::optional<std::uint64_t> cpu_cases;   // that the cpu device ran beside a GPU's `cases`
 };
 
 // The answer to replaying one stored case.
@@ -54,6 +60,14 @@ struct Replay {
   std::string
       verdict;  // reproduced, different, fixed or stale; for a corpus entry, passed or failed
   std::string detail;
+};
+
+// Which part of a campaign a run of `fuzz` was.
+struct ShardRun {
+  search::Shard place;
+  std::string campaign;  // the targets and the flags that set the scope
+  bool is_finished = false;
+  std::vector<std::string> awaited;  // targets whose expected finding is due from some other shard
 };
 
 struct Report {
@@ -75,6 +89,12 @@ struct Report {
   std::vector<Replay> replays;
   std::vector<std::string> missed;  // targets whose expected finding was due and did not come
   std::vector<std::string> notes;
+  std::optional<Sweep> sweep;
+  std::optional<std::uint64_t> cpu_cases;  // as in TargetSummary
+  std::optional<ShardRun> shard;
+  std::string program;  // that `run` was given
+  std::vector<TargetSample> samples;
+  std::vector<FileLines> lines;
 };
 
 }  // namespace tilefuzz::report

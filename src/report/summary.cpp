@@ -7,6 +7,30 @@
 namespace tilefuzz::report {
 namespace {
 
+std::string work_text(const Report& report) {
+  std::string launches = counted(report.launches, "launch", "launches");
+  if (report.skipped_launches > 0) {
+    launches += fmt::format(" (and {} skipped)", grouped(report.skipped_launches));
+  }
+  if (!report.cases) return launches;
+  return fmt::format("{} ({} rejected), {}", counted(*report.cases, "case"),
+                     grouped(report.rejected), launches);
+}
+
+std::string cpu_text(const std::optional<std::uint64_t>& cpu_cases) {
+  return cpu_cases ? fmt::format(", and {} on the cpu", counted(*cpu_cases, "case")) : "";
+}
+
+std::string use_text(const SuppressionUse& use) {
+  const Suppression& suppression = use.suppression;
+  const std::string line = fmt::format("{}:{}: {}", use.file, suppression.line, suppression.rule());
+  if (use.findings == 0) return "unused suppression: " + line;
+  return fmt::format("suppressed {}: {}  # {}", counted(use.findings, "finding"), line,
+                     suppression.reason);
+}
+
+}  // namespace
+
 std::string findings_text(const Report& report) {
   std::uint64_t errors = 0;
   std::uint64_t expected = 0;
@@ -35,25 +59,9 @@ std::string findings_text(const Report& report) {
   return joined(parts, ", ");
 }
 
-std::string work_text(const Report& report) {
-  std::string launches = counted(report.launches, "launch", "launches");
-  if (report.skipped_launches > 0) {
-    launches += fmt::format(" (and {} skipped)", grouped(report.skipped_launches));
-  }
-  if (!report.cases) return launches;
-  return fmt::format("{} ({} rejected), {}", counted(*report.cases, "case"),
-                     grouped(report.rejected), launches);
+std::string missed_text(const std::string& target) {
+  return fmt::format("target {} expects a finding, and it was not found", target);
 }
-
-std::string use_text(const SuppressionUse& use) {
-  const Suppression& suppression = use.suppression;
-  const std::string line = fmt::format("{}:{}: {}", use.file, suppression.line, suppression.rule());
-  if (use.findings == 0) return "unused suppression: " + line;
-  return fmt::format("suppressed {}: {}  # {}", counted(use.findings, "finding"), line,
-                     suppression.reason);
-}
-
-}  // namespace
 
 std::string device_text(const Report& report) {
   const std::string model = report.device == "gpu" ? fmt::format(" ({})", report.model) : "";
@@ -66,9 +74,14 @@ std::string text_of(const TargetSummary& target) {
   const std::string unsupported = target.points_unsupported > 0
                                       ? fmt::format(" ({} unsupported)", target.points_unsupported)
                                       : "";
-  return fmt::format("{:<32} {} ({} rejected) in {:.1f} s, {} of {}{}, corpus {}, {}\n", name,
+  if (target.points_built) {
+    return fmt::format("{:<32} built {} of {}{}\n", name, *target.points_built,
+                       counted(target.points_allowed, "point"), unsupported);
+  }
+  return fmt::format("{:<32} {} ({} rejected) in {:.1f} s{}, {} of {}{}, corpus {}, {}\n", name,
                      counted(target.cases, "case"), grouped(target.rejected), target.seconds,
-                     target.points_run, counted(target.points_allowed, "point"), unsupported,
+                     cpu_text(target.cpu_cases), target.points_run,
+                     counted(target.points_allowed, "point"), unsupported,
                      grouped(target.corpus_size),
                      target.findings == 0 ? "no findings" : counted(target.findings, "finding"));
 }
@@ -86,10 +99,7 @@ std::string summary_of(const Report& report) {
     lines.push_back(fmt::format("unchecked: {}{}: {}", item.what, times, item.reason));
     if (!item.remedy.empty()) lines.push_back("  remedy: " + item.remedy);
   }
-  for (const std::string& target : report.missed) {
-    lines.push_back(
-        fmt::format("error: target {} expects a finding, and it was not found", target));
-  }
+  for (const std::string& target : report.missed) lines.push_back("error: " + missed_text(target));
   for (const SuppressionUse& use : report.suppressions) lines.push_back(use_text(use));
   for (const std::string& note : report.notes) lines.push_back("note: " + note);
 
@@ -101,8 +111,8 @@ std::string summary_of(const Report& report) {
     lines.push_back(fmt::format("  at {}, the object was not known: any live one was accepted",
                                 counted(report.fallback_sites, "site")));
   }
-  lines.push_back(fmt::format("tilefuzz: {}; {} on the {}", findings_text(report),
-                              work_text(report), device_text(report)));
+  lines.push_back(fmt::format("tilefuzz: {}; {} on the {}{}", findings_text(report),
+                              work_text(report), device_text(report), cpu_text(report.cpu_cases)));
 
   std::string text;
   for (const std::string& line : lines) text += printable(line) + '\n';

@@ -7,6 +7,9 @@
 
 namespace tilefuzz::report {
 
+// "2 errors, 1 warning".
+std::string findings_text(const Report& report);
+std::string missed_text(const std::string& target);
 // "gpu (NVIDIA H100 80GB HBM3), sm_90a".
 std::string device_text(const Report& report);
 

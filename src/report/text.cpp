@@ -20,21 +20,23 @@ std::string function_text(const Frame& frame) {
   return frame.function.empty() ? "" : "in " + frame.function;
 }
 
-void add_stack(const search::Diagnosis& diagnosis, Lines& lines) {
-  const Finding& finding = diagnosis.finding;
-  const std::size_t depth = finding.stack.size();
-  if (depth == 0 && !finding.instruction.empty()) lines.push_back(finding.instruction);
+// The first line starts with `lead_in`.
+void add_stack(const std::vector<Frame>& stack, const std::string& instruction,
+               const Lines& source_lines, std::string_view lead_in, Lines& lines) {
+  const std::size_t depth = stack.size();
+  if (depth == 0 && !(instruction.empty() && lead_in.empty())) {
+    lines.push_back(fmt::format("{}{}", lead_in, instruction.empty() ? place_of({}) : instruction));
+  }
   for (std::size_t i = 0; i < depth; ++i) {
     if (i == kInnerFrames && depth > kInnerFrames + kOuterFrames + 1) {
       lines.push_back(fmt::format("... {} more frames", depth - kInnerFrames - kOuterFrames));
       i = depth - kOuterFrames;
     }
-    const Frame& frame = finding.stack[i];
-    const std::string detail = i == 0 ? finding.instruction : function_text(frame);
-    lines.push_back(fmt::format("{}{}{}{}", i == 0 ? "" : "from ", place_of(frame),
+    const std::string detail = i == 0 ? instruction : function_text(stack[i]);
+    lines.push_back(fmt::format("{}{}{}{}", i == 0 ? lead_in : "from ", place_of(stack[i]),
                                 detail.empty() ? "" : "   ", detail));
-    if (i < diagnosis.source_lines.size() && !diagnosis.source_lines[i].empty()) {
-      lines.push_back("    | " + diagnosis.source_lines[i]);
+    if (i < source_lines.size() && !source_lines[i].empty()) {
+      lines.push_back("    | " + source_lines[i]);
     }
   }
 }
@@ -55,36 +57,13 @@ std::string threads_text(const Threads& threads, std::uint64_t count) {
                      threads.block[2], count > 1 ? fmt::format("; {} times", grouped(count)) : "");
 }
 
-void add_configuration(const Entry& entry, Lines& lines) {
-  const search::Explanation& explanation = entry.diagnosis.explanation;
-  search::Config relevant = entry.config;
-  std::erase_if(relevant, [&](const search::Setting& setting) {
-    return std::ranges::count(explanation.irrelevant, setting.axis) != 0;
-  });
-  if (relevant.empty()) relevant = entry.config;  // it always fails, but one case is still useful
-  if (!relevant.empty()) {
-    lines.push_back(fmt::format("{}: {}", entry.diagnosis.is_minimal ? "smallest" : "fails at",
-                                search::text_of(relevant)));
-  }
-  Lines passes;
-  for (const search::Config& passing : explanation.passes) passes.push_back(text_of(passing));
-  for (const std::string& build : explanation.passing_builds) passes.push_back("--build " + build);
-  if (!passes.empty()) lines.push_back("passes: " + joined(passes, " or "));
-  if (!explanation.irrelevant.empty()) {
-    lines.push_back("irrelevant: " + joined(explanation.irrelevant, ", "));
-  }
-}
-
 void add_origin(const Entry& entry, Lines& lines) {
   if (!entry.suppression.empty()) lines.push_back("to suppress: " + entry.suppression);
   if (entry.target.empty()) return;
   lines.push_back(fmt::format("target {}, build {}, {}, on the {}{}", entry.target, entry.build,
                               entry.arch, entry.diagnosis.device,
                               entry.diagnosis.expected ? "; the target expects this finding" : ""));
-  if (entry.replay_arguments.empty()) return;
-  std::string command = "replay: tilefuzz replay";
-  for (const std::string& argument : entry.replay_arguments) command += ' ' + shell_word(argument);
-  lines.push_back(command);
+  if (!entry.replay_arguments.empty()) lines.push_back("replay: " + replay_command(entry));
 }
 
 }  // namespace
@@ -108,12 +87,44 @@ std::string place_of(const Frame& frame) {
   return frame.line > 0 ? fmt::format("{}:{}", name, frame.line) : name;
 }
 
+Lines configuration_lines(const Entry& entry) {
+  Lines lines;
+  const search::Explanation& explanation = entry.diagnosis.explanation;
+  search::Config relevant = entry.config;
+  std::erase_if(relevant, [&](const search::Setting& setting) {
+    return std::ranges::count(explanation.irrelevant, setting.axis) != 0;
+  });
+  if (relevant.empty()) relevant = entry.config;  // it always fails, but one case is still useful
+  if (!relevant.empty()) {
+    lines.push_back(fmt::format("{}: {}", entry.diagnosis.is_minimal ? "smallest" : "fails at",
+                                search::text_of(relevant)));
+  }
+  Lines passes;
+  for (const search::Config& passing : explanation.passes) passes.push_back(text_of(passing));
+  for (const std::string& build : explanation.passing_builds) passes.push_back("--build " + build);
+  if (!passes.empty()) lines.push_back("passes: " + joined(passes, " or "));
+  if (!explanation.irrelevant.empty()) {
+    lines.push_back("irrelevant: " + joined(explanation.irrelevant, ", "));
+  }
+  return lines;
+}
+
+std::string replay_command(const Entry& entry) {
+  std::string command = "tilefuzz replay";
+  for (const std::string& argument : entry.replay_arguments) command += ' ' + shell_word(argument);
+  return command;
+}
+
 std::string text_of(const Entry& entry) {
   const Finding& finding = entry.diagnosis.finding;
   Lines lines;
-  add_stack(entry.diagnosis, lines);
+  add_stack(finding.stack, finding.instruction, entry.diagnosis.source_lines, "", lines);
   if (finding.threads) lines.push_back(threads_text(*finding.threads, finding.count));
   lines.push_back(finding.message);
+  for (const RelatedPlace& place : finding.related) {
+    add_stack(place.stack, place.instruction, place.source_lines, place.label + " at ", lines);
+    if (place.threads) lines.push_back("  by " + threads_text(*place.threads, 1));
+  }
   if (finding.object) {
     add_host_stack("allocated", finding.object->allocated_at, lines);
     add_host_stack("freed", finding.object->freed_at, lines);
@@ -123,7 +134,7 @@ std::string text_of(const Entry& entry) {
   for (const std::string& consequence : finding.consequences) {
     lines.push_back("also: " + consequence);
   }
-  add_configuration(entry, lines);
+  std::ranges::move(configuration_lines(entry), std::back_inserter(lines));
   add_origin(entry, lines);
 
   std::string text =

@@ -20,6 +20,13 @@ std::string joined(const std::vector<std::string>& items, std::string_view separ
   return fmt::format("{}", fmt::join(items, separator));
 }
 
+std::string listed(std::vector<std::string> items) {
+  if (items.size() < 2) return joined(items, "");
+  const std::string last = items.back();
+  items.pop_back();
+  return fmt::format("{} and {}", joined(items, ", "), last);
+}
+
 std::string members_text(std::string_view noun, std::uint32_t mask) {
   std::vector<std::string> parts;
   for (std::uint64_t rest = mask; rest != 0;) {
@@ -30,10 +37,7 @@ std::string members_text(std::string_view noun, std::uint32_t mask) {
     rest = rest >> (last + 1) << (last + 1);
   }
   if (parts.empty()) return fmt::format("no {}", noun);
-  const std::string final_part = parts.back();
-  parts.pop_back();
-  return fmt::format("{}{} {}{}{}", noun, std::has_single_bit(mask) ? "" : "s", joined(parts, ", "),
-                     parts.empty() ? "" : " and ", final_part);
+  return fmt::format("{}{} {}", noun, std::has_single_bit(mask) ? "" : "s", listed(parts));
 }
 
 std::string shell_word(std::string_view text) {

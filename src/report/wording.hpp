@@ -13,6 +13,8 @@ std::string grouped(std::uint64_t number);
 // "1 case", "1,200 cases".
 std::string counted(std::uint64_t number, std::string_view singular, std::string_view plural = {});
 std::string joined(const std::vector<std::string>& items, std::string_view separator);
+// "O0, G and clang-O0".
+std::string listed(std::vector<std::string> items);
 // "lane 31", "warps 1 and 3", "lanes 0-7, 9 and 16-23".
 std::string members_text(std::string_view noun, std::uint32_t mask);
 // One word of a command that is safe to paste into a shell.

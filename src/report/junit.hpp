@@ -1,0 +1,12 @@
+// The report as JUnit XML, for the test view of a CI system.
+#pragma once
+
+#include <string>
+
+#include "report/report.hpp"
+
+namespace tilefuzz::report {
+
+std::string junit_text_of(const Report& report);
+
+}  // namespace tilefuzz::report

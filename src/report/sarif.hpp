@@ -1,0 +1,12 @@
+// The report as SARIF 2.1.0, for code scanning and editors.
+#pragma once
+
+#include <string>
+
+#include "report/report.hpp"
+
+namespace tilefuzz::report {
+
+std::string sarif_text_of(const Report& report);
+
+}  // namespace tilefuzz::report

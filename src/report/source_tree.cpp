@@ -1,0 +1,72 @@
+#include "report/source_tree.hpp"
+
+#include <algorithm>
+
+namespace tilefuzz::report {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path real_path(const fs::path& path) {
+  std::error_code error;
+  const fs::path whole = fs::absolute(path, error);
+  const fs::path real = fs::weakly_canonical(whole, error);
+  return error ? whole.lexically_normal() : real;
+}
+
+// The nearest of `path` and the folders above it that holds `name`.
+std::optional<fs::path> folder_holding(const fs::path& name, fs::path path) {
+  std::error_code ignored;
+  for (; path.has_relative_path(); path = path.parent_path()) {
+    if (fs::exists(path / name, ignored)) return path;
+  }
+  return std::nullopt;
+}
+
+std::optional<fs::path> repository_of(const fs::path& path) {
+  return folder_holding(".git", real_path(path));
+}
+
+fs::path root_for(const Report& report) {
+  if (const auto repository = repository_of(".")) return *repository;
+  for (const Entry& entry : report.entries) {
+    const std::vector<Frame>& stack = entry.diagnosis.finding.stack;
+    if (stack.empty() || stack.back().file.empty()) continue;
+    if (const auto repository = repository_of(stack.back().file)) return *repository;
+  }
+  return real_path(".");
+}
+
+}  // namespace
+
+bool is_toolchain_header(const fs::path& file) {
+  const fs::path path = real_path(file);
+  return path.native().starts_with("/usr/include/") || path.native().starts_with("/usr/lib/") ||
+         folder_holding("cuda_runtime_api.h", path) || folder_holding("tilefuzz.cuh", path);
+}
+
+SourceTree::SourceTree(const Report& report) : root_(root_for(report)) {}
+
+std::optional<std::string> SourceTree::relative_name(const std::string& file) const {
+  if (file.empty()) return std::nullopt;
+  const fs::path relative = real_path(file).lexically_relative(root_);
+  if (relative.empty() || *relative.begin() == "..") return std::nullopt;
+  return relative.string();
+}
+
+bool SourceTree::is_own(const std::string& file) const {
+  return relative_name(file) && repository_of(file) == repository_of(root_);
+}
+
+std::optional<std::size_t> SourceTree::own_frame(const std::vector<Frame>& stack) const {
+  const auto merit = [&](const Frame& frame) {
+    if (frame.file.empty()) return 0;
+    if (frame.line <= 0 || is_toolchain_header(frame.file)) return 1;
+    return is_own(frame.file) ? 3 : 2;
+  };
+  const auto best = std::ranges::max_element(stack, {}, merit);
+  if (best == stack.end() || best->file.empty()) return std::nullopt;
+  return best - stack.begin();
+}
+
+}  // namespace tilefuzz::report

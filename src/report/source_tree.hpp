@@ -1,0 +1,38 @@
+// Tells the user's own source files from those of libraries, and names them as their repository
+// does.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/report.hpp"
+
+namespace tilefuzz::report {
+
+// Whether the file comes with the CUDA toolkit, with the host compiler or with tilefuzz.
+bool is_toolchain_header(const std::filesystem::path& file);
+
+class SourceTree {
+ public:
+  // The git repository that holds the working folder. Outside of any, as in a build folder, that of
+  // the report's first finding; failing that, the working folder itself.
+  explicit SourceTree(const Report& report);
+
+  const std::filesystem::path& root() const { return root_; }
+  // Nothing for a file outside the tree.
+  std::optional<std::string> relative_name(const std::string& file) const;
+
+  // The innermost frame that is the user's: in the tree, and in no repository nested there. Failing
+  // that, the innermost outside the toolchain, or else any. Nothing if no frame names a file.
+  std::optional<std::size_t> own_frame(const std::vector<Frame>& stack) const;
+
+ private:
+  bool is_own(const std::string& file) const;
+
+  std::filesystem::path root_;
+};
+
+}  // namespace tilefuzz::report
