@@ -8,14 +8,21 @@
 #include <sstream>
 #include <system_error>
 
+#include "build/diagnostics.hpp"
 #include "finding/files.hpp"
 
 namespace tilefuzz::build {
 
 namespace fs = std::filesystem;
 
-CacheEntry::CacheEntry(fs::path folder, std::string product_name, FileDigests& digests)
-    : folder_(std::move(folder)), product_name_(std::move(product_name)), digests_(digests) {}
+CacheEntry::CacheEntry(CacheFolder& cache, const std::string& key, std::string product_name,
+                       FileDigests& digests)
+    : cache_(cache),
+      folder_(cache.path() / key),
+      product_name_(std::move(product_name)),
+      digests_(digests) {
+  cache_.lease(folder_);
+}
 
 CacheEntry::~CacheEntry() {
   std::error_code error;
@@ -26,15 +33,16 @@ std::optional<Outcome> CacheEntry::find() const {
   std::error_code error;
   if (!fs::exists(folder_ / "inputs", error)) return std::nullopt;
   const std::string digest = digest_of_inputs(read_file(folder_ / "inputs"));
+  cache_.lease(folder_ / digest);
   if (const fs::path product = folder_ / digest / product_name_; fs::exists(product)) {
     return Outcome{.status = Outcome::Status::Built, .file = product, .from_cache = true};
   }
-  if (const fs::path failure = folder_ / (digest + ".failed"); fs::exists(failure)) {
-    return Outcome{.status = Outcome::Status::StaticAssertFailed,
-                   .diagnostics = read_file(failure),
-                   .from_cache = true};
-  }
-  return std::nullopt;
+  const fs::path failure = folder_ / (digest + ".failed");
+  cache_.lease(failure);
+  if (!fs::exists(failure)) return std::nullopt;
+  const std::string diagnostics = read_file(failure);
+  return Outcome{
+      .status = status_from(diagnostics), .diagnostics = diagnostics, .from_cache = true};
 }
 
 fs::path CacheEntry::hold() {
@@ -61,15 +69,19 @@ Outcome CacheEntry::store(Outcome outcome, const std::set<std::string>& inputs, 
   std::string list;
   for (const std::string& input : inputs) list += input + '\n';
   const std::string digest = digest_of_inputs(list) + (reusable ? "" : ".once");
-  if (outcome.status == Outcome::Status::Built) {
-    const fs::path product = folder_ / digest / product_name_;
-    fs::create_directory(product.parent_path());
-    fs::rename(outcome.file, product);
-    outcome.file = product;
+  const bool is_built = outcome.status == Outcome::Status::Built;
+  const fs::path result = folder_ / (is_built ? digest : digest + ".failed");
+  cache_.lease(result);
+  if (is_built) {
+    fs::create_directory(result);
+    fs::rename(outcome.file, result / product_name_);
+    outcome.file = result / product_name_;
   } else {
-    write_file(folder_ / (digest + ".failed"), outcome.diagnostics);
+    write_file(result, outcome.diagnostics);
   }
   write_file(folder_ / "inputs", list);
+  fs::remove_all(folder_ / "scratch");  // so that it does not count towards the cache's size
+  cache_.note_growth(list.size() + fs::file_size(is_built ? outcome.file : result));
   return outcome;
 }
 

@@ -2,10 +2,10 @@
 //
 //   inputs           the files that the last compile read, one to a line
 //   DIGEST/NAME      the product of those files, where DIGEST covers their paths and contents
-//   DIGEST.failed    or the diagnostics of a static_assert that they fail
+//   DIGEST.failed    or the diagnostics of a static_assert or a missing feature
 //   lock, scratch/   for whoever is compiling
 //
-// Each file appears by a rename, and no product is ever changed. So readers need no lock.
+// Each file appears by a rename, and no product is ever changed. So readers need only a lease.
 #pragma once
 
 #include <filesystem>
@@ -13,6 +13,7 @@
 #include <set>
 #include <string>
 
+#include "build/cache_folder.hpp"
 #include "build/compiler.hpp"
 #include "build/descriptor.hpp"
 #include "build/digest.hpp"
@@ -21,7 +22,8 @@ namespace tilefuzz::build {
 
 class CacheEntry {
  public:
-  CacheEntry(std::filesystem::path folder, std::string product_name, FileDigests& digests);
+  CacheEntry(CacheFolder& cache, const std::string& key, std::string product_name,
+             FileDigests& digests);
   ~CacheEntry();
   CacheEntry(const CacheEntry&) = delete;
   CacheEntry& operator=(const CacheEntry&) = delete;
@@ -39,6 +41,7 @@ class CacheEntry {
  private:
   std::string digest_of_inputs(const std::string& list) const;
 
+  CacheFolder& cache_;
   std::filesystem::path folder_;
   std::string product_name_;
   FileDigests& digests_;

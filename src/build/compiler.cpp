@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <set>
 #include <stdexcept>
 
 #include "build/cache_entry.hpp"
 #include "build/depfile.hpp"
+#include "build/diagnostics.hpp"
 #include "build/digest.hpp"
 #include "build/process.hpp"
 #include "build/recipe.hpp"
@@ -59,7 +61,7 @@ std::string key_of(const Recipe& recipe, std::string_view source_text) {
 
 Outcome run_steps(const Recipe& recipe, const fs::path& scratch) {
   for (const auto& step : recipe.steps) {
-    // The locale keeps the diagnostics in the words that are looked for below.
+    // The locale keeps the diagnostics in the words that are looked for in them.
     auto [status, output] =
         run_and_capture({.arguments = step,
                          .environment = {{"TMPDIR", "."}, {"LC_ALL", "C.UTF-8"}},
@@ -68,9 +70,7 @@ Outcome run_steps(const Recipe& recipe, const fs::path& scratch) {
     if (status.signal != 0 || output.empty()) {
       return {.diagnostics = fmt::format("{}{} {}\n", output, step[0], status.describe())};
     }
-    const bool asserted = output.find("error: static assertion failed") != std::string::npos;
-    return {.status = asserted ? Outcome::Status::StaticAssertFailed : Outcome::Status::Failed,
-            .diagnostics = std::move(output)};
+    return {.status = status_from(output), .diagnostics = std::move(output)};
   }
   return {.status = Outcome::Status::Built, .file = scratch / Recipe::kProduct};
 }
@@ -98,16 +98,18 @@ bool unchanged_since(const std::set<std::string>& files, const std::optional<Fil
 }  // namespace
 
 struct Compiler::State {
+  State(const fs::path& headers, const fs::path& cache_folder)
+      : headers(resolved(headers)), cache(fs::absolute(cache_folder), cache_limit_bytes()) {}
+
   fs::path headers;
-  fs::path cache_folder;
+  CacheFolder cache;
   FileDigests digests;
+  std::atomic<std::uint64_t> jobs = 0;
+  std::atomic<std::uint64_t> compiles = 0;
 };
 
 Compiler::Compiler(const fs::path& headers, const fs::path& cache_folder)
-    : state_(std::make_unique<State>()) {
-  state_->headers = resolved(headers);
-  state_->cache_folder = fs::absolute(cache_folder);
-}
+    : state_(std::make_unique<State>(headers, cache_folder)) {}
 
 Compiler::~Compiler() = default;
 
@@ -116,14 +118,16 @@ Outcome Compiler::compile(const Job& job) {
   const Job absolute_job = with_absolute_paths(job);
   const Toolkit toolkit = find_toolkit();
   const Recipe recipe = plan(absolute_job, state_->headers, toolkit);
-  CacheEntry entry(state_->cache_folder / key_of(recipe, source_text),
+  ++state_->jobs;
+  CacheEntry entry(state_->cache, key_of(recipe, source_text),
                    job.source.stem().string() + (job.product == Product::Module ? ".so" : ""),
                    state_->digests);
   if (auto cached = entry.find()) return *cached;
 
-  reject_letters(state_->cache_folder, "\"\\\n$`", "a cache folder (TILEFUZZ_CACHE_DIR)");
+  reject_letters(state_->cache.path(), "\"\\\n$`", "a cache folder (TILEFUZZ_CACHE_DIR)");
   const fs::path scratch = entry.hold();
   if (auto made_meanwhile = entry.find()) return *made_meanwhile;
+  ++state_->compiles;
   prepare_scratch(recipe, absolute_job, toolkit, scratch);
   const auto start = FileStamp::of(scratch);
   Outcome outcome = run_steps(recipe, scratch);
@@ -133,6 +137,11 @@ Outcome Compiler::compile(const Job& job) {
   const bool reusable = unchanged_since(inputs, start);
   inputs.insert(recipe.libraries.begin(), recipe.libraries.end());
   return entry.store(std::move(outcome), inputs, reusable);
+}
+
+Compiler::Counts Compiler::counts() const {
+  const std::uint64_t compiled = state_->compiles;
+  return {compiled, state_->jobs - compiled};
 }
 
 fs::path default_cache_folder() {

@@ -16,9 +16,19 @@ struct Variant {
   std::string arch = "sm_90a";
 };
 
+struct BuildTraits {
+  std::string_view name;
+  bool uses_clang;
+  bool is_optimized;
+};
+std::vector<BuildTraits> known_builds();
+
 // Each throws std::runtime_error that lists the valid names.
 void check_build_name(std::string_view build);
 void check_arch_name(std::string_view arch);
+
+// The compiler and flags with which a person builds a program in this variant.
+std::vector<std::string> plain_compile_words(const Variant& variant);
 
 // -D, -I, -L and -l, as in nvcc.
 struct UserFlags {
@@ -48,8 +58,9 @@ struct Job {
 struct Outcome {
   enum class Status : std::uint8_t {
     Built,
-    StaticAssertFailed,  // at least one error is a static_assert; this outcome is cached too
-    Failed,
+    StaticAssertFailed,  // at least one error is a static_assert
+    LacksFeature,        // an #error, or a part of CUDA that this arch may not have
+    Failed,              // only this outcome is not cached
   };
 
   Status status = Status::Failed;
@@ -66,6 +77,13 @@ class Compiler {
 
   // Throws std::runtime_error if the source cannot be read or the compiler is missing.
   Outcome compile(const Job& job);
+
+  // Of the jobs so far.
+  struct Counts {
+    std::uint64_t compiled = 0;
+    std::uint64_t cached = 0;
+  };
+  Counts counts() const;
 
  private:
   struct State;

@@ -6,54 +6,65 @@
 #include <span>
 #include <utility>
 
+#include "build/diagnostics.hpp"
+
 namespace tilefuzz::build {
 namespace {
 
 constexpr std::size_t kMaxBatchPoints = 16;
 
+std::string message_of(const Job& job, const std::string& diagnostics) {
+  const std::string advice = advice_on_clang(diagnostics);
+  return fmt::format("{} does not compile (build {}, {}):\n{}{}{}", job.source.string(),
+                     job.variant.build, job.variant.arch,
+                     diagnostics.substr(0, diagnostics.find_last_not_of('\n') + 1),
+                     advice.empty() ? "" : "\n", advice);
+}
+
 void compile_into(Batch& batch, Compiler& compiler, Job& job, const search::Target& target,
-                  std::span<const search::Point> points) {
+                  std::span<const search::Point> points, Excuse excuse) {
   job.prelude =
       fmt::format("#define TILEFUZZ_BATCH_TARGET \"{}\"\n#define TILEFUZZ_BATCH_POINTS {}\n",
                   target.name, fmt::join(points, ", "));
   Outcome outcome = compiler.compile(job);
-  if (outcome.status == Outcome::Status::Failed) throw compile_error(job, outcome.diagnostics);
+  if (outcome.status == Outcome::Status::Failed ||
+      (outcome.status == Outcome::Status::LacksFeature && excuse == Excuse::StaticAssert)) {
+    throw CompileError(job, outcome.diagnostics);
+  }
   if (outcome.status == Outcome::Status::Built) {
     for (const search::Point point : points) batch.modules[point] = outcome.file;
   } else if (points.size() == 1) {
-    if (batch.unsupported.empty()) batch.first_assertion = std::move(outcome.diagnostics);
-    batch.unsupported.push_back(points.front());
+    batch.unsupported[points.front()] = std::move(outcome.diagnostics);
   } else {
-    compile_into(batch, compiler, job, target, points.first(points.size() / 2));
-    compile_into(batch, compiler, job, target, points.subspan(points.size() / 2));
+    compile_into(batch, compiler, job, target, points.first(points.size() / 2), excuse);
+    compile_into(batch, compiler, job, target, points.subspan(points.size() / 2), excuse);
   }
 }
 
 }  // namespace
 
-std::runtime_error compile_error(const Job& job, const std::string& diagnostics) {
-  return std::runtime_error(
-      fmt::format("{} does not compile (build {}, {}):\n{}", job.source.string(), job.variant.build,
-                  job.variant.arch, diagnostics.substr(0, diagnostics.find_last_not_of('\n') + 1)));
-}
+CompileError::CompileError(const Job& job, const std::string& diagnostics)
+    : std::runtime_error(message_of(job, diagnostics)),
+      status(status_from(diagnostics)),
+      first_error(first_error_in(diagnostics)) {}
 
 std::filesystem::path compile_description(Compiler& compiler, Job job) {
   job.prelude = "#define TILEFUZZ_DESCRIBE 1\n";
   Outcome outcome = compiler.compile(job);
-  if (outcome.status == Outcome::Status::StaticAssertFailed) {
+  if (outcome.status != Outcome::Status::Built && outcome.status != Outcome::Status::Failed) {
     job.prelude = "#define TILEFUZZ_DESCRIBE 0\n";
     outcome = compiler.compile(job);
   }
-  if (outcome.status != Outcome::Status::Built) throw compile_error(job, outcome.diagnostics);
+  if (outcome.status != Outcome::Status::Built) throw CompileError(job, outcome.diagnostics);
   return outcome.file;
 }
 
 Batch compile_batch(Compiler& compiler, Job job, const search::Target& target,
-                    std::vector<search::Point> points) {
+                    std::vector<search::Point> points, Excuse excuse) {
   // Neighbours tend to fail the same assertion, which makes for fewer halvings.
   std::ranges::sort(points);
   Batch batch;
-  compile_into(batch, compiler, job, target, points);
+  compile_into(batch, compiler, job, target, points, excuse);
   return batch;
 }
 

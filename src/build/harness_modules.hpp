@@ -12,23 +12,30 @@
 
 namespace tilefuzz::build {
 
-// Holds the compiler's own words.
-std::runtime_error compile_error(const Job& job, const std::string& diagnostics);
+// Its message holds the compiler's own words.
+struct CompileError : std::runtime_error {
+  CompileError(const Job& job, const std::string& diagnostics);
 
-// A module that describes every target of the harness and, unless one of them fails a
-// static_assert, holds the first point of each. Throws `compile_error`.
+  Outcome::Status status;
+  std::string first_error;
+};
+
+// A module that describes every target of the harness and, unless the compiler refuses one of
+// them, holds the first point of each. Throws CompileError.
 std::filesystem::path compile_description(Compiler& compiler, Job job);
 
 struct Batch {
   std::map<search::Point, std::filesystem::path> modules;
-  std::vector<search::Point> unsupported;  // they fail a static_assert
-  std::string first_assertion;             // the diagnostics for one of those
+  std::map<search::Point, std::string> unsupported;  // with the compiler's words
 };
 
+// What makes a point unsupported, and not an error.
+enum class Excuse : std::uint8_t { StaticAssert, StaticAssertOrMissingFeature };
+
 // One static_assert fails a whole module, so the batch is halved until the points at fault stand
-// alone. Throws `compile_error` for any other error.
+// alone. Throws CompileError for any error without an excuse.
 Batch compile_batch(Compiler& compiler, Job job, const search::Target& target,
-                    std::vector<search::Point> points);
+                    std::vector<search::Point> points, Excuse excuse);
 
 // Batches of nearly equal size: large enough that reading the headers is a small part of a compile,
 // and small enough that fuzzing starts early.

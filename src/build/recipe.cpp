@@ -18,19 +18,19 @@ namespace fs = std::filesystem;
 using Arguments = std::vector<std::string>;
 
 struct BuildFlags {
-  std::string_view name;
-  bool uses_clang;
+  BuildTraits traits;
   std::array<std::string_view, 3> device_flags;
 };
 
 // nvcc's own -O0 is for host code, and leaves the PTX optimized. So does clang's "noopt" flag,
 // without which it names no inlined frames.
+// Each row: the name, whether it is clang's, whether it is optimized, and the flags.
 constexpr std::array<BuildFlags, 5> kBuilds = {{
-    {"O3", false, {"-lineinfo"}},
-    {"O0", false, {"-lineinfo", "-Xcicc=-O0"}},
-    {"G", false, {"-G"}},
-    {"clang-O3", true, {"-O3", "-gline-tables-only", "--cuda-noopt-device-debug"}},
-    {"clang-O0", true, {"-O0", "-gline-tables-only"}},
+    {{"O3", false, true}, {"-lineinfo"}},
+    {{"O0", false, false}, {"-lineinfo", "-Xcicc=-O0"}},
+    {{"G", false, false}, {"-G"}},
+    {{"clang-O3", true, true}, {"-O3", "-gline-tables-only", "--cuda-noopt-device-debug"}},
+    {{"clang-O0", true, false}, {"-O0", "-gline-tables-only"}},
 }};
 
 constexpr auto kArchs = std::to_array<std::string_view>(
@@ -41,8 +41,8 @@ constexpr auto kArchs = std::to_array<std::string_view>(
 const BuildFlags& build_named(std::string_view name) {
   std::vector<std::string_view> names;
   for (const BuildFlags& build : kBuilds) {
-    if (build.name == name) return build;
-    names.push_back(build.name);
+    if (build.traits.name == name) return build;
+    names.push_back(build.traits.name);
   }
   throw std::runtime_error(
       fmt::format("unknown build '{}'; the builds are {}", name, fmt::join(names, ", ")));
@@ -91,8 +91,22 @@ std::string preprocessor_flags(const Job& job, const fs::path& headers) {
   return text;
 }
 
+// A product holds PTX only, and no compiler reads the inline assembly in it. The cpu device would
+// run all that sm_90a has, so for any other arch ptxas must say whether the arch has it too.
+bool needs_ptx_check(const Job& job) { return job.variant.arch != "sm_90a"; }
+
+// For a virtual arch, ptxas checks the text and generates nothing.
+void add_ptx_check(Recipe& recipe, const Job& job, const Toolkit& toolkit) {
+  if (!needs_ptx_check(job)) return;
+  // clang writes file names as they are, and ptxas takes only ASCII.
+  recipe.steps.push_back({"/bin/sh", "-c", R"(LC_ALL=C tr '\200-\377' _ <unit.ptx >ascii.ptx)"});
+  recipe.steps.push_back(
+      {toolkit.root / "bin/ptxas", "-w", "-arch=compute_" + compute_number(job), "ascii.ptx"});
+}
+
 void add_nvcc_steps(Recipe& recipe, const Job& job, const Toolkit& toolkit) {
-  Arguments host = host_flags(job.product) + Arguments{"@preprocessor-flags"};
+  // After an #error, only the preprocessor itself lists the headers that it read.
+  Arguments host = host_flags(job.product) + Arguments{"@preprocessor-flags", "-MD", "-MFhost.d"};
   // The loader merges such symbols across modules, whatever their visibility.
   const bool is_gcc = find_host_compiler().filename().string().find("clang") == std::string::npos;
   if (job.product == Product::Module && is_gcc) host.emplace_back("-fno-gnu-unique");
@@ -102,7 +116,28 @@ void add_nvcc_steps(Recipe& recipe, const Job& job, const Toolkit& toolkit) {
                 fmt::format("-gencode=arch=compute_{0},code=compute_{0}", compute_number(job)),
                 fmt::format("-Xcompiler={}", fmt::join(host, ","))} +
       device_flags(job) + Arguments{"-MD", "-MF", "unit.d", "-c", "unit.cu", "-o", "unit.o"});
+  if (needs_ptx_check(job)) recipe.steps.back().emplace_back("--keep");
+  add_ptx_check(recipe, job, toolkit);
 }
+
+// What nvcc gives every source, and clang does not. CUTLASS leaves out TMA and wgmma without the
+// version, and host code often calls min and max.
+constexpr std::string_view kAsInNvcc = R"(
+#ifndef __CUDACC_VER_MAJOR__
+#define __CUDACC_VER_MAJOR__ (CUDA_VERSION / 1000)
+#define __CUDACC_VER_MINOR__ (CUDA_VERSION % 1000 / 10)
+#endif
+#define TILEFUZZ_MIN_MAX(Result, A, B) \
+  static inline __host__ Result min(A a, B b) { return (Result)b < (Result)a || a != a ? b : a; } \
+  static inline __host__ Result max(A a, B b) { return (Result)a < (Result)b || a != a ? b : a; }
+#define TILEFUZZ_EACH_PAIR(Narrow, Wide) \
+  TILEFUZZ_MIN_MAX(Narrow, Narrow, Narrow) TILEFUZZ_MIN_MAX(Wide, Wide, Wide) \
+  TILEFUZZ_MIN_MAX(Wide, Narrow, Wide) TILEFUZZ_MIN_MAX(Wide, Wide, Narrow)
+TILEFUZZ_EACH_PAIR(int, unsigned)
+TILEFUZZ_EACH_PAIR(long, unsigned long)
+TILEFUZZ_EACH_PAIR(long long, unsigned long long)
+TILEFUZZ_EACH_PAIR(float, double)
+)";
 
 // Left to itself, clang also assembles the PTX, and lists only the headers of the host's pass.
 void add_clang_steps(Recipe& recipe, const Job& job, const Toolkit& toolkit) {
@@ -110,6 +145,7 @@ void add_clang_steps(Recipe& recipe, const Job& job, const Toolkit& toolkit) {
   recipe.tools.push_back(clang);
   // clang includes this header always, but only a toolkit with cuRAND has it.
   recipe.files["absent/curand_mtgp32_kernel.h"] = "";
+  recipe.files["unit.cu"].insert(0, kAsInNvcc);
   const Arguments common = {clang,
                             "-std=c++17",
                             "-w",
@@ -123,6 +159,7 @@ void add_clang_steps(Recipe& recipe, const Job& job, const Toolkit& toolkit) {
                             "unit.cu"};
   recipe.steps.push_back(common + device_flags(job) +
                          Arguments{"--cuda-device-only", "-MFdevice.d", "-S", "-o", "unit.ptx"});
+  add_ptx_check(recipe, job, toolkit);
   recipe.steps.push_back(
       {toolkit.root / "bin/fatbinary", "-64", "--create=unit.fatbin",
        fmt::format("--image3=kind=ptx,sm={},file=unit.ptx", compute_number(job))});
@@ -153,7 +190,11 @@ void add_link_steps(Recipe& recipe, const Job& job, const Toolkit& toolkit) {
       recipe.libraries.push_back(folder / fmt::format("lib{}.a", library));
     }
   }
-  recipe.steps.push_back(link + Arguments{"-lcudart", "libcuda.so", "-pthread", "-ldl"});
+  // NVIDIA's wheels hold the runtime only under its versioned name.
+  const std::string runtime = exists(toolkit.library_folder / "libcudart.so")
+                                  ? "-lcudart"
+                                  : fmt::format("-l:libcudart.so.{}", TILEFUZZ_CUDA_MAJOR);
+  recipe.steps.push_back(link + Arguments{runtime, "libcuda.so", "-pthread", "-ldl"});
 }
 
 // Assembly that defines every function that cuda.h names.
@@ -189,7 +230,25 @@ void link_without_version(const std::string& library, const Toolkit& toolkit,
 
 }  // namespace
 
+std::vector<BuildTraits> known_builds() {
+  std::vector<BuildTraits> builds;
+  builds.reserve(kBuilds.size());
+  for (const BuildFlags& build : kBuilds) builds.push_back(build.traits);
+  return builds;
+}
+
 void check_build_name(std::string_view build) { build_named(build); }
+
+std::vector<std::string> plain_compile_words(const Variant& variant) {
+  const Job job{.variant = variant};
+  if (build_named(variant.build).traits.uses_clang) {
+    return Arguments{"clang++", "-std=c++17", "--cuda-gpu-arch=" + variant.arch, "-lcudart"} +
+           device_flags(job);
+  }
+  const std::string code =
+      fmt::format("-gencode=arch=compute_{0},code=[sm_{0},compute_{0}]", compute_number(job));
+  return Arguments{"nvcc", "-std=c++17", "--expt-relaxed-constexpr", code} + device_flags(job);
+}
 
 void check_arch_name(std::string_view arch) {
   if (std::ranges::count(kArchs, arch) == 0) {
@@ -203,7 +262,7 @@ Recipe plan(const Job& job, const fs::path& headers, const Toolkit& toolkit) {
   Recipe recipe;
   recipe.files["unit.cu"] = fmt::format("{}\n#include \"{}\"\n", job.prelude, job.source.string());
   recipe.files["preprocessor-flags"] = preprocessor_flags(job, headers);
-  if (build_named(job.variant.build).uses_clang) {
+  if (build_named(job.variant.build).traits.uses_clang) {
     add_clang_steps(recipe, job, toolkit);
   } else {
     add_nvcc_steps(recipe, job, toolkit);

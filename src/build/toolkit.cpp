@@ -53,8 +53,13 @@ Toolkit find_toolkit() {
   if (!chosen.empty() && !chosen_nvcc) {
     throw std::runtime_error(fmt::format("CUDACXX names {}, which is not a program", chosen));
   }
-  const std::vector<std::string> candidates = {chosen, "nvcc", setting("CUDA_HOME") + "/bin/nvcc",
-                                               TILEFUZZ_BUILD_NVCC, "/usr/local/cuda/bin/nvcc"};
+  const std::vector<std::string> candidates = {
+      chosen,
+      "nvcc",
+      setting("CUDA_HOME") + "/bin/nvcc",
+      TILEFUZZ_BUILD_NVCC,
+      "/usr/local/cuda/bin/nvcc",
+      setting("TILEFUZZ_SPARE_NVCC")};  // from the Python package
   for (const std::string& candidate : candidates) {
     auto toolkit = toolkit_around(candidate);
     if (!toolkit) continue;

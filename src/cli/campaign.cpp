@@ -3,268 +3,192 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ranges>
+#include <span>
 #include <utility>
 
-#include "cli/diagnosis.hpp"
-#include "report/text.hpp"
-#include "report/wording.hpp"
+#include "cli/cutlass_targets.hpp"
+#include "cli/harness_advice.hpp"
+#include "report/summary.hpp"
 #include "search/point_plan.hpp"
 #include "search/random.hpp"
 
 namespace tilefuzz::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
-constexpr double kSliceSeconds = 0.1;
-constexpr std::uint64_t kCasesBeforeNextBatchPerPoint = 3;
-constexpr std::size_t kMaxQueuedPerSlice = 64;
-// A harness that crashes often would otherwise spend its budget on teaching new workers.
-constexpr std::size_t kCasesForNewWorker = 16;
-constexpr std::uint64_t kCasesToFindOneThatRuns = 200'000;
-constexpr std::uint64_t kCasesToDrawEveryAxis = 1000;
-constexpr double kSuspectRejectedShare = 0.9;
-
-// Each target and build has cases of its own, whatever else the run holds.
-std::uint64_t seed_for(const TargetBuild& subject, std::uint64_t seed) {
-  return search::derive_seed(seed, search::hash_of(subject.target.name + subject.variant.build));
+// Each target, build, shard and stream has cases of its own, whatever else the run holds.
+std::uint64_t seed_for(const TargetBuild& subject, const FuzzSettings& settings,
+                       std::size_t stream) {
+  const std::uint64_t name = search::hash_of(subject.target.name + subject.variant.build);
+  const std::uint64_t place = std::uint64_t{settings.shard.index - 1} << 32 | stream;
+  return search::derive_seed(settings.seed, name ^ place);
 }
 
 }  // namespace
 
-Campaign::Campaign(Session& session, const Device& device, const TargetBuild& subject,
-                   std::uint64_t seed)
+Campaign::Campaign(Session& session, const Assignment& assignment, const FuzzSettings& settings,
+                   const ProjectCorpus& project)
     : session_(session),
-      supervisor_(session, device, subject, {session.options.constraints, seed_for(subject, seed)}),
-      constraints_(search::parse_constraints(session.options.constraints)),
-      folder_(session.options.out / subject.target.name) {
-  const search::Target& target = subject.target;
-  for (const search::CompileAxis& axis : target.axes) axes_.insert(axis.name);
-  const std::vector<search::Point> allowed = target.points_within(constraints_);
+      settings_(settings),
+      devices_(with_cpu_beside(session, assignment.device)),
+      compiled_(session, assignment.device, assignment.subject, {session.options.constraints}),
+      corpus_(session, subject()),
+      findings_(session, devices_, settings.prints_results),
+      context_{session, compiled_, {}, corpus_, findings_} {
+  const search::Target& target = subject().target;
+  const std::vector<search::Point> allowed =
+      target.points_within(search::parse_constraints(session.options.constraints));
+  const std::size_t usual_points = default_points_of(subject().file, settings.default_points);
+  const std::vector<search::Point> plan =
+      search::plan_points(target, allowed, session.options.points.value_or(usual_points));
   points_allowed_ = allowed.size();
-  std::vector<search::Point> plan =
-      search::plan_points(target, allowed, session.options.points.value_or(kDefaultPoints));
-  load_stored_cases(plan);
-  std::ranges::move(supervisor_.modules().request(plan), std::back_inserter(batches_));
+  points_planned_ = plan.size();
+  points_ = settings.shard.share_of(plan);
+  context_.batches = compiled_.modules().request(points_);
+  const std::size_t planned = points_.size();
+  corpus_.load(project, plan, points_);
+  // The shrinker compiled each such point alone, so that is how the cache has it.
+  for (const search::Point point : std::span(points_).subspan(planned)) {
+    context_.batches.push_back(compiled_.modules().request({point}).front());
+  }
 }
 
-// Seeds, the corpus and earlier crash files. The point of a crash file is built even if the plan
-// left it out, so that a finding stays found.
-void Campaign::load_stored_cases(std::vector<search::Point>& plan) {
-  const search::Target& target = subject().target;
-  std::vector<fs::path> files = search::stored_cases_in(folder_);
-  std::ranges::stable_partition(files, [&](auto& file) { return file.parent_path() == folder_; });
-  if (subject().file.is_bundled) {
-    std::ranges::move(search::stored_cases_in(session_.installation.seeds / target.name),
-                      std::back_inserter(files));
-  }
-  const std::vector<search::Point> in_scope = target.points_within(constraints_);
-  for (const fs::path& file : files) {
-    search::StoredCase stored;
-    try {
-      stored = search::read_stored_case(file);
-    } catch (const std::runtime_error& error) {
-      notes_.push_back(fmt::format("left out {}", error.what()));
-      continue;
+void Campaign::add_streams(const std::vector<Device>& places, const Budget& budget) {
+  const auto count = static_cast<std::uint32_t>(places.size());
+  for (std::uint32_t i = 0; i < count; ++i) {
+    StreamPlan plan{streams_.size() + 1, places[i], seed_for(subject(), settings_, i), budget};
+    const search::Shard part{i + 1, count};
+    plan.budget.cases = part.share_of(budget.cases);
+    plan.budget.cases_to_find_expected = part.share_of(budget.cases_to_find_expected);
+    for (std::size_t k = i; k < corpus_.stored().size(); k += count) {
+      plan.starts.push_back(corpus_.stored()[k]);
     }
-    const std::optional<search::Point> point = target.point_for(stored.config);
-    if (!point || std::ranges::count(in_scope, *point) == 0) continue;
-    if (stored.diagnosis && std::ranges::count(plan, *point) == 0) plan.push_back(*point);
-    stored_.emplace(*point,
-                    search::Genome::of_config(target, *point, stored.config, stored.data_seed));
+    streams_.emplace_back(context_, std::move(plan));
+    ++streams_left_;
   }
 }
 
-void Campaign::run(const Budget& budget, std::mutex* device_turn) {
-  while (has_budget(budget)) {
-    if (!batches_.empty() && tally_.cases >= next_admission_) {
-      admit_batch();
-      continue;
-    }
-    if (points_.empty()) throw supervisor_.modules().assertion_error(unsupported_.front());
-
-    activity_ = Activity::Fuzzing;
-    const harness::Fuzz request = next_request(budget);
-    // A point's first case is mostly the driver compiling it, which need not hold others up.
-    const bool is_warming = !queue_.empty() && queue_.front().is_first_of_point;
-    std::unique_lock<std::mutex> turn;
-    if (device_turn != nullptr && !is_warming) turn = std::unique_lock(*device_turn);
-    Supervisor::Fuzzed fuzzed = supervisor_.fuzz(request);
-    if (turn) turn.unlock();
-    take_in(std::move(fuzzed), request.queue.size());
-  }
-  supervisor_.stop_worker();
-  activity_ = Activity::Finished;
+void Campaign::run(Stream& stream, std::mutex* device_turn) {
+  stream.run(device_turn);
+  if (--streams_left_ == 0 && !Session::is_stopping) finish();
 }
 
-bool Campaign::has_budget(const Budget& budget) const {
-  if (Session::is_stopping || tally_.cases >= budget.cases) return false;
-  if (is_futile(budget)) return false;
-  if (seconds_ < budget.seconds) return true;
-  const std::optional<Kind> expected = kind_named(subject().target.expected_kind);
-  return expected && supervisor_.device().can_see(*expected) && !found_expected() &&
-         tally_.cases < budget.cases_to_find_expected;
-}
-
-// A mistake in --set or in the harness should not take the whole budget to be told.
-bool Campaign::is_futile(const Budget& budget) const {
-  if (!batches_.empty()) return false;
-  if (tally_.rejected == tally_.cases) return tally_.cases >= kCasesToFindOneThatRuns;
-  return budget.is_only_target && tally_.cases - tally_.rejected >= kCasesToDrawEveryAxis &&
-         unused_constraint(constraints_, axes_) != nullptr;
-}
-
-// Each new point first runs its smallest case. Its stored cases queue up behind those.
-void Campaign::admit_batch() {
-  activity_ = Activity::Compiling;
-  const std::size_t points_before = points_.size();
-  for (const search::Point point : batches_.front()) {
-    (supervisor_.modules().module_for(point) ? points_ : unsupported_).push_back(point);
-  }
-  batches_.pop_front();
-  const auto joined = std::span(points_).subspan(points_before);
-  for (const search::Point point : std::views::reverse(joined)) queue_.push_front({{point}, true});
-  for (const search::Point point : joined) {
-    const auto [first, last] = stored_.equal_range(point);
-    for (const auto& entry : std::ranges::subrange(first, last)) {
-      queue_.push_back({entry.second});
-      corpus_.push_back(entry.second);
-    }
-  }
-  next_admission_ = tally_.cases + joined.size() * kCasesBeforeNextBatchPerPoint;
-}
-
-harness::Fuzz Campaign::next_request(const Budget& budget) const {
-  harness::Fuzz request{budget.cases - tally_.cases, kSliceSeconds, points_, {}, identities_};
-  if (seconds_ < budget.seconds) {
-    request.max_seconds = std::min(kSliceSeconds, budget.seconds - seconds_);
-  }
-  if (!batches_.empty()) {
-    request.max_cases = std::min(request.max_cases, next_admission_ - tally_.cases);
-  }
-  for (const Start& start : queue_ | std::views::take(kMaxQueuedPerSlice)) {
-    if (start.is_first_of_point != queue_.front().is_first_of_point) break;
-    request.queue.push_back(start.genome);
-  }
-  if (!queue_.empty()) request.max_cases = std::min(request.max_cases, request.queue.size());
-  return request;
-}
-
-void Campaign::take_in(Supervisor::Fuzzed fuzzed, std::size_t queued) {
-  harness::Slice& slice = fuzzed.slice;
-  const std::size_t dequeued = std::min<std::uint64_t>(queued, fuzzed.tally.cases);
-  queue_.erase(queue_.begin(), queue_.begin() + static_cast<std::ptrdiff_t>(dequeued));
-  tally_ += fuzzed.tally;
-  cases_so_far_ = tally_.cases;
-  seconds_ += slice.seconds;
-  fallback_sites_ += slice.fallback_sites;
-  axes_.insert(slice.new_axes.begin(), slice.new_axes.end());
-  for (const auto& [reason, count] : slice.rejections) rejections_[reason] += count;
-  for (Unchecked& item : slice.unchecked) merge_into(unchecked_, std::move(item));
-  for (const harness::KeptCase& kept : slice.kept) keep(kept);
-  if (slice.failing) report_findings(*slice.failing);
-
-  if (fuzzed.lost_worker && queued == 0) {
-    for (const search::Genome& genome :
-         std::views::reverse(corpus_) | std::views::take(kCasesForNewWorker)) {
-      queue_.push_back({genome});
-    }
+void Campaign::finish() {
+  check_some_point_compiles(totals_on(devices_.front()).points_unsupported);
+  if (devices_.size() > 1) review_on_cpu();
+  findings_.settle_waiting();
+  is_finished_ = true;
+  if (settings_.prints_results && !Session::is_stopping) {
+    session_.console.print(report::text_of(summary()));
   }
 }
 
-void Campaign::keep(const harness::KeptCase& kept) {
-  const search::Target& target = subject().target;
-  const fs::path folder = folder_ / "corpus";
-  const search::StoredCase stored =
-      stored_case_of(session_, supervisor_, folder, kept.config, kept.data_seed);
-  search::write_stored_case(folder / search::file_name_for(stored), stored);
-  corpus_.push_back(search::Genome::of_config(target, target.point_for(kept.config).value(),
-                                              kept.config, kept.data_seed));
+// The GPU reaches cases that the cpu device's own streams are too slow to.
+void Campaign::review_on_cpu() {
+  StreamPlan plan{.number = streams_.size() + 1, .device = devices_.back(), .budget = {.cases = 0}};
+  const auto owe = [&](const search::Genome& genome) {
+    plan.starts.push_back({genome, Start::Origin::Found, /*is_owed=*/true});
+  };
+  for (const search::Point point : totals_on(devices_.front()).points_run) owe({point});
+  for (const Start& start : corpus_.stored()) owe(start.genome);
+  for (const Stream& stream : streams_) {
+    if (stream.device().is_gpu()) std::ranges::for_each(stream.kept(), owe);
+  }
+  review_.emplace(context_, std::move(plan)).run(nullptr);
 }
 
-void Campaign::report_findings(const harness::FailingCase& failing) {
-  activity_ = Activity::Shrinking;
-  for (const search::Draw& draw : failing.outcome.draws) axes_.insert(draw.axis);
-  for (const Finding& finding : failing.outcome.findings) {
-    const std::string identity = identity_of(finding);
-    if (std::ranges::count(identities_, identity) != 0) continue;
-    identities_.push_back(identity);
-    const Diagnosed diagnosed =
-        diagnose(session_, supervisor_, failing.outcome, identity, failing.genome.data_seed);
-    session_.console.print(fmt::format("\n{}\n", report::text_of(diagnosed.entry)));
-    entries_.push_back(diagnosed.entry);
-    if (!diagnosed.recurred) {
-      notes_.push_back(fmt::format(
-          "{} did not fail again, so it is not shrunk: it depends on timing or on earlier cases",
-          diagnosed.entry.crash_file));
-    }
-    smallest_case_fails_ |= diagnosed.is_smallest_case && !diagnosed.entry.diagnosis.expected &&
-                            severity_of(finding.kind) == Severity::Error;
+void Campaign::build() {
+  for (const search::Point point : points_) {
+    if (!compiled_.modules().module_for(point)) unbuilt_.insert(point);
+  }
+  check_some_point_compiles(unbuilt_);
+  if (settings_.prints_results) session_.console.print(report::text_of(summary()));
+}
+
+// Another shard may have the points that do.
+void Campaign::check_some_point_compiles(const std::set<search::Point>& unsupported) {
+  if (unsupported.size() == points_.size() && points_.size() >= points_planned_) {
+    throw compiled_.modules().assertion_error(points_.front());
   }
 }
 
-bool Campaign::found_expected() const {
-  return std::ranges::any_of(entries_, [](const auto& entry) { return entry.diagnosis.expected; });
+Activity Campaign::activity() const {
+  if (is_finished_) return Activity::Finished;
+  if (!streams_.empty() && streams_left_ == 0) return Activity::Shrinking;
+  Activity busiest = Activity::Waiting;
+  for (const Stream& stream : streams_) {
+    const Activity activity = stream.activity();
+    if (activity != Activity::Finished) busiest = std::max(busiest, activity);
+  }
+  return busiest;
+}
+
+StreamTotals Campaign::totals_on(const Device& device) const {
+  StreamTotals totals;
+  for (const Stream& stream : streams_) {
+    if (stream.device().name == device.name) totals += stream.totals();
+  }
+  if (review_ && !device.is_gpu()) totals += review_->totals();
+  return totals;
 }
 
 report::TargetSummary Campaign::summary() const {
-  return {.target = subject().target.name,
-          .build = subject().variant.build,
-          .cases = tally_.cases,
-          .rejected = tally_.rejected,
-          .points_allowed = points_allowed_,
-          .points_run = points_.size() - std::ranges::count_if(queue_, &Start::is_first_of_point),
-          .points_unsupported = unsupported_.size(),
-          .corpus_size = corpus_.size(),
-          .findings = entries_.size(),
-          .seconds = seconds_};
+  const StreamTotals totals = totals_on(devices_.front());
+  report::Report found;
+  findings_.add_to(found);
+  report::TargetSummary summary{
+      .target = subject().target.name,
+      .build = subject().variant.build,
+      .cases = totals.tally.cases,
+      .rejected = totals.tally.rejected,
+      .points_allowed = points_allowed_,
+      .points_run = totals.points_run.size(),
+      .points_unsupported = totals.points_unsupported.size() + unbuilt_.size(),
+      .corpus_size = corpus_.cases().size(),
+      .findings = found.entries.size(),
+      .seconds = totals.seconds,
+      .points_planned = points_planned_};
+  if (streams_.empty()) summary.points_built = points_.size() - unbuilt_.size();
+  if (devices_.size() > 1) summary.cpu_cases = totals_on(devices_.back()).tally.cases;
+  return summary;
 }
 
-void Campaign::add_to(report::Report& report) const {
-  report.targets.push_back(summary());
-  report.cases = report.cases.value_or(0) + tally_.cases;
-  report.rejected += tally_.rejected;
-  report.launches += tally_.launches;
-  report.fallback_sites += fallback_sites_;
-  std::ranges::copy(entries_, std::back_inserter(report.entries));
-  std::ranges::copy(notes_, std::back_inserter(report.notes));
-  for (const Unchecked& item : unchecked_) merge_into(report.unchecked, item);
-  if (tally_.cases > 0) add_advice(report);
-}
-
-// The signs that the fault lies in the harness, not in the kernel.
-void Campaign::add_advice(report::Report& report) const {
-  const std::string name = "target " + subject().target.name;
-  const std::string advice =
-      fmt::format("look at the harness, {}:{}", subject().target.file, subject().target.line);
-  const bool has_error = std::ranges::any_of(entries_, [](const report::Entry& entry) {
-    return !entry.diagnosis.expected &&
-           severity_of(entry.diagnosis.finding.kind) == Severity::Error;
-  });
-  // Under --set, the smallest case is merely the one that was asked for.
-  if (constraints_.empty() && (smallest_case_fails_ || (has_error && tally_.passed == 0))) {
-    report.notes.push_back(
-        fmt::format("{}: even the smallest case fails, so first {}", name, advice));
+FuzzResult Campaign::result() const {
+  const StreamTotals own = totals_on(devices_.front());
+  FuzzResult result{report_for(devices_), corpus_.cases(), own.axes, own.failed_points};
+  report::Report& report = result.report;
+  report.targets = {summary()};
+  report.cases = own.tally.cases;
+  report.rejected = own.tally.rejected;
+  report.launches = own.tally.launches;
+  report.fallback_sites = own.fallback_sites;
+  report.cpu_cases = report.targets.front().cpu_cases;
+  report.unchecked = own.unchecked;
+  report.notes = corpus_.notes();
+  findings_.add_to(report);
+  const build::Variant& variant = subject().variant;
+  for (const Device& device : devices_) {
+    merge_into(report.samples,
+               {subject().target.name, variant.build, variant.arch, totals_on(device).sample});
   }
-
-  const double rejected_share =
-      static_cast<double>(tally_.rejected) / static_cast<double>(tally_.cases);
-  if (rejected_share >= kSuspectRejectedShare && !rejections_.empty()) {
-    const auto commonest = std::ranges::max_element(
-        rejections_, {}, [](const auto& reason_and_count) { return reason_and_count.second; });
-    const std::string problem =
-        fmt::format("{} of {} were rejected, mostly by: {}", report::grouped(tally_.rejected),
-                    report::counted(tally_.cases, "case"), commonest->first);
-    if (tally_.rejected == tally_.cases) {
-      report.unchecked.push_back({name, problem, advice});
-    } else {
-      report.notes.push_back(fmt::format("{}: {}; {}", name, problem, advice));
+  if (devices_.size() > 1) {
+    StreamTotals on_cpu = totals_on(devices_.back());
+    for (auto& [identity, points] : on_cpu.failed_points)
+      result.failed_points[identity].merge(points);
+    for (Unchecked& item : on_cpu.unchecked) {
+      item.what += ", on the cpu device";
+      item.remedy = "give --device gpu, to do without the checks that only the cpu device has";
+      merge_into(report.unchecked, item);
     }
   }
-  if (tally_.launches == 0 && tally_.passed > 0) {
-    report.unchecked.push_back({name, "no case launched a kernel", advice});
+  if (own.left_after_hang) {
+    report.notes.push_back(fmt::format(
+        "target {}: a case hung the gpu, so the search went on with the cpu device alone",
+        subject().target.name));
   }
+  add_harness_advice({subject().target, own, findings_.smallest_case_fails(),
+                      !session_.options.constraints.empty(), points_.size() < points_planned_},
+                     report);
+  return result;
 }
 
 }  // namespace tilefuzz::cli

@@ -1,94 +1,71 @@
-// Fuzzes one build of one target. Points join the search at fixed case counts, not when their
-// compiles happen to end, so a seed always gives the same cases.
+// Fuzzes one build of one target, in streams that share its points, corpus and findings.
+//
+// Under --device auto, a campaign on a GPU also has the streams that it would have without one, and
+// ends by running its corpus on the cpu device, which alone sees races and the like.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
 #include <deque>
-#include <map>
 #include <mutex>
-#include <set>
-#include <string>
+#include <optional>
 #include <vector>
 
-#include "cli/supervisor.hpp"
-#include "report/report.hpp"
+#include "cli/fuzzing.hpp"
+#include "cli/stream.hpp"
 
 namespace tilefuzz::cli {
 
-struct Budget {
-  std::uint64_t cases = UINT64_MAX;
-  double seconds = 0;
-  // A target goes on to this many cases while its expected finding is absent, so that the verdict
-  // does not depend on how fast the machine is.
-  std::uint64_t cases_to_find_expected = 0;
-  bool is_only_target = false;  // so an axis in --set that it never draws is a mistake
-};
-
-enum class Activity : std::uint8_t { Waiting, Compiling, Fuzzing, Shrinking, Finished };
-
 class Campaign {
  public:
-  // Starts the compiles. The target has at least one point within --set.
-  Campaign(Session& session, const Device& device, const TargetBuild& subject, std::uint64_t seed);
+  // Starts the compiles.
+  Campaign(Session& session, const Assignment& assignment, const FuzzSettings& settings,
+           const ProjectCorpus& project);
 
-  // While it runs cases it holds `device_turn`, where that is not null.
-  void run(const Budget& budget, std::mutex* device_turn);
+  const TargetBuild& subject() const { return compiled_.subject(); }
+  // The assignment's, and then the cpu device if that joins a GPU.
+  const std::vector<Device>& devices() const { return devices_; }
 
-  // Other threads may read these three at any time.
-  const TargetBuild& subject() const { return supervisor_.subject(); }
-  Activity activity() const { return activity_; }
-  std::uint64_t cases_so_far() const { return cases_so_far_; }
+  // Adds a stream on each of `places`, which are all of one kind of device, and divides the
+  // budget's cases and the stored cases among them. Its seconds are for each.
+  void add_streams(const std::vector<Device>& places, const Budget& budget);
+  std::deque<Stream>& streams() { return streams_; }
+  const std::deque<Stream>& streams() const { return streams_; }
 
-  bool found_expected() const;
-  // Compile-time axes, and the run-time axes that some case drew.
-  const std::set<std::string>& axes() const { return axes_; }
-  report::TargetSummary summary() const;
-  void add_to(report::Report& report) const;
+  // The last stream to end also does what is left of the campaign.
+  void run(Stream& stream, std::mutex* device_turn);
+  // Reports the findings that were still waiting when the session was stopped.
+  void finish_early() { findings_.settle_waiting(); }
+  // In place of running: waits for every point.
+  void build();
+
+  // Any thread may ask.
+  Activity activity() const;
+  FuzzResult result() const;
 
  private:
-  struct Start {
-    search::Genome genome;
-    bool is_first_of_point = false;
-  };
-
-  void load_stored_cases(std::vector<search::Point>& plan);
-  bool has_budget(const Budget& budget) const;
-  bool is_futile(const Budget& budget) const;
-  void admit_batch();
-  harness::Fuzz next_request(const Budget& budget) const;
-  void take_in(Supervisor::Fuzzed fuzzed, std::size_t queued);
-  void keep(const harness::KeptCase& kept);
-  void report_findings(const harness::FailingCase& failing);
-  void add_advice(report::Report& report) const;
+  void finish();
+  void review_on_cpu();
+  StreamTotals totals_on(const Device& device) const;
+  void check_some_point_compiles(const std::set<search::Point>& unsupported);
+  report::TargetSummary summary() const;
 
   Session& session_;
-  Supervisor supervisor_;
-  std::vector<search::Constraint> constraints_;
-  std::filesystem::path folder_;
+  FuzzSettings settings_;
+  std::vector<Device> devices_;
+  Supervisor compiled_;
+  CampaignCorpus corpus_;
+  CampaignFindings findings_;
+  StreamContext context_;
   std::size_t points_allowed_ = 0;
+  std::size_t points_planned_ = 0;
+  std::vector<search::Point> points_;  // of this shard
 
-  std::deque<std::vector<search::Point>> batches_;  // that have not joined yet
-  std::multimap<search::Point, search::Genome> stored_;
-  std::vector<search::Point> points_;
-  std::vector<search::Point> unsupported_;
-  std::uint64_t next_admission_ = 0;
-  std::deque<Start> queue_;
-  std::vector<search::Genome> corpus_;
-
-  harness::Tally tally_;
-  double seconds_ = 0;
-  std::uint64_t fallback_sites_ = 0;
-  std::set<std::string> axes_;
-  std::map<std::string, std::uint64_t> rejections_;
-  std::vector<std::string> identities_;
-  std::vector<report::Entry> entries_;
-  std::vector<Unchecked> unchecked_;
-  std::vector<std::string> notes_;
-  bool smallest_case_fails_ = false;
-
-  std::atomic<Activity> activity_ = Activity::Waiting;
-  std::atomic<std::uint64_t> cases_so_far_ = 0;
+  std::deque<Stream> streams_;
+  std::optional<Stream> review_;
+  std::set<search::Point> unbuilt_;  // that `build` found unsupported
+  std::atomic<std::size_t> streams_left_ = 0;
+  std::atomic<bool> is_finished_ = false;
 };
 
 }  // namespace tilefuzz::cli

@@ -8,6 +8,9 @@ namespace tilefuzz::cli {
 Status fuzz(Session& session);
 Status replay(Session& session);
 Status minimize(Session& session);
+Status sweep(Session& session);
+Status merge(Session& session);
+Status export_case(Session& session);
 Status run(Session& session);
 Status show(Session& session);
 Status list(Session& session);

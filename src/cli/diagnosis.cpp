@@ -20,12 +20,8 @@ search::Evaluate evaluator(Supervisor& supervisor, std::uint32_t data_seed) {
   const double deadline = supervisor.run_seconds() + kSecondsPerPhase;
   return [&supervisor, data_seed,
           deadline](const search::Config& config) -> std::optional<search::Outcome> {
-    if (Session::is_stopping || supervisor.run_seconds() > deadline) return std::nullopt;
-    try {
-      return supervisor.run(config, data_seed);
-    } catch (const Stopped&) {
-      return std::nullopt;  // what has been shrunk so far is still saved
-    }
+    if (supervisor.run_seconds() > deadline) return std::nullopt;
+    return supervisor.try_run(config, data_seed);  // what has been shrunk so far is still saved
   };
 }
 
@@ -51,7 +47,34 @@ std::vector<std::string> passing_builds(Session& session, const Supervisor& fail
   return passing;
 }
 
+// A target with a planted race expects its symptoms too, where the device cannot see the race.
+bool is_expected(const Supervisor& supervisor, const Finding& finding) {
+  const search::Target& target = supervisor.subject().target;
+  const std::optional<Kind> kind = kind_named(target.expected_kind);
+  return target.expects(finding) ||
+         (kind && !supervisor.device().can_see(*kind) && is_symptom(finding.kind));
+}
+
+fs::path crash_folder(const Session& session, const Supervisor& supervisor) {
+  return session.options.out / supervisor.subject().target.name;
+}
+
+search::StoredCase crash_of(const Session& session, const Supervisor& supervisor,
+                            const search::Outcome& outcome, const std::string& identity,
+                            std::uint32_t data_seed) {
+  search::StoredCase crash = stored_case_of(session, supervisor, crash_folder(session, supervisor),
+                                            config_of(outcome.draws), data_seed);
+  crash.diagnosis = diagnosis_of(supervisor, *outcome.finding_with(identity));
+  return crash;
+}
+
 }  // namespace
+
+bool is_hang(Kind kind) { return kind == Kind::Timeout || kind == Kind::Deadlock; }
+
+bool is_symptom(Kind kind) {
+  return is_hang(kind) || kind == Kind::WrongResult || kind == Kind::Trap;
+}
 
 search::StoredCase stored_case_of(const Session& session, const Supervisor& supervisor,
                                   const fs::path& folder, search::Config config,
@@ -65,14 +88,17 @@ search::StoredCase stored_case_of(const Session& session, const Supervisor& supe
                             .data_seed = data_seed};
   if (!subject.file.is_bundled) {
     stored.harness = subject.file.path;
-    stored.harness_relative = fs::proximate(subject.file.path, fs::absolute(folder));
+    stored.harness_relative = fs::proximate(subject.file.path, fs::current_path() / folder);
   }
   return stored;
 }
 
 search::Diagnosis diagnosis_of(const Supervisor& supervisor, const Finding& finding) {
-  return {finding, report::source_lines_of(finding.stack), supervisor.device().name,
-          supervisor.subject().target.expects(finding)};
+  return {.finding = report::with_related_source(finding),
+          .source_lines = report::source_lines_of(finding.stack),
+          .device = supervisor.device().name,
+          .expected = is_expected(supervisor, finding),
+          .differs_from = supervisor.settings().baseline_build};
 }
 
 report::Entry entry_of(const search::StoredCase& crash, const fs::path& file) {
@@ -88,27 +114,26 @@ report::Entry entry_of(const search::StoredCase& crash, const fs::path& file) {
   return entry;
 }
 
+fs::path save_unshrunk(const Session& session, const Supervisor& supervisor,
+                       const search::Outcome& failing, const std::string& identity,
+                       std::uint32_t data_seed) {
+  const search::StoredCase crash = crash_of(session, supervisor, failing, identity, data_seed);
+  fs::path file = crash_folder(session, supervisor) / search::file_name_for(crash);
+  if (!fs::exists(file)) search::write_stored_case(file, crash);
+  return file;
+}
+
 Diagnosed diagnose(Session& session, Supervisor& supervisor, search::Outcome failing,
                    const std::string& identity, std::uint32_t data_seed) {
-  const fs::path folder = session.options.out / supervisor.subject().target.name;
-  const auto crash_of = [&](const search::Outcome& outcome) {
-    search::StoredCase crash =
-        stored_case_of(session, supervisor, folder, config_of(outcome.draws), data_seed);
-    crash.diagnosis = diagnosis_of(supervisor, *outcome.finding_with(identity));
-    return crash;
-  };
-  // Saved at once, in case this process does not live to shrink it.
-  search::StoredCase crash = crash_of(failing);
-  const fs::path file = folder / search::file_name_for(crash);
-  if (!fs::exists(file)) search::write_stored_case(file, crash);
-
+  const fs::path file = save_unshrunk(session, supervisor, failing, identity, data_seed);
+  search::StoredCase crash = crash_of(session, supervisor, failing, identity, data_seed);
   const search::Evaluate evaluate = evaluator(supervisor, data_seed);
   const std::optional<search::Outcome> again = evaluate(crash.config);
   const bool recurred = !again || again->finding_with(identity) != nullptr;
   if (recurred) {
     search::Shrunk shrunk = search::shrink(std::move(failing), identity, evaluate);
     failing = std::move(shrunk.outcome);
-    crash = crash_of(failing);
+    crash = crash_of(session, supervisor, failing, identity, data_seed);
     search::Diagnosis& diagnosis = crash.diagnosis.value();
     diagnosis.is_minimal = shrunk.is_minimal;
     diagnosis.explanation = search::explain(failing, identity, evaluator(supervisor, data_seed));

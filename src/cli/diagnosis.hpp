@@ -11,6 +11,10 @@
 
 namespace tilefuzz::cli {
 
+bool is_hang(Kind kind);
+// Whether a race, an uninitialized read or a broken barrier may show as this kind on a GPU.
+bool is_symptom(Kind kind);
+
 // A case of the supervisor's target, as it would be stored in `folder`.
 search::StoredCase stored_case_of(const Session& session, const Supervisor& supervisor,
                                   const std::filesystem::path& folder, search::Config config,
@@ -20,6 +24,12 @@ search::StoredCase stored_case_of(const Session& session, const Supervisor& supe
 search::Diagnosis diagnosis_of(const Supervisor& supervisor, const Finding& finding);
 
 report::Entry entry_of(const search::StoredCase& crash, const std::filesystem::path& file);
+
+// Saves the crash file under --out at once, in case this process does not live to shrink it. A
+// file that is already there stays. Returns its path.
+std::filesystem::path save_unshrunk(const Session& session, const Supervisor& supervisor,
+                                    const search::Outcome& failing, const std::string& identity,
+                                    std::uint32_t data_seed);
 
 struct Diagnosed {
   report::Entry entry;

@@ -3,21 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-#include <deque>
 #include <random>
 
-#include "cli/campaign.hpp"
 #include "cli/commands.hpp"
+#include "cli/constraint_checks.hpp"
+#include "cli/cutlass_targets.hpp"
+#include "cli/fuzzing.hpp"
+#include "cli/run_record.hpp"
 #include "report/summary.hpp"
-#include "report/wording.hpp"
 
 namespace tilefuzz::cli {
 namespace {
-
-constexpr std::uint64_t kCasesToFindExpected = 20'000;
-
-using Campaigns = std::deque<Campaign>;
 
 // Each target in each build that it is to be fuzzed in.
 std::vector<TargetBuild> describe_all(Session& session, const std::vector<HarnessFile>& files,
@@ -56,131 +52,22 @@ std::vector<TargetBuild> describe_all(Session& session, const std::vector<Harnes
   return subjects;
 }
 
-// Why the target cannot run here; empty if it can.
-std::string reason_to_skip(const search::Target& target,
-                           const std::vector<search::Constraint>& constraints) {
-  if (!target.suits_arch) return fmt::format("it needs --arch {}", target.needed_arch);
-  if (target.allowed.empty()) return "TILEFUZZ_WHERE allows none of its points";
-  if (!target.points_within(constraints).empty()) return {};
-  std::vector<std::string> axes;
-  axes.reserve(target.axes.size());
-  for (const search::CompileAxis& axis : target.axes) {
-    axes.push_back(fmt::format("{} ({})", axis.name, search::Domain{axis.values}.text()));
-  }
-  return "--set matches no allowed combination of " + report::joined(axes, ", ");
-}
-
 bool has_default_budget_and_scope(const Options& options) {
   return !options.runs && !options.seconds && !options.points && options.constraints.empty() &&
          options.build.empty() && options.arch.empty();
 }
 
-// --runs counts for each campaign. --time is for the whole command, so campaigns share it.
-Budget budget_for(const Options& options, std::size_t campaigns, std::size_t at_once) {
-  const double rounds = std::ceil(static_cast<double>(campaigns) / static_cast<double>(at_once));
-  const double unlimited = std::numeric_limits<double>::infinity();
-  return {options.runs.value_or(UINT64_MAX),
-          options.seconds.value_or(options.runs ? unlimited : kDefaultSeconds) / rounds,
-          has_default_budget_and_scope(options) ? kCasesToFindExpected : 0, campaigns == 1};
-}
-
-std::string progress_text(const Campaigns& campaigns) {
-  std::uint64_t cases = 0;
-  std::size_t finished = 0;
-  std::vector<std::string> doing;
-  for (const Campaign& campaign : campaigns) {
-    cases += campaign.cases_so_far();
-    const std::string& name = campaign.subject().target.name;
-    const Activity activity = campaign.activity();
-    if (activity == Activity::Compiling) doing.push_back("compiling " + name);
-    if (activity == Activity::Fuzzing) doing.push_back("fuzzing " + name);
-    if (activity == Activity::Shrinking) doing.push_back("shrinking " + name);
-    if (activity == Activity::Finished) ++finished;
-  }
-  return fmt::format("{}, {} of {} done: {}", report::counted(cases, "case"), finished,
-                     report::counted(campaigns.size(), "target"), report::joined(doing, ", "));
-}
-
-// The first error of any campaign stops them all, and is thrown here.
-void run_campaigns(Session& session, const Device& device, Campaigns& campaigns) {
-  // Processes that share a GPU take turns in any case, and each change costs more than a case does.
-  std::mutex gpu_turn;
-  const std::size_t threads = std::min<std::size_t>(session.options.jobs, campaigns.size());
-  const Budget budget =
-      budget_for(session.options, campaigns.size(), device.is_gpu() ? 1 : threads);
-  const Console::Progress progress(session.console, [&] { return progress_text(campaigns); });
-
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    try {
-      for (std::size_t i = next++; i < campaigns.size() && !Session::is_stopping; i = next++) {
-        campaigns[i].run(budget, device.is_gpu() ? &gpu_turn : nullptr);
-        if (!Session::is_stopping) session.console.print(report::text_of(campaigns[i].summary()));
-      }
-    } catch (...) {
-      if (!Session::is_stopping.exchange(true)) throw;
-    }
-  };
-  std::vector<std::future<void>> workers;
-  workers.reserve(threads);
-  for (std::size_t i = 0; i < threads; ++i) workers.push_back(std::async(std::launch::async, work));
-  for (std::future<void>& worker : workers) worker.get();
-}
-
-// A mistyped value in a list would otherwise be left out in silence.
-void check_values_exist(const search::Constraint& constraint,
-                        const std::vector<TargetBuild>& subjects) {
-  std::vector<search::Value> declared;
-  for (const TargetBuild& subject : subjects) {
-    const auto& axes = subject.target.axes;
-    const auto axis = std::ranges::find(axes, constraint.axis, &search::CompileAxis::name);
-    if (axis == axes.end()) return;  // here it may be a run-time axis, with other values
-    std::ranges::copy_if(axis->values, std::back_inserter(declared), [&](const auto& value) {
-      return std::ranges::count(declared, value) == 0;
-    });
-  }
-  for (const search::Value& typed : constraint.values) {
-    if (std::ranges::none_of(declared,
-                             [&](const auto& own) { return search::spells(typed, own); })) {
-      throw std::runtime_error(fmt::format("--set {}: {} is not a value of {} ({})",
-                                           constraint.text, search::text_of(typed), constraint.axis,
-                                           search::Domain{declared}.text()));
-    }
-  }
-}
-
-Unchecked interruption() {
-  return {"the rest of the budget", "the run was interrupted",
-          "run it again; it starts from the corpus"};
-}
-
-// A run-time axis is known only once a case has drawn it.
-void check_constraints_were_used(const std::vector<search::Constraint>& constraints,
-                                 const std::vector<TargetBuild>& subjects,
-                                 const Campaigns& campaigns) {
-  std::set<std::string> axes;
-  for (const TargetBuild& subject : subjects) {
-    for (const search::CompileAxis& axis : subject.target.axes) axes.insert(axis.name);
-  }
-  for (const Campaign& campaign : campaigns) {
-    axes.insert(campaign.axes().begin(), campaign.axes().end());
-  }
-  if (const search::Constraint* unused = unused_constraint(constraints, axes)) {
-    throw std::runtime_error(fmt::format("--set {}: no case has an axis \"{}\"; the axes are: {}",
-                                         unused->text, unused->axis,
-                                         report::joined({axes.begin(), axes.end()}, ", ")));
-  }
-}
-
-std::vector<std::string> missed_targets(const Campaigns& campaigns, const Device& device) {
+// The targets whose expected finding came in no build, although the run looked for its kind.
+std::vector<std::string> missed_targets(const std::vector<Assignment>& assignments,
+                                        const report::Report& report) {
   std::vector<std::string> missed;
-  for (const Campaign& campaign : campaigns) {
-    const search::Target& target = campaign.subject().target;
+  for (const Assignment& assignment : assignments) {
+    const search::Target& target = assignment.subject.target;
     const std::optional<Kind> expected = kind_named(target.expected_kind);
-    const bool found_in_some_build = std::ranges::any_of(campaigns, [&](const Campaign& other) {
-      return other.subject().target.name == target.name && other.found_expected();
+    const bool was_found = std::ranges::any_of(report.entries, [&](const report::Entry& entry) {
+      return entry.target == target.name && target.expects(entry.diagnosis.finding);
     });
-    if (expected && device.can_see(*expected) && !found_in_some_build &&
+    if (expected && std::ranges::count(report.checks, *expected) != 0 && !was_found &&
         std::ranges::count(missed, target.name) == 0) {
       missed.push_back(target.name);
     }
@@ -188,54 +75,102 @@ std::vector<std::string> missed_targets(const Campaigns& campaigns, const Device
   return missed;
 }
 
-}  // namespace
-
-Status fuzz(Session& session) {
-  const Options& options = session.options;
-  const auto constraints = search::parse_constraints(options.constraints);
-  const std::vector<HarnessFile> files = find_harnesses(session, options.operands);
-  const Device device = choose_device(session, options.arch);
-  report::Report report = report_for(device);
-  report.seed = options.seed.value_or(std::random_device()());
-  report.cases = 0;
-  Session::stop_on_signals();
-
-  std::vector<TargetBuild> subjects;
-  try {
-    subjects = describe_all(session, files, device);
-  } catch (const Stopped&) {
-    report.unchecked.push_back(interruption());
-    return session.finish(report);
-  }
-  for (const search::Constraint& constraint : constraints) check_values_exist(constraint, subjects);
-  session.console.print(
-      fmt::format("fuzzing on the {}, seed {}\n", report::device_text(report), *report.seed));
-  Campaigns campaigns;
+// The targets that can run. The others get their rows in the report.
+std::vector<Assignment> assign(Session& session, const std::vector<TargetBuild>& subjects,
+                               const Device& device, report::Report& report) {
+  std::vector<Assignment> assignments;
   std::string last_reason;
   for (const TargetBuild& subject : subjects) {
-    const std::string reason = reason_to_skip(subject.target, constraints);
+    const std::string reason = reason_to_skip(session, subject.target);
     if (reason.empty()) {
-      campaigns.emplace_back(session, device, subject, *report.seed);
+      assignments.push_back({subject, device});
       continue;
     }
     last_reason = fmt::format("target {} cannot run: {}", subject.target.name, reason);
     report.targets.push_back({subject.target.name, subject.variant.build, reason});
-    const bool was_named =
-        subject.file.is_bundled ? !options.operands.empty() : !subject.file.only_target.empty();
+    const bool was_named = subject.file.is_bundled ? !session.options.operands.empty()
+                                                   : !subject.file.only_target.empty();
     if (was_named) report.unchecked.push_back({"target " + subject.target.name, reason});
     if (subjects.size() > 1) session.console.print(report::text_of(report.targets.back()));
   }
-  if (campaigns.empty()) throw std::runtime_error(last_reason);
+  if (assignments.empty()) throw std::runtime_error(last_reason);
+  return assignments;
+}
 
-  run_campaigns(session, device, campaigns);
-  for (const Campaign& campaign : campaigns) campaign.add_to(report);
-  if (Session::is_stopping) {
-    report.unchecked.push_back(interruption());
-  } else if (has_default_budget_and_scope(options)) {
-    report.missed = missed_targets(campaigns, device);
-  } else if (report.rejected < report.cases) {
-    check_constraints_were_used(constraints, subjects, campaigns);
+std::string opening_text(const Options& options, const report::Report& report) {
+  const search::Shard shard = report.shard.value().place;
+  const std::string part =
+      shard.is_whole() ? "" : fmt::format(", shard {}/{}", shard.index, shard.count);
+  if (options.builds_only) return fmt::format("building for {}{}\n", report.arch, part);
+  return fmt::format("fuzzing on the {}{}, seed {}{}\n", report::device_text(report),
+                     report.cpu_cases ? ", and on the cpu" : "", report.seed.value(), part);
+}
+
+void run_targets(Session& session, std::vector<HarnessFile> files, const Device& device,
+                 report::Report& report) {
+  const Options& options = session.options;
+  const std::vector<LeftOut> left_out = leave_out_cutlass(options, files);
+  const auto constraints = search::parse_constraints(options.constraints);
+  const std::vector<TargetBuild> subjects = describe_all(session, files, device);
+  for (const search::Constraint& constraint : constraints) check_values_exist(constraint, subjects);
+  session.console.print(opening_text(options, report));
+  for (const auto& [file, reason] : left_out) {
+    report.targets.push_back({file.path.stem(), subjects.front().variant.build, reason});
+    session.console.print(report::text_of(report.targets.back()));
   }
+  const std::vector<Assignment> assignments = assign(session, subjects, device, report);
+
+  report::ShardRun& shard = report.shard.value();
+  const FuzzSettings settings{.seed = report.seed.value(),
+                              .awaits_expected = has_default_budget_and_scope(options),
+                              .shard = shard.place};
+  const std::vector<FuzzResult> results =
+      (options.builds_only ? build_targets : fuzz_targets)(session, assignments, settings);
+  for (const FuzzResult& result : results) add_to(report, result.report);
+  if (Session::is_stopping) throw Stopped();
+  if (options.builds_only) {
+    report.notes.emplace_back("--build-only: no case was run");
+    return;
+  }
+
+  if (settings.awaits_expected) {
+    // The finding may lie at another shard's point, so only `merge` can tell.
+    (shard.place.is_whole() ? report.missed : shard.awaited) = missed_targets(assignments, report);
+  } else if (report.rejected < report.cases) {
+    check_constraints_were_used(constraints, subjects, results);
+  }
+  flag_idle_targets(report);
+  shard.is_finished = true;
+}
+
+}  // namespace
+
+Status fuzz(Session& session) {
+  const Options& options = session.options;
+  search::parse_constraints(options.constraints);  // a mistake in them is told before any work
+  const search::Shard shard = choose_shard(options);
+  const std::vector<HarnessFile> files = find_harnesses(session, options.operands);
+  const std::vector<Device> devices =
+      with_cpu_beside(session, choose_device(session, options.arch));
+  report::Report report = report_for(devices);
+  report.seed = options.seed.value_or(std::random_device()());
+  report.cases = 0;
+  if (devices.size() > 1) report.cpu_cases = 0;
+  report.shard = {shard, campaign_text(options, files)};
+  Session::stop_on_signals();
+
+  if (!options.builds_only) {
+    report::Report unfinished = report;
+    unfinished.unchecked = {interruption()};
+    write_run_record(options.out, unfinished);
+  }
+  try {
+    run_targets(session, files, devices.front(), report);
+  } catch (const Stopped&) {
+    report.unchecked.push_back(interruption());
+  }
+  session.report_files.add_lines(report);
+  if (!options.builds_only) write_run_record(options.out, report);
   return session.finish(report);
 }
 

@@ -6,7 +6,8 @@
 #include <map>
 
 #include "build/harness_modules.hpp"
-#include "cli/device.hpp"
+#include "cli/cutlass_targets.hpp"
+#include "cli/python_process.hpp"
 #include "cli/worker_process.hpp"
 #include "report/wording.hpp"
 
@@ -35,9 +36,9 @@ std::optional<HarnessFile> bundled_named(const Session& session, const std::stri
 }
 
 HarnessFile harness_at(const fs::path& path, const std::string& only_target) {
-  if (path.extension() != ".cu" && path.extension() != ".so") {
+  if (path.extension() != ".cu" && path.extension() != ".py" && path.extension() != ".so") {
     throw std::runtime_error(fmt::format(
-        "{} is not a harness: give a .cu file, or a .so built from one", path.string()));
+        "{} is not a harness: give a .cu or .py file, or a .so built from a .cu", path.string()));
   }
   return {fs::absolute(path).lexically_normal(), false, only_target};
 }
@@ -67,7 +68,8 @@ std::vector<TargetBuild> describe_now(Session& session, const HarnessFile& file,
   if (file.is_prebuilt()) variant.build = kPrebuilt;
 
   // Loading runs the harness's static constructors, so even this takes a worker.
-  WorkerProcess worker(session, cpu_device(session, variant.arch), WorkerOutput::Kept);
+  WorkerProcess worker(session, device_for(session, file, cpu_device(session, variant.arch)),
+                       WorkerOutput::Kept);
   std::vector<TargetBuild> builds;
   try {
     for (search::Target& target :
@@ -78,7 +80,7 @@ std::vector<TargetBuild> describe_now(Session& session, const HarnessFile& file,
     throw std::runtime_error(fmt::format("{}: {}", file.path.string(), error.what()));
   }
   if (builds.empty()) {
-    throw std::runtime_error(
+    throw NoTargets(
         fmt::format("{} declares no TILEFUZZ_TARGET; to check a whole program, use tilefuzz run",
                     file.path.string()));
   }
@@ -131,6 +133,10 @@ HarnessFile find_harness(const Session& session, const search::StoredCase& store
                   stored.harness.empty() ? "" : fmt::format(", which was {}", stored.harness)));
 }
 
+Device device_for(const Session& session, const HarnessFile& file, const Device& device) {
+  return file.is_python() ? with_python_workers(session, device) : device;
+}
+
 std::shared_future<std::vector<TargetBuild>> describe(Session& session, const HarnessFile& file,
                                                       const build::Variant& variant) {
   return session.compiles.submit([&session, file, variant] {
@@ -150,7 +156,9 @@ TargetBuild with_build(TargetBuild described, const std::string& build) {
 }
 
 build::Job job_for(const Session& session, const HarnessFile& file, const build::Variant& variant) {
-  return {file.path, build::Product::Module, variant, session.options.flags};
+  const build::UserFlags& flags = session.options.flags;
+  return {file.path, build::Product::Module, variant,
+          needs_cutlass(file) ? with_cutlass(flags) : flags};
 }
 
 }  // namespace tilefuzz::cli

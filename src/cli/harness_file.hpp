@@ -3,10 +3,12 @@
 
 #include <filesystem>
 #include <future>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "build/compiler.hpp"
+#include "cli/device.hpp"
 #include "cli/session.hpp"
 #include "search/stored_case.hpp"
 #include "search/target.hpp"
@@ -22,6 +24,8 @@ struct HarnessFile {
   std::string only_target;  // empty: all that it declares
 
   bool is_prebuilt() const { return path.extension() != ".cu"; }
+  // Nothing compiles it ahead either, but Triton compiles its kernels for any arch as it runs.
+  bool is_python() const { return path.extension() == ".py"; }
   auto operator<=>(const HarnessFile&) const = default;
 };
 
@@ -32,6 +36,9 @@ std::vector<HarnessFile> find_harnesses(const Session& session,
 HarnessFile find_harness(const Session& session, const search::StoredCase& stored,
                          const std::filesystem::path& stored_in);
 
+// The device with workers that can load this file.
+Device device_for(const Session& session, const HarnessFile& file, const Device& device);
+
 // One build of one target.
 struct TargetBuild {
   HarnessFile file;
@@ -40,7 +47,11 @@ struct TargetBuild {
   std::filesystem::path first_module;  // holds `target.compiled`
 };
 
-// Starts to compile what describes the file.
+struct NoTargets : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Starts to compile what describes the file. The result may be build::CompileError or NoTargets.
 std::shared_future<std::vector<TargetBuild>> describe(Session& session, const HarnessFile& file,
                                                       const build::Variant& variant);
 

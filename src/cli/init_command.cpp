@@ -13,13 +13,14 @@ Status init(Session& session) {
   std::filesystem::path file = operands.empty() ? "harness.cu" : operands.front();
   if (is_directory(file)) file /= "harness.cu";
   if (!file.has_extension()) file += ".cu";
-  if (file.extension() != ".cu") {
-    throw std::runtime_error(fmt::format("{}: a harness's name ends in .cu", file.string()));
+  if (file.extension() != ".cu" && file.extension() != ".py") {
+    throw std::runtime_error(fmt::format("{}: a harness's name ends in .cu or .py", file.string()));
   }
   if (exists(symlink_status(file))) {
     throw std::runtime_error(fmt::format("{} already exists; give another name", file.string()));
   }
-  write_file(file, read_file(session.installation.templates / "starter.cu"));
+  write_file(file,
+             read_file(session.installation.templates / ("starter" + file.extension().string())));
   session.console.print(fmt::format("wrote {}; next: tilefuzz fuzz {}\n",
                                     report::printable(file.string()),
                                     report::printable(report::shell_word(file.string()))));

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "cli/commands.hpp"
+#include "cli/cutlass_targets.hpp"
 #include "cli/supervisor.hpp"
 #include "report/wording.hpp"
 
@@ -68,13 +69,18 @@ Status list(Session& session) {
   build::Variant variant;
   if (!session.options.arch.empty()) variant.arch = session.options.arch;
   std::vector<std::shared_future<std::vector<TargetBuild>>> descriptions;
-  for (const HarnessFile& file : find_harnesses(session, session.options.operands)) {
-    descriptions.push_back(describe(session, file, variant));
-  }
+  std::vector<HarnessFile> files = find_harnesses(session, session.options.operands);
+  const std::vector<LeftOut> left_out = leave_out_cutlass(session.options, files);
+  descriptions.reserve(files.size());
+  for (const HarnessFile& file : files) descriptions.push_back(describe(session, file, variant));
   for (const auto& description : descriptions) {
     for (const TargetBuild& subject : Session::await(description)) {
       session.console.print(target_text(session, subject) + '\n');
     }
+  }
+  for (const auto& [file, reason] : left_out) {
+    session.console.print(
+        fmt::format("{}: {}\n  {}\n\n", file.path.stem().string(), first_comment(file), reason));
   }
   session.console.print(
       "Run-time ranges are those of the smallest case; others may have wider ones.\n");

@@ -40,12 +40,25 @@ void add_compiler_flags(CLI::App& command, Options& options) {
   add_repeated(command, "-L", flags.library_folders, "DIR", "search a folder for libraries");
   add_repeated(command, "-l", flags.libraries, "NAME", "link a library");
   command
-      .add_option("--jobs", options.jobs, "compiles, and targets, at a time (default: all cores)")
+      .add_option("--jobs", options.jobs, "compiles, and workers, at a time (default: all cores)")
       ->check(CLI::Range(1, 4096));
 }
 
-void add_json_flag(CLI::App& command, Options& options) {
-  command.add_option("--json", options.json, "also write the report as JSON")->type_name("FILE");
+void add_report_flags(CLI::App& command, Options& options) {
+  const auto add = [&](const char* name, std::filesystem::path& file, const char* format) {
+    command.add_option(name, file, fmt::format("also write the report as {}", format))
+        ->type_name("FILE");
+  };
+  add("--json", options.json, "JSON");
+  add("--sarif", options.sarif, "SARIF, for code scanning");
+  add("--junit", options.junit, "JUnit XML");
+  add("--html", options.html, "one web page");
+}
+
+void add_out_flag(CLI::App& command, Options& options) {
+  command
+      .add_option("--out", options.out, "for crash files and the corpus (default: tilefuzz-out)")
+      ->type_name("DIR");
 }
 
 // What every command that runs kernels takes.
@@ -53,10 +66,8 @@ void add_run_flags(CLI::App& command, Options& options) {
   add_device_flags(command, options);
   command.add_option("--build", options.build, "O3 (default), O0, G, clang-O3 or clang-O0");
   add_compiler_flags(command, options);
-  command
-      .add_option("--out", options.out, "for crash files and the corpus (default: tilefuzz-out)")
-      ->type_name("DIR");
-  add_json_flag(command, options);
+  add_out_flag(command, options);
+  add_report_flags(command, options);
 }
 
 void add_case_flags(CLI::App& command, Options& options) {
@@ -66,6 +77,10 @@ void add_case_flags(CLI::App& command, Options& options) {
                   "a harness that takes longer over one case has hung (default: 30)")
       ->type_name("SECONDS")
       ->check(at_least(0.1));
+}
+
+void add_corpus_flag(CLI::App& command, Options& options, const std::string& help) {
+  command.add_option("--corpus", options.corpus, help)->type_name("DIR");
 }
 
 void add_search_flags(CLI::App& command, Options& options) {
@@ -82,6 +97,7 @@ void add_search_flags(CLI::App& command, Options& options) {
                   "combinations of compile-time values to build for each target (default: 64)")
       ->check(at_least(1));
   add_repeated(command, "--set", options.constraints, "AXIS=V1,V2|LO..HI", "narrow an axis");
+  add_corpus_flag(command, options, "a project's corpus: replayed first, and added to");
 }
 
 void add_scope_flags(CLI::App& command, Options& options) {
@@ -97,9 +113,44 @@ void add_scope_flags(CLI::App& command, Options& options) {
       ->type_name("FILE");
 }
 
+void add_matrix_flags(CLI::App& command, Options& options) {
+  const auto make_list = [&](const char* name, std::vector<std::string>& values, const char* help) {
+    command.remove_option(command.get_option(name));
+    add_repeated(command, name, values, "LIST", help);
+    command.get_option(name)->delimiter(',');
+  };
+  make_list("--build", options.builds, "of O3, O0, G, clang-O3 and clang-O0");
+  make_list("--arch", options.archs, "such as sm_75,sm_80,sm_86,sm_89,sm_90a");
+  command.footer(
+      "With neither --build nor --arch, it takes all of those. With one, the other is O3 or the "
+      "default arch.");
+}
+
 void add_harness_flag(CLI::App& command, Options& options) {
   command.add_option("--harness", options.harness, "where the harness is, if it has moved")
       ->type_name("FILE");
+}
+
+void add_export_flags(CLI::App& command, Options& options) {
+  command.add_option("file", options.operands, "a crash file or corpus entry")
+      ->required()
+      ->expected(1);
+  command.add_option("-o,--out", options.program, "default: named after the crash file")
+      ->type_name("FILE.cu|DIR");
+  add_device_flags(command, options);
+  command.add_option("--build", options.build, "default: the crash file's");
+  add_compiler_flags(command, options);
+  add_harness_flag(command, options);
+}
+
+void add_merge_flags(CLI::App& command, Options& options) {
+  command
+      .add_option("input", options.operands,
+                  "a run's --out folder, a folder of those, or a JSON report")
+      ->required();
+  add_out_flag(command, options);
+  add_corpus_flag(command, options, "a project's corpus, to add the passing cases to");
+  add_report_flags(command, options);
 }
 
 void declare_commands(CLI::App& app, Options& options, Command& chosen) {
@@ -113,6 +164,9 @@ void declare_commands(CLI::App& app, Options& options, Command& chosen) {
   fuzzing.add_option("target", options.operands, kTargetHelp);
   add_case_flags(fuzzing, options);
   add_search_flags(fuzzing, options);
+  fuzzing.add_option("--shard", options.shard, "run one of N parts (default: from a Slurm array)")
+      ->type_name("I/N");
+  fuzzing.add_flag("--build-only", options.builds_only, "fill the compile cache, and run nothing");
 
   CLI::App& replaying = add("replay", replay, "Run crash files or a corpus again");
   replaying.add_option("file", options.operands, "a crash file, or a folder of them")->required();
@@ -124,6 +178,22 @@ void declare_commands(CLI::App& app, Options& options, Command& chosen) {
   add_case_flags(minimizing, options);
   add_harness_flag(minimizing, options);
 
+  CLI::App& sweeping = add("sweep", sweep, "Run a target or a program across builds and archs");
+  sweeping
+      .add_option("subject", options.operands,
+                  "a target, or FILE.cu; a program's arguments follow --")
+      ->required()
+      ->expected(1);
+  add_case_flags(sweeping, options);
+  add_matrix_flags(sweeping, options);
+  add_search_flags(sweeping, options);
+  sweeping.get_option("--points")->description("compile-time points of each target (default: all)");
+  add_scope_flags(sweeping, options);
+
+  add_export_flags(add("export", export_case, "Write a crash file's case as a plain CUDA program"),
+                   options);
+  add_merge_flags(add("merge", merge, "Join the corpora, findings and reports of shards"), options);
+
   CLI::App& running = add("run", run, "Sanitize a program: FILE.cu, or -- PROGRAM ARGS...");
   running.add_option("program", options.operands, "FILE.cu; its arguments follow --");
   add_run_flags(running, options);
@@ -131,7 +201,7 @@ void declare_commands(CLI::App& app, Options& options, Command& chosen) {
 
   CLI::App& showing = add("show", show, "Print the report that a crash file holds");
   showing.add_option("file", options.operands, "a crash file, or a folder of them")->required();
-  add_json_flag(showing, options);
+  add_report_flags(showing, options);
 
   CLI::App& listing = add("list", list, "Show targets and their axes");
   listing.add_option("target", options.operands, kTargetHelp);
@@ -162,7 +232,7 @@ Status run_command_line(int argc, char** argv) {
 
   // A program's own arguments are kept from CLI11, which would read brackets and commas in them.
   int own_count = argc;
-  if (argc > 1 && std::string_view(argv[1]) == "run") {
+  if (argc > 1 && (std::string_view(argv[1]) == "run" || std::string_view(argv[1]) == "sweep")) {
     char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
     own_count = static_cast<int>(dashes - argv);
     if (own_count < argc) options.after_dashes.assign(dashes + 1, argv + argc);

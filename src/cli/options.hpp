@@ -21,8 +21,10 @@ struct Options {
   std::vector<std::string> after_dashes;  // what follows "--"
 
   std::string device = "auto";
-  std::string arch;   // these two are empty unless given
-  std::string build;  //
+  std::string arch;                // these two are empty unless given
+  std::string build;               //
+  std::vector<std::string> archs;  // `sweep` has these in their place
+  std::vector<std::string> builds;
   build::UserFlags flags;
   std::string harness;
 
@@ -31,6 +33,9 @@ struct Options {
   std::optional<double> seconds;
   std::optional<std::size_t> points;
   std::vector<std::string> constraints;
+  std::filesystem::path corpus;
+  std::string shard;
+  bool builds_only = false;
   double case_timeout_seconds = 30;
   unsigned jobs = std::max(1U, std::thread::hardware_concurrency());
 
@@ -41,7 +46,11 @@ struct Options {
   std::filesystem::path suppressions;
 
   std::filesystem::path out = "tilefuzz-out";
+  std::filesystem::path program;  // that `export` writes
   std::filesystem::path json;
+  std::filesystem::path sarif;
+  std::filesystem::path junit;
+  std::filesystem::path html;
 };
 
 }  // namespace tilefuzz::cli

@@ -1,11 +1,46 @@
 #include "cli/point_modules.hpp"
 
 #include <algorithm>
+#include <array>
+#include <map>
+#include <mutex>
 
 namespace tilefuzz::cli {
 
+struct PointModules::Compiles {
+  static std::shared_ptr<Compiles> of(const TargetBuild& subject) {
+    static std::mutex all_mutex;
+    static std::map<std::array<std::string, 4>, std::shared_ptr<Compiles>> all;
+    const std::scoped_lock lock(all_mutex);
+    auto& known =
+        all[{subject.file.path, subject.target.name, subject.variant.build, subject.variant.arch}];
+    if (!known) known = std::make_shared<Compiles>();
+    return known;
+  }
+
+  std::mutex mutex;
+  std::map<search::Point, std::shared_future<build::Batch>> batches;
+  build::Excuse excuse = build::Excuse::StaticAssert;
+};
+
 PointModules::PointModules(Session& session, const TargetBuild& subject)
-    : session_(session), subject_(subject) {}
+    : session_(session), subject_(subject), compiles_(Compiles::of(subject)) {
+  build::Batch described;
+  for (const search::Point point : subject.target.compiled) {
+    described.modules[point] = subject.first_module;
+  }
+  std::promise<build::Batch> ready;
+  ready.set_value(std::move(described));
+  const std::shared_future<build::Batch> batch = ready.get_future().share();
+  const std::scoped_lock lock(compiles_->mutex);
+  for (const search::Point point : subject.target.compiled)
+    compiles_->batches.emplace(point, batch);
+}
+
+void PointModules::excuse_missing_features() {
+  const std::scoped_lock lock(compiles_->mutex);
+  compiles_->excuse = build::Excuse::StaticAssertOrMissingFeature;
+}
 
 std::vector<std::vector<search::Point>> PointModules::request(
     const std::vector<search::Point>& points) {
@@ -24,24 +59,35 @@ std::vector<std::vector<search::Point>> PointModules::request(
 std::optional<std::filesystem::path> PointModules::module_for(search::Point point) {
   if (is_in_first_module(point)) return subject_.first_module;
   if (subject_.file.is_prebuilt()) return std::nullopt;
-  if (!batches_.contains(point)) start({point}, /*is_urgent=*/true);
-  const build::Batch& batch = Session::await(batches_.at(point));
+  const build::Batch& batch = await_batch_of(point);
   const auto module = batch.modules.find(point);
   return module == batch.modules.end() ? std::nullopt : std::optional(module->second);
 }
 
-std::runtime_error PointModules::assertion_error(search::Point point) {
-  return build::compile_error(job_for(session_, subject_.file, subject_.variant),
-                              Session::await(batches_.at(point)).first_assertion);
+build::CompileError PointModules::assertion_error(search::Point point) {
+  return {job_for(session_, subject_.file, subject_.variant),
+          await_batch_of(point).unsupported.at(point)};
 }
 
-void PointModules::start(const std::vector<search::Point>& points, bool is_urgent) {
+const build::Batch& PointModules::await_batch_of(search::Point point) {
+  start({point}, /*is_urgent=*/true);
+  std::unique_lock lock(compiles_->mutex);
+  const std::shared_future<build::Batch> batch = compiles_->batches.at(point);
+  lock.unlock();
+  return Session::await(batch);  // which the map keeps alive
+}
+
+void PointModules::start(std::vector<search::Point> points, bool is_urgent) {
+  const std::scoped_lock lock(compiles_->mutex);
+  std::erase_if(points, [&](search::Point point) { return compiles_->batches.contains(point); });
+  if (points.empty()) return;
   // The task owns its inputs, because it may outlive this object.
   const auto batch = session_.compiles.submit(
       [&compiler = session_.compiler, job = job_for(session_, subject_.file, subject_.variant),
-       target = subject_.target, points] { return compile_batch(compiler, job, target, points); },
+       target = subject_.target, points,
+       excuse = compiles_->excuse] { return compile_batch(compiler, job, target, points, excuse); },
       is_urgent);
-  for (const search::Point point : points) batches_[point] = batch;
+  for (const search::Point point : points) compiles_->batches[point] = batch;
 }
 
 bool PointModules::is_in_first_module(search::Point point) const {

@@ -10,6 +10,7 @@
 #include "build/task_pool.hpp"
 #include "cli/console.hpp"
 #include "cli/options.hpp"
+#include "cli/report_files.hpp"
 #include "report/report.hpp"
 
 namespace tilefuzz::cli {
@@ -39,9 +40,9 @@ struct Session {
 
   // Prints the summary and writes the files that were asked for.
   Status finish(const report::Report& report);
-  void write_json(const report::Report& report) const;
 
   const Options options;
+  const ReportFiles report_files{options};  // before any thread starts: it sets the environment
   const build::Installation installation = build::Installation::of_this_program();
   build::Compiler compiler{installation.headers, build::default_cache_folder()};
   build::TaskPool compiles{options.jobs};

@@ -24,7 +24,7 @@ Status show(Session& session) {
       session.console.print(report::printable(line) + '\n');
     }
   }
-  session.write_json(report);
+  session.report_files.write(report);
   return Status::Clean;
 }
 

@@ -6,6 +6,8 @@
 #include <chrono>
 #include <utility>
 
+#include "cli/baseline.hpp"
+#include "harness/case_runner.hpp"
 #include "search/random.hpp"
 
 namespace tilefuzz::cli {
@@ -28,9 +30,27 @@ Supervisor::Supervisor(Session& session, Device device, TargetBuild subject, Set
       subject_(std::move(subject)),
       settings_(std::move(settings)),
       modules_(session, subject_),
-      case_seconds_(session.options.case_timeout_seconds) {}
+      case_seconds_(session.options.case_timeout_seconds) {
+  baseline_ = Baseline::of(session, device_, subject_, settings_);
+}
 
-search::Outcome Supervisor::run(const search::Config& config, std::uint32_t data_seed) {
+Supervisor::Supervisor(const Supervisor& sibling, Device device, std::uint64_t seed)
+    : Supervisor(sibling.session_, std::move(device), sibling.subject_, sibling.settings_) {
+  settings_.seed = seed;
+}
+
+std::optional<search::Outcome> Supervisor::try_run(const search::Config& config,
+                                                   std::uint32_t data_seed) {
+  if (Session::is_stopping) return std::nullopt;
+  try {
+    return run(config, data_seed);
+  } catch (const Stopped&) {
+    return std::nullopt;
+  }
+}
+
+search::Outcome Supervisor::run(const search::Config& config, std::uint32_t data_seed,
+                                const harness::ResultFiles& results) {
   const search::Target& target = subject_.target;
   if (!target.suits_arch) {
     return {.rejection = fmt::format("the target needs {}", target.needed_arch)};
@@ -41,14 +61,19 @@ search::Outcome Supervisor::run(const search::Config& config, std::uint32_t data
     return {.rejection = "these compile-time values fail a static_assert"};
   }
   const Clock::time_point start = Clock::now();
-  search::Outcome outcome = run(search::Genome::of_config(target, *point, config, data_seed));
+  const auto run_against = [&](harness::ResultFiles files) {
+    files.buffers_to = results.buffers_to;
+    return run(search::Genome::of_config(target, *point, config, data_seed), files);
+  };
+  search::Outcome outcome =
+      baseline_ ? baseline_->judge(config, data_seed, run_against) : run_against(results);
   run_seconds_ += seconds_since(start);
   return outcome;
 }
 
-search::Outcome Supervisor::run(const search::Genome& genome) {
+search::Outcome Supervisor::run(const search::Genome& genome, const harness::ResultFiles& results) {
   prepare({genome.point});
-  worker_->send(harness::RunCase{genome});
+  worker_->send(harness::RunCase{genome, results});
   std::vector<search::Draw> draws;
   try {
     harness::Message message = worker_->receive(case_seconds_);
@@ -92,6 +117,7 @@ Supervisor::Fuzzed Supervisor::fuzz(const harness::Fuzz& request) {
     Fuzzed fuzzed{.tally = status.tally, .lost_worker = true};
     fuzzed.slice.seconds = seconds_since(start);
     const Finding finding = note_loss(loss);
+    fuzzed.slice.failed_points[identity_of(finding)] = {genome->point};
     if (std::ranges::count(request.known_identities, identity_of(finding)) == 0) {
       // Only a second run, which reports each draw, gives the case by its values.
       fuzzed.slice.failing = {*genome, {run(*genome).draws, {finding}}};
@@ -103,11 +129,12 @@ Supervisor::Fuzzed Supervisor::fuzz(const harness::Fuzz& request) {
 void Supervisor::stop_worker() {
   worker_.reset();
   loaded_.clear();
+  if (baseline_) baseline_->stop_worker();
 }
 
 void Supervisor::prepare(const std::vector<search::Point>& points) {
   if (!worker_) {
-    worker_.emplace(session_, device_, settings_.output);
+    worker_.emplace(session_, device_for(session_, subject_.file, device_), settings_.output);
     worker_->call<harness::DeviceOpened>(harness::OpenDevice{device_.library});
     worker_->call<harness::Done>(
         harness::SelectTarget{subject_.target, settings_.constraints,
@@ -120,6 +147,7 @@ void Supervisor::prepare(const std::vector<search::Point>& points) {
 }
 
 Finding Supervisor::note_loss(const WorkerLost& loss) {
+  std::optional<Finding> cause = worker_->first_error();
   stop_worker();
   Finding finding{.kind = loss.kind, .message = "the harness " + loss.how};
   if (!loss.last_output.empty()) finding.consequences = {"its last output: " + loss.last_output};
@@ -128,7 +156,11 @@ Finding Supervisor::note_loss(const WorkerLost& loss) {
                                session_.options.case_timeout_seconds);
     case_seconds_ = std::min(case_seconds_, kSecondsAfterHang);
   }
-  return finding;
+  if (!cause) return finding;
+  harness::name_body_as_target(*cause, subject_.target.name);
+  cause->consequences.push_back(finding.message);
+  std::ranges::move(finding.consequences, std::back_inserter(cause->consequences));
+  return *cause;
 }
 
 }  // namespace tilefuzz::cli

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -16,24 +17,34 @@
 
 namespace tilefuzz::cli {
 
+class Baseline;
+
 class Supervisor {
  public:
   struct Settings {
     std::vector<std::string> constraints;
     std::uint64_t seed = 0;
     WorkerOutput output = WorkerOutput::Kept;
+    std::string baseline_build;  // `run` also fails a case whose results differ from this build's
   };
 
   Supervisor(Session& session, Device device, TargetBuild subject, Settings settings);
+  // The same target and settings, with a worker of its own.
+  Supervisor(const Supervisor& sibling, Device device, std::uint64_t seed = 0);
   Supervisor(const Supervisor&) = delete;
   Supervisor& operator=(const Supervisor&) = delete;
 
+  const Settings& settings() const { return settings_; }
   const Device& device() const { return device_; }
   const TargetBuild& subject() const { return subject_; }
   PointModules& modules() { return modules_; }
 
   // A configuration whose compile-time values the target does not allow or support is rejected.
-  search::Outcome run(const search::Config& config, std::uint32_t data_seed);
+  search::Outcome run(const search::Config& config, std::uint32_t data_seed,
+                      const harness::ResultFiles& results = {});
+
+  // Nothing if the session stops first.
+  std::optional<search::Outcome> try_run(const search::Config& config, std::uint32_t data_seed);
 
   struct Fuzzed {
     harness::Slice slice;
@@ -49,7 +60,7 @@ class Supervisor {
   void stop_worker();
 
  private:
-  search::Outcome run(const search::Genome& genome);
+  search::Outcome run(const search::Genome& genome, const harness::ResultFiles& results = {});
   void prepare(const std::vector<search::Point>& points);
   Finding note_loss(const WorkerLost& loss);
 
@@ -58,6 +69,7 @@ class Supervisor {
   TargetBuild subject_;
   Settings settings_;
   PointModules modules_;
+  std::shared_ptr<Baseline> baseline_;
   std::optional<WorkerProcess> worker_;
   std::set<std::filesystem::path> loaded_;
   std::uint64_t workers_started_ = 0;

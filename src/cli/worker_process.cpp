@@ -10,6 +10,8 @@
 #include <chrono>
 #include <system_error>
 
+#include "shadow/first_error.hpp"
+
 namespace tilefuzz::cli {
 namespace {
 
@@ -42,18 +44,23 @@ WorkerProcess::WorkerProcess(const Session& session, const Device& device, Worke
                              std::array<int, 2> sockets)
     : compiles_on_launch_(device.is_gpu()),
       channel_(sockets[0]),
-      log_(memfd_create("tilefuzz-log", MFD_CLOEXEC)) {
+      log_(memfd_create("tilefuzz-log", MFD_CLOEXEC)),
+      first_error_(memfd_create("tilefuzz-first-error", MFD_CLOEXEC)) {
   const harness::Channel workers_end(sockets[1]);  // closed here, so that its death is seen
   fcntl(log_, F_SETFL, O_APPEND);                  // so that the log can be emptied under it
   const int sink = output == WorkerOutput::Shown ? STDERR_FILENO : log_;
-  process_.emplace(
-      build::Command{.arguments = {session.installation.worker},
-                     .environment = device.environment,
-                     .descriptors = {{STDOUT_FILENO, sink},
-                                     {STDERR_FILENO, sink},
-                                     {harness::kChannelDescriptor, sockets[1]},
-                                     {harness::kStatusDescriptor, status_.descriptor()}},
-                     .own_group = true});
+  auto environment = device.environment;
+  environment[shadow::kFirstErrorVariable] = std::to_string(harness::kFirstErrorDescriptor);
+  process_.emplace(build::Command{
+      .arguments =
+          device.worker.empty() ? std::vector{session.installation.worker.string()} : device.worker,
+      .environment = environment,
+      .descriptors = {{STDOUT_FILENO, sink},
+                      {STDERR_FILENO, sink},
+                      {harness::kChannelDescriptor, sockets[1]},
+                      {harness::kStatusDescriptor, status_.descriptor()},
+                      {harness::kFirstErrorDescriptor, first_error_.number()}},
+      .own_group = true});
 }
 
 WorkerProcess::~WorkerProcess() { close(log_); }
@@ -84,6 +91,10 @@ harness::Message WorkerProcess::receive(double case_seconds) {
     throw std::runtime_error(refusal->reason);
   }
   return std::move(*message);
+}
+
+std::optional<Finding> WorkerProcess::first_error() const {
+  return shadow::read_first_error(first_error_.number());
 }
 
 std::string WorkerProcess::last_output() const {

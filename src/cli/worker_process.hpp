@@ -8,6 +8,7 @@
 #include <string>
 #include <utility>
 
+#include "build/descriptor.hpp"
 #include "build/process.hpp"
 #include "cli/device.hpp"
 #include "harness/channel.hpp"
@@ -46,6 +47,9 @@ class WorkerProcess {
     return std::get<Reply>(receive(kSetUpSeconds));
   }
 
+  // What the device had found in the case that a lost worker was running.
+  std::optional<Finding> first_error() const;
+
   harness::Status& status() const { return *status_.operator->(); }
 
  private:
@@ -60,6 +64,7 @@ class WorkerProcess {
   harness::StatusPage status_;
   harness::Channel channel_;
   int log_;
+  build::Descriptor first_error_;
   std::optional<build::Process> process_;
 };
 

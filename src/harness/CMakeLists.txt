@@ -1,9 +1,10 @@
 tilefuzz_library(harness
   SOURCES
-    case_attempt.cpp case_buffer.cpp case_runner.cpp channel.cpp comparison.cpp contents.cpp
-    layout.cpp module.cpp protocol.cpp status_page.cpp
+    buffer_record.cpp case_attempt.cpp case_buffer.cpp case_runner.cpp channel.cpp comparison.cpp contents.cpp
+    layout.cpp module.cpp protocol.cpp results.cpp status_page.cpp
   LINKS tilefuzz::search tilefuzz::shadow ${CMAKE_DL_LIBS})
 
-add_executable(tilefuzz-worker worker.cpp worker_main.cpp)
-target_link_libraries(tilefuzz-worker PRIVATE tilefuzz::harness tilefuzz::engine)
-set_target_properties(tilefuzz-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${TILEFUZZ_LIB_DIR}")
+tilefuzz_library(worker SOURCES worker.cpp worker_start.cpp LINKS tilefuzz::harness tilefuzz::engine)
+
+add_executable(tilefuzz-worker worker_main.cpp)
+target_link_libraries(tilefuzz-worker PRIVATE tilefuzz::worker)

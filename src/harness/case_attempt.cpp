@@ -9,7 +9,6 @@
 
 #include "harness/comparison.hpp"
 #include "harness/errors.hpp"
-#include "tilefuzz/case.hpp"
 
 namespace tilefuzz::harness {
 namespace {
@@ -48,21 +47,6 @@ void check_request(const detail::BufferRequest& request) {
   require(!request.partial || request.role == detail::Role::Output, "only an output is partial()");
 }
 
-// The body's own name is a detail of the header; the user knows it as the target.
-void name_body_as_target(Finding& finding, const std::string& target) {
-  const auto rename_in = [&](std::vector<Frame>& stack) {
-    for (Frame& frame : stack) {
-      if (frame.function.find("tilefuzz_run") != std::string::npos) frame.function = target;
-    }
-  };
-  rename_in(finding.stack);
-  rename_in(finding.launched_at);
-  if (finding.object) {
-    rename_in(finding.object->allocated_at);
-    rename_in(finding.object->freed_at);
-  }
-}
-
 }  // namespace
 
 CaseResult CaseAttempt::run() {
@@ -96,11 +80,12 @@ CaseResult CaseAttempt::run() {
 
 void CaseAttempt::call_body() {
   try {
-    Case handle(*this);
-    request_.body(handle);
+    request_.body(*this);
   } catch (const Rejection& rejection) {
     outcome_.rejection = rejection.reason;
   } catch (const CheckFailed&) {  // NOLINT(bugprone-empty-catch): the finding is recorded.
+  } catch (const HostFailure& failure) {
+    host_finding_ = failure.finding;
   } catch (const HarnessError& error) {
     throw HarnessError(fmt::format("in target {}, with {}: {}", request_.target.name,
                                    outcome_.draws.empty()
@@ -203,16 +188,21 @@ detail::BufferHandle CaseAttempt::add_buffer(const detail::BufferRequest& reques
   Layout layout(shape, draw_strides(request, shape), request.type->size_bytes);
   const BufferSettings settings{draw_offset_bytes(request), request_.genome.data_seed, poison_};
   buffers_.emplace_back(request_.device, request, std::move(layout), settings);
-  compared_.push_back(false);
+  if (request_.on_buffer) request_.on_buffer(buffers_.back());
+  uses_.emplace_back();
   return buffers_.back().handle(static_cast<int>(buffers_.size()) - 1);
 }
 
-const void* CaseAttempt::read_buffer(int buffer) { return buffers_.at(buffer).download().data(); }
+const void* CaseAttempt::read_buffer(int buffer) {
+  uses_.at(buffer).was_read = true;
+  return buffers_.at(buffer).download().data();
+}
 
 void CaseAttempt::compare(const detail::Comparison& comparison) {
-  host_finding_ = compare_with_reference(buffers_.at(comparison.buffer), comparison);
+  CaseBuffer& buffer = buffers_.at(comparison.buffer);
+  host_finding_ = compare_with_reference(buffer, comparison);
   if (host_finding_) throw CheckFailed{};
-  compared_[comparison.buffer] = true;
+  uses_[comparison.buffer].tolerance = tolerance_of(comparison, buffer.type());
 }
 
 void CaseAttempt::reject(const char* reason) {

@@ -9,9 +9,16 @@
 
 #include "harness/case_buffer.hpp"
 #include "harness/case_runner.hpp"
+#include "harness/comparison.hpp"
 #include "tilefuzz/detail/abi.hpp"
 
 namespace tilefuzz::harness {
+
+// What the harness did with a buffer's results.
+struct BufferUse {
+  std::optional<Tolerance> tolerance;  // within which it matched a reference
+  bool was_read = false;               // by the harness's own code
+};
 
 class CaseAttempt final : detail::CaseHost {
  public:
@@ -21,7 +28,7 @@ class CaseAttempt final : detail::CaseHost {
   CaseResult run();
 
   std::deque<CaseBuffer>& buffers() { return buffers_; }
-  bool was_compared(std::size_t buffer) const { return compared_[buffer]; }
+  const BufferUse& use_of(std::size_t buffer) const { return uses_[buffer]; }
 
  private:
   std::int64_t draw_range(const char* name, const detail::RangeRequest& range) override;
@@ -47,7 +54,7 @@ class CaseAttempt final : detail::CaseHost {
   std::optional<Finding> host_finding_;
   std::optional<int> sm_count_;
   std::deque<CaseBuffer> buffers_;
-  std::vector<bool> compared_;
+  std::vector<BufferUse> uses_;
 };
 
 }  // namespace tilefuzz::harness

@@ -65,6 +65,7 @@ CaseBuffer::CaseBuffer(shadow::Device& device, const detail::BufferRequest& requ
   object.allocated_at = std::vector<Frame>{declared_at_};
   address_ = device.place(std::move(object), settings.offset_bytes, is_sparse_);
   upload();
+  if (starts_poisoned_) mark_unwritten();
   // Elements that share memory all hold what was written last.
   if (layout_.may_overlap()) initial_ = download();
 }
@@ -93,6 +94,14 @@ void CaseBuffer::upload() {
     });
     device_->write(address_, image);
   }
+}
+
+void CaseBuffer::mark_unwritten() {
+  if (!is_sparse_) return device_->mark_unwritten(address_, layout_.bounds().size_bytes);
+  const std::size_t size = type_->size_bytes;
+  layout_.for_each_run([&](const Run& run) {
+    device_->mark_unwritten(address_ + run.offset * size, run.length * size);
+  });
 }
 
 const Bytes& CaseBuffer::download() {

@@ -50,6 +50,7 @@ class CaseBuffer {
 
  private:
   void upload();
+  void mark_unwritten();
 
   shadow::Device* device_;
   std::string name_;

@@ -7,6 +7,7 @@
 
 #include "harness/case_attempt.hpp"
 #include "harness/comparison.hpp"
+#include "harness/results.hpp"
 
 namespace tilefuzz::harness {
 namespace {
@@ -22,7 +23,7 @@ PoisonedPositions poisoned_outputs(CaseAttempt& attempt) {
   for (std::size_t i = 0; i < attempt.buffers().size(); ++i) {
     CaseBuffer& buffer = attempt.buffers()[i];
     // A comparison skips the poison in a partial output, and with it a wrong value that equals it.
-    const bool poison_matters = !buffer.is_partial() || attempt.was_compared(i);
+    const bool poison_matters = !buffer.is_partial() || attempt.use_of(i).tolerance.has_value();
     if (buffer.role() != detail::Role::Output || !poison_matters) continue;
     std::vector<std::int64_t> positions = poisoned_positions(buffer);
     if (!positions.empty()) poisoned[i] = std::move(positions);
@@ -34,6 +35,7 @@ PoisonedPositions poisoned_outputs(CaseAttempt& attempt) {
 // also keeps another poison in a second run.
 void confirm_unwritten(CaseRequest request, const PoisonedPositions& suspects, CaseResult& result) {
   request.on_draw = nullptr;
+  request.on_buffer = nullptr;
   CaseAttempt attempt(request, kSecondPoison);
   CaseResult second = attempt.run();
   result.device_lost = second.device_lost;
@@ -54,7 +56,21 @@ void confirm_unwritten(CaseRequest request, const PoisonedPositions& suspects, C
 
 }  // namespace
 
-CaseResult run_case(const CaseRequest& request) {
+void name_body_as_target(Finding& finding, const std::string& target) {
+  const auto rename_in = [&](std::vector<Frame>& stack) {
+    for (Frame& frame : stack) {
+      if (frame.function.find("tilefuzz_run") != std::string::npos) frame.function = target;
+    }
+  };
+  rename_in(finding.stack);
+  rename_in(finding.launched_at);
+  if (finding.object) {
+    rename_in(finding.object->allocated_at);
+    rename_in(finding.object->freed_at);
+  }
+}
+
+CaseResult run_case(const CaseRequest& request, const ResultFiles& results) {
   CaseAttempt attempt(request, kPoison);
   CaseResult result = attempt.run();
   if (!result.outcome.passed() || result.device_lost) return result;
@@ -67,7 +83,12 @@ CaseResult run_case(const CaseRequest& request) {
     }
   }
   const PoisonedPositions suspects = poisoned_outputs(attempt);
+  // A second attempt drops the buffers, so their results are dealt with first.
+  if (!results.save_to.empty()) save_results(attempt, results.save_to);
+  std::optional<Finding> difference;
+  if (!results.compare_with.empty()) difference = find_difference(attempt, request.target, results);
   if (!suspects.empty()) confirm_unwritten(request, suspects, result);
+  if (difference && !result.outcome.failed()) result.outcome.findings.push_back(*difference);
   return result;
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <vector>
 
+#include "harness/result_files.hpp"
 #include "search/constraint.hpp"
 #include "search/genome.hpp"
 #include "search/outcome.hpp"
@@ -13,14 +14,17 @@
 
 namespace tilefuzz::harness {
 
+class CaseBuffer;
+
 struct CaseRequest {
   shadow::Device& device;
   const search::Target& target;
   const std::vector<search::Constraint>& constraints;
   const search::Genome& genome;
-  std::function<void(Case&)> body;
+  std::function<void(detail::CaseHost&)> body;
   // Hears each draw at once, so that the case is known even if the process then dies.
   std::function<void(const search::Draw&)> on_draw;
+  std::function<void(const CaseBuffer&)> on_buffer;
 };
 
 struct CaseResult {
@@ -31,6 +35,9 @@ struct CaseResult {
 };
 
 // Throws HarnessError, which names the case, if the harness misuses the header.
-CaseResult run_case(const CaseRequest& request);
+CaseResult run_case(const CaseRequest& request, const ResultFiles& results = {});
+
+// The body's own name is a detail of the header; the user knows it as the target.
+void name_body_as_target(Finding& finding, const std::string& target);
 
 }  // namespace tilefuzz::harness

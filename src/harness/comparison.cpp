@@ -14,41 +14,6 @@ namespace {
 using detail::Comparison;
 using detail::ElementType;
 
-struct Tolerance {
-  double absolute = 0;
-  double relative = 0;
-
-  bool accepts(double got, double expected) const {
-    if (got == expected || (std::isnan(got) && std::isnan(expected))) return true;
-    return std::isfinite(expected) &&
-           std::abs(got - expected) <= absolute + relative * std::abs(expected);
-  }
-};
-
-// A few rounding steps of the coarsest type of each size.
-double default_tolerance(const ElementType& type) {
-  if (type.type_class != ElementType::Real) return 0;
-  switch (type.size_bytes) {
-    case 1:
-      return 0.25;
-    case 2:
-      return 2e-2;
-    case 4:
-      return 1e-4;
-    default:
-      return 1e-9;
-  }
-}
-
-Tolerance tolerance_of(const Comparison& comparison, const ElementType& type) {
-  if (comparison.exact) return {};
-  if (comparison.absolute_tolerance < 0 && comparison.relative_tolerance < 0) {
-    return {default_tolerance(type), default_tolerance(type)};
-  }
-  return {std::max(comparison.absolute_tolerance, 0.0),
-          std::max(comparison.relative_tolerance, 0.0)};
-}
-
 std::vector<double> numbers_of(const ElementType& type, const void* elements, std::int64_t count) {
   std::vector<double> numbers(count);
   type.to_doubles(elements, count, numbers.data());
@@ -129,6 +94,30 @@ std::vector<std::int64_t> differing_elements(const CaseBuffer& buffer, const Byt
   return differing_numbers(buffer, got, comparison);
 }
 
+std::string tolerance_text(std::string_view lead_in, const Tolerance& tolerance) {
+  if (tolerance.absolute == 0 && tolerance.relative == 0) return {};
+  return fmt::format("{} atol {:g} and rtol {:g}", lead_in, tolerance.absolute, tolerance.relative);
+}
+
+// A sum that cancels to nearly nothing keeps the rounding errors of its terms.
+Tolerance scaled_tolerance(const ElementType& type, const std::vector<double>& numbers) {
+  double mean_size = 0;
+  for (const double number : numbers) {
+    if (std::isfinite(number)) mean_size += std::abs(number) / static_cast<double>(numbers.size());
+  }
+  return {default_tolerance(type) * std::max(mean_size, 1.0), default_tolerance(type)};
+}
+
+// Two builds may round the same exact result to either side of it.
+bool are_neighbours(const ElementType& type, double left, double right) {
+  if (type.type_class != ElementType::Real || !std::isfinite(left - right)) return false;
+  const double middle = left / 2 + right / 2;
+  Bytes rounded(type.size_bytes);
+  type.from_doubles(&middle, 1, rounded.data());
+  const double nearest = numbers_of(type, rounded.data(), 1)[0];
+  return nearest == left || nearest == right;
+}
+
 }  // namespace
 
 Finding wrong_result(std::string message, Frame where) {
@@ -154,15 +143,39 @@ std::optional<Finding> compare_with_reference(CaseBuffer& buffer, const Comparis
   const std::string found = buffer.holds_poison(got, first)
                                 ? "still holds its poison"
                                 : "is " + element_text(buffer.type(), buffer.element(got, first));
-  const Tolerance tolerance = tolerance_of(comparison, buffer.type());
-  const std::string allowed =
-      tolerance.absolute == 0 && tolerance.relative == 0
-          ? ""
-          : fmt::format(" within atol {} and rtol {}", tolerance.absolute, tolerance.relative);
+  const std::string allowed = tolerance_text(" within", tolerance_of(comparison, buffer.type()));
   return wrong_result(fmt::format("{} {}, expected {}{} ({})", buffer.element_name(first), found,
                                   element_text(*comparison.type, expected), allowed,
                                   tally_text(buffer, positions.size())),
                       {comparison.written_at.file, comparison.written_at.line});
+}
+
+std::optional<Finding> compare_with_build(CaseBuffer& buffer, const Bytes& other,
+                                          const std::string& other_build,
+                                          std::optional<Tolerance> tolerance) {
+  const Bytes& got = buffer.download();
+  std::vector<std::int64_t> positions = differing_bytes(buffer, got, other);
+  if (positions.empty()) return std::nullopt;
+
+  const ElementType& type = buffer.type();
+  const std::int64_t count = buffer.layout().element_count();
+  const std::vector<double> ours = numbers_of(type, got.data(), count);
+  const std::vector<double> theirs = numbers_of(type, other.data(), count);
+  if (!tolerance) tolerance = scaled_tolerance(type, theirs);
+  // Doubles would lose the low bits of 64-bit integers.
+  if (type.type_class == ElementType::Real || tolerance->absolute + tolerance->relative > 0) {
+    std::erase_if(positions, [&](std::int64_t i) {
+      return tolerance->accepts(ours[i], theirs[i]) || are_neighbours(type, ours[i], theirs[i]);
+    });
+  }
+  if (positions.empty()) return std::nullopt;
+  const std::int64_t first = positions.front();
+  return wrong_result(
+      fmt::format("{} is {}, but {} in build {}{} ({})", buffer.element_name(first),
+                  element_text(type, buffer.element(got, first)),
+                  element_text(type, buffer.element(other, first)), other_build,
+                  tolerance_text(", beyond", *tolerance), tally_text(buffer, positions.size())),
+      buffer.declared_at());
 }
 
 std::optional<Finding> find_changed_input(CaseBuffer& buffer) {

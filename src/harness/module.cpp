@@ -7,6 +7,7 @@
 #include <span>
 
 #include "harness/errors.hpp"
+#include "tilefuzz/case.hpp"
 
 namespace tilefuzz::harness {
 namespace {
@@ -26,14 +27,7 @@ void read_expectation(const detail::TargetInfo& info, search::Target& target) {
   if (info.expected[0] == nullptr) return;
   target.expected_kind = info.expected[0];
   if (info.expected[1] != nullptr) target.expected_space = info.expected[1];
-  if (!kind_named(target.expected_kind)) {
-    throw HarnessError(fmt::format("target {} expects \"{}\", which is not a kind of finding",
-                                   target.name, target.expected_kind));
-  }
-  if (!target.expected_space.empty() && !ptx::space_named(target.expected_space)) {
-    throw HarnessError(fmt::format("target {} expects a finding in \"{}\", which is not a space",
-                                   target.name, target.expected_space));
-  }
+  check_expectation(target);
 }
 
 search::Target target_of(const detail::TargetInfo& info) {
@@ -59,6 +53,17 @@ search::Target target_of(const detail::TargetInfo& info) {
 }
 
 }  // namespace
+
+void check_expectation(const search::Target& target) {
+  if (!target.expected_kind.empty() && !kind_named(target.expected_kind)) {
+    throw HarnessError(fmt::format("target {} expects \"{}\", which is not a kind of finding",
+                                   target.name, target.expected_kind));
+  }
+  if (!target.expected_space.empty() && !ptx::space_named(target.expected_space)) {
+    throw HarnessError(fmt::format("target {} expects a finding in \"{}\", which is not a space",
+                                   target.name, target.expected_space));
+  }
+}
 
 const detail::ModuleInfo* load_module(const std::string& file) {
   // Local, or equal template names would bind to another build's code.
@@ -91,7 +96,10 @@ std::map<search::Point, Body> bodies_of(const detail::ModuleInfo& module,
   for (const detail::TargetInfo* info = module.targets; info != nullptr; info = info->next) {
     if (info->name != target) continue;
     for (const detail::PointInfo& point : std::span(info->points, info->point_count)) {
-      bodies[point.point] = point.run;
+      bodies[point.point] = [run = point.run](detail::CaseHost& host) {
+        Case handle(host);
+        run(handle);
+      };
     }
   }
   return bodies;

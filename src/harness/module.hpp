@@ -1,6 +1,7 @@
 // A compiled harness, loaded into this process.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -10,7 +11,10 @@
 
 namespace tilefuzz::harness {
 
-using Body = void (*)(Case&);
+using Body = std::function<void(detail::CaseHost&)>;
+
+// Throws HarnessError if the target expects a kind or a space that does not exist.
+void check_expectation(const search::Target& target);
 
 // Null if the file registers no target. It is never unloaded, since CUDA keeps pointers into it.
 // Throws std::runtime_error if it cannot be loaded.

@@ -18,7 +18,8 @@ auto members(OpenDevice& m) { return std::tie(m.library); }
 auto members(Describe& m) { return std::tie(m.module); }
 auto members(SelectTarget& m) { return std::tie(m.target, m.constraints, m.seed); }
 auto members(LoadModule& m) { return std::tie(m.module); }
-auto members(RunCase& m) { return std::tie(m.genome); }
+auto members(RunCase& m) { return std::tie(m.genome, m.results); }
+auto members(ResultFiles& m) { return std::tie(m.save_to, m.compare_with, m.other_build, m.buffers_to); }
 auto members(Fuzz& m) {
   return std::tie(m.max_cases, m.max_seconds, m.points, m.queue, m.known_identities);
 }
@@ -26,12 +27,13 @@ auto members(Refusal& m) { return std::tie(m.reason); }
 auto members(DeviceOpened& m) { return std::tie(m.arch, m.model); }
 auto members(Description& m) { return std::tie(m.targets); }
 auto members(CaseRan& m) { return std::tie(m.outcome, m.device_lost); }
-auto members(KeptCase& m) { return std::tie(m.config, m.data_seed); }
+auto members(KeptCase& m) { return std::tie(m.config, m.data_seed, m.features); }
 auto members(FailingCase& m) { return std::tie(m.genome, m.outcome); }
 auto members(Slice& m) {
-  return std::tie(m.seconds, m.fallback_sites, m.kept, m.new_axes, m.rejections,
-                  m.unchecked, m.failing, m.device_lost);
+  return std::tie(m.seconds, m.fallback_sites, m.kept, m.queue_features, m.new_axes, m.rejections,
+                  m.unchecked, m.failed_points, m.failing, m.device_lost, m.sampled);
 }
+auto members(SampledCase& m) { return std::tie(m.config, m.verdict); }
 auto members(Setting& m) { return std::tie(m.axis, m.value); }
 auto members(Domain& m) { return std::tie(m.choices, m.lowest, m.highest, m.step, m.tile); }
 auto members(Draw& m) { return std::tie(m.axis, m.value, m.domain); }

@@ -5,10 +5,13 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "harness/result_files.hpp"
+#include "search/case_sample.hpp"
 #include "search/genome.hpp"
 #include "search/outcome.hpp"
 #include "search/target.hpp"
@@ -18,6 +21,7 @@ namespace tilefuzz::harness {
 // The descriptors that a worker starts with.
 constexpr int kChannelDescriptor = 3;
 constexpr int kStatusDescriptor = 4;
+constexpr int kFirstErrorDescriptor = 5;
 
 struct OpenDevice {  // DeviceOpened
   std::string library;
@@ -39,6 +43,7 @@ struct LoadModule {  // Done
 
 struct RunCase {  // a search::Draw for each axis as it is drawn, then CaseRan
   search::Genome genome;
+  ResultFiles results;
 };
 
 // Runs the `queue`, then mutations, until a limit is reached, or a case has a new finding or is
@@ -74,6 +79,7 @@ struct CaseRan {
 struct KeptCase {
   search::Config config;
   std::uint32_t data_seed = 0;
+  std::vector<std::uint64_t> features;  // that were new to the worker
 };
 
 struct FailingCase {
@@ -81,16 +87,22 @@ struct FailingCase {
   search::Outcome outcome;
 };
 
+// The points at which each finding occurred, by its identity.
+using FailedPoints = std::map<std::string, std::set<search::Point>>;
+
 // The numbers of cases are in the status page, where they outlive the worker.
 struct Slice {
   double seconds = 0;  // spent on cases, not on compiling
   std::uint64_t fallback_sites = 0;
-  std::vector<KeptCase> kept;  // cases that passed and showed new features
+  std::vector<KeptCase> kept;                 // cases that passed and showed new features
+  std::vector<std::uint64_t> queue_features;  // the new ones of queued cases that passed
   std::vector<std::string> new_axes;
   std::map<std::string, std::uint64_t> rejections;  // by reason
   std::vector<Unchecked> unchecked;
+  FailedPoints failed_points;
   std::optional<FailingCase> failing;
   bool device_lost = false;
+  std::vector<search::SampledCase> sampled;  // cases that entered the worker's CaseSample
 };
 
 using Message = std::variant<Done, OpenDevice, Describe, SelectTarget, LoadModule, RunCase, Fuzz,

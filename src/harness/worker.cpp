@@ -6,8 +6,12 @@
 #include <bit>
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
 #include <stdexcept>
 #include <utility>
+
+#include "harness/buffer_record.hpp"
+#include "shadow/first_error.hpp"
 
 namespace tilefuzz::harness {
 namespace {
@@ -17,6 +21,20 @@ constexpr std::size_t kMaxRejectionReasons = 64;
 
 bool shows_something_new(const CaseResult& result) {
   return result.outcome.passed() && !result.new_features.empty();
+}
+
+std::vector<std::uint64_t> features_of(const CaseResult& result) {
+  std::vector<std::uint64_t> features;
+  for (const shadow::SiteFeatures& site : result.new_features) {
+    for (std::uint32_t bits = site.bits; bits != 0; bits &= bits - 1) {
+      features.push_back(search::derive_seed(site.site, std::countr_zero(bits)));
+    }
+  }
+  return features;
+}
+
+KeptCase kept_case_of(const search::Genome& genome, const CaseResult& result) {
+  return {search::config_of(result.outcome.draws), genome.data_seed, features_of(result)};
 }
 
 bool has_new_finding(const search::Outcome& outcome, const Fuzz& request) {
@@ -53,12 +71,12 @@ Message Worker::answer(const OpenDevice& request) {
   void* entry = library != nullptr ? dlsym(library, shadow::kOpenDeviceSymbol) : nullptr;
   if (entry == nullptr) throw std::runtime_error(dlerror());
   device_ = reinterpret_cast<shadow::OpenDevice*>(entry)();
+  unsetenv(shadow::kFirstErrorVariable);  // a process that the harness starts lacks that file
   return DeviceOpened{device_->arch(), device_->model()};
 }
 
 Message Worker::answer(const Describe& request) {
-  const detail::ModuleInfo* module = load_module(request.module);
-  return module != nullptr ? Description{targets_of(*module)} : Description{};
+  return Description{loader_.targets_in(request.module)};
 }
 
 Message Worker::answer(const SelectTarget& request) {
@@ -69,15 +87,13 @@ Message Worker::answer(const SelectTarget& request) {
 }
 
 Message Worker::answer(const LoadModule& request) {
-  if (const detail::ModuleInfo* module = load_module(request.module)) {
-    bodies_.merge(bodies_of(*module, target_.name));
-  }
+  bodies_.merge(loader_.bodies_in(request.module, target_.name, *device_));
   return Done{};
 }
 
 Message Worker::answer(const RunCase& request) {
-  CaseResult result =
-      run(request.genome, [this](const search::Draw& draw) { channel_.send(draw); });
+  CaseResult result = run(
+      request.genome, [this](const search::Draw& draw) { channel_.send(draw); }, request.results);
   if (engine_ && shows_something_new(result)) set_aside_.emplace_back(request.genome, result);
   result.outcome.draws.clear();
   return CaseRan{std::move(result.outcome), result.device_lost};
@@ -92,7 +108,7 @@ Message Worker::answer(const Fuzz& request) {
   Slice slice;
   for (const auto& [genome, result] : std::exchange(set_aside_, {})) {
     give_feedback(engine_->next(space_, genome), result, slice);
-    slice.kept.push_back({search::config_of(result.outcome.draws), genome.data_seed});
+    slice.kept.push_back(kept_case_of(genome, result));
   }
   for (std::uint64_t done = 0; done < request.max_cases && slice.seconds < request.max_seconds &&
                                !slice.failing && !slice.device_lost && slice.kept.empty();
@@ -105,9 +121,14 @@ Message Worker::answer(const Fuzz& request) {
 
     give_feedback(genome, result, slice);
     if (!is_queued && shows_something_new(result)) {
-      slice.kept.push_back({search::config_of(result.outcome.draws), genome.data_seed});
+      slice.kept.push_back(kept_case_of(genome, result));
+    } else if (shows_something_new(result)) {
+      std::ranges::copy(features_of(result), std::back_inserter(slice.queue_features));
     }
     count(result.outcome, slice);
+    for (const Finding& finding : result.outcome.findings) {
+      slice.failed_points[identity_of(finding)].insert(genome.point);
+    }
     if (has_new_finding(result.outcome, request)) {
       slice.failing = {genome, std::move(result.outcome)};
     }
@@ -120,12 +141,14 @@ Message Worker::answer(const Fuzz& request) {
 }
 
 CaseResult Worker::run(const search::Genome& genome,
-                       std::function<void(const search::Draw&)> on_draw) {
+                       std::function<void(const search::Draw&)> on_draw,
+                       const ResultFiles& results) {
   status_->genome_size = search::encode(genome, status_->genome);
   status_->is_first_of_point = !launched_points_.contains(genome.point);
   ++status_->heartbeat;
-  CaseResult result = run_case(
-      {*device_, target_, constraints_, genome, bodies_.at(genome.point), std::move(on_draw)});
+  CaseResult result = run_case({*device_, target_, constraints_, genome, bodies_.at(genome.point),
+                                std::move(on_draw), buffer_recorder(results.buffers_to)},
+                               results);
   if (result.outcome.launches > 0) launched_points_.insert(genome.point);
   return result;
 }
@@ -140,11 +163,7 @@ void Worker::give_feedback(const search::Genome& genome, const CaseResult& resul
   // Mutations of a failing case would mostly fail the same way.
   if (!result.outcome.passed()) return;
   engine_->note_feature(search::derive_seed(genome.point, 0));
-  for (const shadow::SiteFeatures& site : result.new_features) {
-    for (std::uint32_t bits = site.bits; bits != 0; bits &= bits - 1) {
-      engine_->note_feature(search::derive_seed(site.site, std::countr_zero(bits)));
-    }
-  }
+  for (const std::uint64_t feature : features_of(result)) engine_->note_feature(feature);
 }
 
 void Worker::count(const search::Outcome& outcome, Slice& slice) {
@@ -159,6 +178,8 @@ void Worker::count(const search::Outcome& outcome, Slice& slice) {
     }
   }
   for (const Unchecked& item : outcome.unchecked) merge_into(slice.unchecked, item);
+  search::SampledCase sampled = search::sampled_case_of(outcome);
+  if (sample_.add(sampled)) slice.sampled.push_back(std::move(sampled));
 }
 
 }  // namespace tilefuzz::harness

@@ -16,23 +16,40 @@
 
 namespace tilefuzz::harness {
 
+// How a worker reads one kind of harness file.
+class Loader {
+ public:
+  virtual ~Loader() = default;
+  virtual std::vector<search::Target> targets_in(const std::string& file) = 0;
+  virtual std::map<search::Point, Body> bodies_in(const std::string& file,
+                                                  const std::string& target,
+                                                  shadow::Device& device) = 0;
+};
+
+// Serves the command that started this process, and then ends the process.
+[[noreturn]] void become_worker(Loader& loader);
+
 class Worker {
  public:
+  explicit Worker(Loader& loader) : loader_(loader) {}
+
   // Returns when the command closes the channel.
   void serve();
 
  private:
   Message answer(const OpenDevice& request);
-  static Message answer(const Describe& request);
+  Message answer(const Describe& request);
   Message answer(const SelectTarget& request);
   Message answer(const LoadModule& request);
   Message answer(const RunCase& request);
   Message answer(const Fuzz& request);
 
-  CaseResult run(const search::Genome& genome, std::function<void(const search::Draw&)> on_draw);
+  CaseResult run(const search::Genome& genome, std::function<void(const search::Draw&)> on_draw,
+                 const ResultFiles& results = {});
   void give_feedback(const search::Genome& genome, const CaseResult& result, Slice& slice);
   void count(const search::Outcome& outcome, Slice& slice);
 
+  Loader& loader_;
   Channel channel_{kChannelDescriptor};
   StatusPage status_{kStatusDescriptor};
   shadow::Device* device_ = nullptr;
@@ -43,6 +60,7 @@ class Worker {
   std::set<search::Point> launched_points_;
   std::optional<search::Engine> engine_;
   search::MutationSpace space_;
+  search::CaseSample sample_;
   // A device reports a feature once, so the engine must also hear of those met while shrinking.
   std::vector<std::pair<search::Genome, CaseResult>> set_aside_;
 };

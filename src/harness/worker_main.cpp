@@ -1,27 +1,26 @@
-#include <fcntl.h>
-#include <sys/resource.h>
-
-#include <csignal>
-#include <cstdio>
-#include <cstdlib>
-
+// The worker for compiled harnesses.
 #include "harness/worker.hpp"
 
-int main() {
-  using namespace tilefuzz::harness;  // NOLINT(google-build-using-namespace)
-  for (const int descriptor : {kChannelDescriptor, kStatusDescriptor}) {
-    // A process that the harness starts must not keep the channel open after this one dies.
-    if (fcntl(descriptor, F_SETFD, FD_CLOEXEC) != 0) {
-      std::fputs("tilefuzz-worker is started by tilefuzz, not by hand\n", stderr);
-      return 2;
-    }
-  }
-  std::signal(SIGINT, SIG_IGN);  // the command decides when to stop
-  const rlimit no_core_dumps{0, 0};
-  setrlimit(RLIMIT_CORE, &no_core_dumps);
-  std::setvbuf(stdout, nullptr, _IOLBF, 0);  // the last line before a crash is the useful one
+namespace tilefuzz::harness {
+namespace {
 
-  Worker worker;
-  worker.serve();
-  std::_Exit(0);
+class ModuleLoader final : public Loader {
+  std::vector<search::Target> targets_in(const std::string& file) override {
+    const detail::ModuleInfo* module = load_module(file);
+    return module != nullptr ? targets_of(*module) : std::vector<search::Target>{};
+  }
+
+  std::map<search::Point, Body> bodies_in(const std::string& file, const std::string& target,
+                                          shadow::Device& /*device*/) override {
+    const detail::ModuleInfo* module = load_module(file);
+    return module != nullptr ? bodies_of(*module, target) : std::map<search::Point, Body>{};
+  }
+};
+
+}  // namespace
+}  // namespace tilefuzz::harness
+
+int main() {
+  tilefuzz::harness::ModuleLoader loader;
+  tilefuzz::harness::become_worker(loader);
 }

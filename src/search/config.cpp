@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <memory>
+#include <optional>
 #include <utility>
 
 namespace tilefuzz::search {
@@ -56,6 +57,20 @@ Config with_value(Config config, const std::string& axis, Value value) {
     setting->value = std::move(value);
   }
   return config;
+}
+
+bool is_smaller(const Config& left, const Config& right) {
+  const auto magnitude = [](const Value* value) -> std::optional<std::uint64_t> {
+    const auto* number = std::get_if<std::int64_t>(value);
+    if (number == nullptr) return std::nullopt;
+    return *number < 0 ? 0 - static_cast<std::uint64_t>(*number) : *number;
+  };
+  for (const Setting& setting : left) {
+    const auto ours = magnitude(&setting.value);
+    const auto theirs = magnitude(find_value(right, setting.axis));
+    if (ours && theirs && ours != theirs) return ours < theirs;
+  }
+  return std::pair(left.size(), text_of(left)) < std::pair(right.size(), text_of(right));
 }
 
 std::string text_of(const Config& config) {

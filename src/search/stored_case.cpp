@@ -8,62 +8,12 @@
 #include <stdexcept>
 
 #include "finding/files.hpp"
+#include "search/stored_json.hpp"
 
 namespace tilefuzz::search {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr int kMaxNesting = 32;
-
-// The library's message without its "[json.exception...]" prefix.
-std::string_view cause_of(const Json::exception& error) {
-  const std::string_view message = error.what();
-  return message.substr(message.find("] ") + 2);
-}
-
-// Reads an optional field, and names it if it is damaged.
-template <class T>
-T field(const Json& json, const char* key) {
-  if (!json.contains(key) || json[key].is_null()) return {};
-  try {
-    return json[key].get<T>();
-  } catch (const Json::exception& error) {
-    throw std::runtime_error(fmt::format("\"{}\" is damaged: {}", key, cause_of(error)));
-  }
-}
-
-Value value_from(const std::string& axis, const Json& json) {
-  if (json.is_boolean()) return json.get<bool>() ? 1 : 0;
-  if (json.is_string()) return parse_value(json.get<std::string>());
-  if (json.is_number_float()) return parse_value(fmt::format("{}", json.get<double>()));
-  if (json.is_number()) return parse_value(json.dump());
-  throw std::runtime_error(
-      fmt::format("the value of axis \"{}\" must be a number or a string", axis));
-}
-
-Config config_from(const Json& json) {
-  if (!json.is_object()) throw std::runtime_error("\"config\" must map axes to their values");
-  Config config;
-  for (const auto& [axis, value] : json.items()) config.push_back({axis, value_from(axis, value)});
-  return config;
-}
-
-Diagnosis diagnosis_from(const Json& stored) {
-  const Json& json = stored["finding"];
-  using Names = std::vector<std::string>;
-  Diagnosis diagnosis{field<Finding>(stored, "finding"),
-                      field<Names>(json, "source_lines"),
-                      field<std::string>(json, "device"),
-                      field<bool>(json, "expected"),
-                      field<bool>(json, "minimal"),
-                      {field<Names>(json, "matters"), field<Names>(json, "irrelevant")}};
-  for (const Json& passing : field<Json>(json, "passes")) {
-    diagnosis.explanation.passes.push_back(config_from(passing));
-  }
-  diagnosis.explanation.passing_builds = field<Names>(json, "passing_builds");
-  return diagnosis;
-}
 
 void check_version(const Json& json) {
   if (!json.is_object() || !json.contains("version")) {
@@ -75,7 +25,7 @@ void check_version(const Json& json) {
                                          version, kStoredCaseVersion));
   }
   if (json.contains("findings") && !json.contains("target")) {
-    throw std::runtime_error("it is a report; give one of the files that it names as crash_file");
+    throw IsReportError("it is a report; give one of the files that it names as crash_file");
   }
 }
 
@@ -92,25 +42,8 @@ StoredCase stored_case_from(const Json& json) {
                     field<std::vector<std::string>>(json, "flags"),
                     config_from(json["config"]),
                     field<std::uint32_t>(json, "data_seed")};
-  if (json.contains("finding")) stored.diagnosis = diagnosis_from(json);
+  if (json.contains("finding")) stored.diagnosis = diagnosis_from(json["finding"]);
   return stored;
-}
-
-Json parse_json(const std::string& text) {
-  const auto limit_nesting = [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
-    if (depth > kMaxNesting) {
-      throw std::runtime_error(fmt::format("it is nested more than {} deep", kMaxNesting));
-    }
-    return true;
-  };
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    throw std::runtime_error("it is UTF-16; save it as UTF-8");
-  }
-  try {
-    return Json::parse(text, limit_nesting, /*allow_exceptions=*/true, /*ignore_comments=*/true);
-  } catch (const Json::exception& error) {
-    throw std::runtime_error(fmt::format("it is not valid JSON: {}", cause_of(error)));
-  }
 }
 
 }  // namespace
@@ -123,6 +56,8 @@ StoredCase read_stored_case(const fs::path& file) {
   const std::string text = read_file(file);
   try {
     return stored_case_from(parse_json(text));
+  } catch (const IsReportError& error) {
+    throw IsReportError(fmt::format("{}: {}", file.string(), error.what()));
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("{}: {}", file.string(), error.what()));
   }
@@ -142,6 +77,14 @@ void write_stored_case(const fs::path& file, const StoredCase& stored) {
   json["data_seed"] = stored.data_seed;
   if (stored.diagnosis) json["finding"] = json_of(*stored.diagnosis);
   write_file(file, to_text(json, 2) + '\n');
+}
+
+StoredCase portable(StoredCase stored) {
+  stored.harness = fs::path(stored.harness).filename();
+  std::erase_if(stored.flags, [](const std::string& flag) {
+    return flag.starts_with("-I") || flag.starts_with("-L");
+  });
+  return stored;
 }
 
 std::string file_name_for(const StoredCase& stored) {
@@ -183,6 +126,7 @@ Json json_of(const Diagnosis& diagnosis) {
   Json& passes = json["passes"] = Json::array();
   for (const Config& passing : diagnosis.explanation.passes) passes.push_back(json_of(passing));
   json["passing_builds"] = diagnosis.explanation.passing_builds;
+  if (!diagnosis.differs_from.empty()) json["differs_from"] = diagnosis.differs_from;
   return json;
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,7 @@ struct Diagnosis {
   bool expected = false;
   bool is_minimal = false;
   Explanation explanation;
+  std::string differs_from;  // the build whose results the case was compared with, if any
 };
 
 struct StoredCase {
@@ -40,9 +42,16 @@ struct StoredCase {
   std::optional<Diagnosis> diagnosis;
 };
 
+struct IsReportError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 // Throws std::runtime_error that names the file and what is wrong with it.
 StoredCase read_stored_case(const std::filesystem::path& file);
 void write_stored_case(const std::filesystem::path& file, const StoredCase& stored);
+
+// Without the folders of this machine, for a corpus that is kept in a repository.
+StoredCase portable(StoredCase stored);
 
 // The same fault, or the same corpus entry, always gets the same name.
 std::string file_name_for(const StoredCase& stored);

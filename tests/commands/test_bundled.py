@@ -9,6 +9,7 @@ from harness_files import bug_line
 
 CORRECT = sorted(path.stem for path in (ROOT / "fuzz").glob("*.cu"))
 PLANTED = sorted(path.stem for path in (ROOT / "fuzz/planted").glob("*.cu"))
+CUTLASS = sorted(path.stem for path in (ROOT / "fuzz/cutlass").glob("*.cu"))
 
 # What each planted bug is, and values that its smallest case must have.
 FAULTS = {
@@ -16,12 +17,19 @@ FAULTS = {
     "gemv_accumulator": ("misaligned", "G", {}),
     "ldmatrix_fp8_tile": ("out-of-bounds", "O3", {"BK": 16}),
     "ldmatrix_operand_b": ("out-of-bounds", "O3", {"BM": 32, "BN": 16, "BK": 16, "WARPS": 4}),
+    "odd_warp_count": ("uninitialized-read", "O3", {"WARPS": 3, "rows": 1, "cols": 1}),
     "offset_vector_load": ("misaligned", "O3", {}),
     "offset_wrap": ("out-of-bounds", "O3", {}),
     "ragged_tail": ("out-of-bounds", "O3", {}),
+    "short_last_copy": ("deadlock", "O3", {"TILE": 256, "n": 260}),
+    "stage_refill": ("race", "O3", {"STAGES": 2, "warps": 1, "tiles": 3}),
     "tensor_map_by_value": ("bad-tensor-map", "O3", {}),
     "tile_overlap": ("out-of-bounds", "O3", {}),
+    "unfenced_ticket": ("race", "O3", {"CHUNK": 128, "n": 129}),
 }
+HISTORY_KINDS = ("race", "uninitialized-read", "barrier-misuse", "deadlock")
+SEEN_BY_GPU = [target for target in PLANTED if FAULTS[target][0] not in HISTORY_KINDS]
+SEEN_BY = {"cpu": PLANTED, "gpu": SEEN_BY_GPU}
 
 
 def errors_of(result):
@@ -61,6 +69,9 @@ def test_a_planted_bug_is_found_unaided_shrunk_and_replayed(tilefuzz, device, ta
     assert not (ROOT / "corpus" / target).exists()
     result = tilefuzz.json("fuzz", target, "--device", device, "--seed", 1, "--runs", 1000)
     assert result.returncode == 0
+    if target not in SEEN_BY[device]:
+        assert (result.findings, result.report["cases"]) == ([], 1000)
+        return
     (finding,) = errors_of(result)
     check_planted_finding(finding)
     assert_no_axis_can_be_lowered(tilefuzz, finding, "cpu")
@@ -79,15 +90,17 @@ def test_a_correct_target_is_clean(tilefuzz, device, target):
 def test_every_seed_runs(tilefuzz, device):
     result = tilefuzz.json("replay", ROOT / "corpus", "--device", device)
     assert {answer["verdict"] for answer in result.report["replays"]} == {"passed"}
-    assert sorted(path.name for path in (ROOT / "corpus").iterdir()) == CORRECT
+    assert {path.name for path in (ROOT / "corpus").iterdir()} - set(CUTLASS) == set(CORRECT)
 
 
 @pytest.mark.heavy
 def test_the_default_run_finds_every_planted_bug_and_nothing_else(tilefuzz, device):
     result = tilefuzz.json("fuzz", "--device", device, "--seed", 1)
     assert (result.returncode, result.report["unchecked"]) == (0, [])
-    assert sorted(finding["target"] for finding in errors_of(result)) == PLANTED
-    assert {finding["target"] for finding in result.findings} == set(PLANTED)
+    assert sorted(finding["target"] for finding in errors_of(result)) == SEEN_BY[device]
+    assert {finding["target"] for finding in result.findings} == set(SEEN_BY[device])
+    skipped = [target["target"] for target in result.report["targets"] if "skipped" in target]
+    assert skipped == CUTLASS
     for finding in errors_of(result):
         check_planted_finding(finding)
 
@@ -96,9 +109,9 @@ def test_each_device_replays_the_others_crash_files(tilefuzz, device):
     """With device=cpu this replays the files that an H100 wrote, kept in from_gpu."""
     folder = Path(__file__).parent / "from_gpu"
     if device == "gpu":
-        tilefuzz("fuzz", *PLANTED, "--device", "cpu", "--seed", 1, "--runs", 1000)
+        tilefuzz("fuzz", *SEEN_BY_GPU, "--device", "cpu", "--seed", 1, "--runs", 1000)
         folder = tilefuzz.folder / "tilefuzz-out"
     files = sorted(path for path in folder.glob("*/*.json") if "underaligned" not in path.name)
-    assert sorted(path.parent.name for path in files) == PLANTED
+    assert sorted(path.parent.name for path in files) == SEEN_BY_GPU
     result = tilefuzz.json("replay", *files, "--device", device)
     assert [answer["verdict"] for answer in result.report["replays"]] == ["reproduced"] * len(files)

@@ -51,9 +51,11 @@ def test_a_renamed_axis_is_stale_not_fixed(tilefuzz, crash):
     assert replay(tilefuzz, crash, "-DFIXED") == (3, ["stale"])
 
 
-def test_a_kind_that_the_device_cannot_see_is_stale_not_fixed(tilefuzz, crash):
+def test_a_kind_that_the_device_cannot_see_is_stale_not_fixed(tilefuzz, crash, device):
     edit(crash, finding=json.loads(crash.read_text())["finding"] | {"kind": "race"})
-    assert replay(tilefuzz, crash, "-DFIXED") == (3, ["stale"])
+    result = tilefuzz.json("replay", crash, "-DFIXED", "--device", device)
+    answer = (result.returncode, result.report["replays"][0]["verdict"])
+    assert answer == {"gpu": (3, "stale"), "cpu": (0, "fixed")}[device]
 
 
 def test_stored_flags_are_asked_for_and_never_used(tilefuzz, crash):

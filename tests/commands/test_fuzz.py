@@ -85,6 +85,17 @@ def test_a_worker_that_crashes_or_exits_is_a_finding_and_is_replaced(tilefuzz, d
     assert [path.name for path in tilefuzz.folder.glob("crash-*")] == []
 
 
+@pytest.mark.parametrize(("ending", "text"), [(0, "SIGABRT"), (1, "status 3"), (2, "SIGSEGV")])
+def test_a_finding_outlives_the_harness_that_dies_after_it(tilefuzz, device, ending, text):
+    target = trouble("overruns_and_dies")
+    result = fuzz(
+        tilefuzz, target, "--set", f"ending={ending}", "--set", "n=51", device=device, runs=1
+    )
+    (finding,) = result.findings
+    assert (finding["kind"], finding["config"]["n"]) == ("out-of-bounds", 51)
+    assert text in finding["consequences"][0]
+
+
 def test_a_worker_that_hangs_is_a_timeout(tilefuzz):
     result = fuzz(tilefuzz, trouble("hangs"), "--case-timeout", 1, "--set", "n=98..100", runs=6)
     (finding,) = result.findings

@@ -17,7 +17,7 @@ def assert_refused(result, *texts):
     [
         (["fuzz", "no_such_target"], 'unknown target "no_such_target"'),
         (["fuzz", "absent.cu"], "absent.cu: there is no such harness file"),
-        (["fuzz", __file__], "is not a harness"),
+        (["fuzz", VECTORS.with_name("gather.cuh")], "is not a harness"),
         (["fuzz", trouble("absent")], 'has no target "absent"'),
         (["fuzz", "--no-such-flag"], "--no-such-flag"),
         (["fuzz", "--device", "tpu"], "tpu"),

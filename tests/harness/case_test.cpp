@@ -21,7 +21,11 @@ class CaseTest : public testing::Test {
   search::Outcome run(const std::function<void(Case&)>& body, const search::Config& config = {},
                       std::uint32_t data_seed = 0) {
     const auto genome = search::Genome::of_config(target_, 0, config, data_seed);
-    return run_case({device_, target_, constraints_, genome, body}).outcome;
+    const auto with_case = [&](detail::CaseHost& host) {
+      Case handle(host);
+      body(handle);
+    };
+    return run_case({device_, target_, constraints_, genome, with_case}).outcome;
   }
 
   // The message of the case's one finding; empty if it has none.

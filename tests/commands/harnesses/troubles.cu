@@ -37,6 +37,17 @@ TILEFUZZ_TARGET(crashes)(tf::Case& c) {
   if (n % 10 == 9) std::exit(0);
 }
 
+TILEFUZZ_TARGET(overruns_and_dies)(tf::Case& c) {
+  const int ending = c.size("ending", 0, 2);
+  const int n = c.size("n", 1, 100);
+  number<<<1, 32>>>(c.output<int>("out", std::min(n, 50)).data(), n);
+  cudaDeviceSynchronize();
+  if (n <= 50) return;
+  if (ending == 0) std::abort();
+  if (ending == 1) std::exit(3);
+  std::raise(SIGSEGV);
+}
+
 TILEFUZZ_TARGET(hangs)(tf::Case& c) {
   if (run_correctly(c) == 100) pause();
 }

@@ -1,0 +1,20 @@
+// What the words of a compiler that failed say about the source.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "build/compiler.hpp"
+
+namespace tilefuzz::build {
+
+// Never Built.
+Outcome::Status status_from(std::string_view diagnostics);
+
+// What to do about CUDA that nvcc takes and clang does not; empty if the words show none.
+std::string advice_on_clang(std::string_view diagnostics);
+
+// The first error on one line, without its place: "static assertion failed with ...".
+std::string first_error_in(std::string_view diagnostics);
+
+}  // namespace tilefuzz::build

@@ -1,0 +1,198 @@
+// Answers a harness from the recording of one case, in place of the fuzzer.
+#pragma once
+
+#include <deque>
+#include <list>
+#include <set>
+#include <string>
+#include <tilefuzz/detail/tolerance.hpp>
+#include <tilefuzz/tilefuzz.cuh>
+
+#include "memory.cuh"
+
+namespace exported {
+
+struct RecordedAxis {
+  const char* name;
+  std::int64_t number;
+  const char* text;
+};
+
+struct Recording {
+  std::vector<RecordedAxis> axes;
+  std::vector<RecordedBuffer> buffers;
+  bool poisons_outputs = true;
+};
+
+[[noreturn]] inline void end_with(int status, const std::string& message) {
+  std::fprintf(stderr, "%s\n", message.c_str());
+  std::exit(status);
+}
+
+template <class Recorded>
+const Recorded& named(const std::vector<Recorded>& recorded, const std::string& name) {
+  for (const Recorded& one : recorded) {
+    if (one.name == name) return one;
+  }
+  end_with(3, "the recorded case ended before it came to " + name);
+}
+
+inline double number_at(const api::ElementType& type, const void* elements, std::int64_t position) {
+  double number = 0;
+  type.to_doubles(static_cast<const char*>(elements) + position * type.size_bytes, 1, &number);
+  return number;
+}
+
+// Elements that hold their poison: the name of the buffer, and the row-major position.
+using Unwritten = std::set<std::pair<std::string, std::int64_t>>;
+
+class Player final : api::CaseHost {
+ public:
+  Player(const Recording& recording, int poison) : recording_(recording), poison_(poison) {}
+
+  Unwritten play(void (*body)(tilefuzz::Case&)) {
+    tilefuzz::Case handle(*this);
+    body(handle);
+    require_success(cudaGetLastError());
+    Unwritten unwritten;
+    for (const PlainBuffer& buffer : buffers_) {
+      const std::string name = buffer.recorded.name;
+      const Bytes elements = buffer.download();
+      if (buffer.was_written_between_rows()) end_with(1, name + " was written between its rows");
+      if (buffer.request.role == api::Role::Input && elements != buffer.initial) {
+        end_with(1, "input " + name + " was changed");
+      }
+      if (buffer.request.role != api::Role::Output || buffer.request.partial) continue;
+      for (std::int64_t i = 0; i < buffer.count; ++i) {
+        if (buffer.holds_poison(elements, i)) unwritten.emplace(name, i);
+      }
+    }
+    require_success(cudaDeviceSynchronize());
+    return unwritten;
+  }
+
+ private:
+  std::int64_t draw_range(const char* name, const api::RangeRequest& /*range*/) override {
+    return named(recording_.axes, name).number;
+  }
+
+  std::size_t draw_choice(const char* name, const api::Choice* choices,
+                          std::size_t count) override {
+    const RecordedAxis& axis = named(recording_.axes, name);
+    for (std::size_t i = 0; i < count; ++i) {
+      const char* text = choices[i].text;
+      if (text != nullptr ? std::strcmp(text, axis.text) == 0 : choices[i].number == axis.number)
+        return i;
+    }
+    end_with(3, std::string(name) + " cannot be " + axis.text);
+  }
+
+  api::BufferHandle add_buffer(const api::BufferRequest& request) override {
+    const PlainBuffer& buffer =
+        buffers_.emplace_back(request, named(recording_.buffers, request.name), poison_);
+    api::BufferHandle handle{
+        static_cast<int>(buffers_.size()) - 1, buffer.address, {}, buffer.initial.data()};
+    std::copy_n(buffer.recorded.strides, api::kMaxRank, handle.strides);
+    return handle;
+  }
+
+  const void* read_buffer(int buffer) override {
+    return downloads_.emplace_back(buffers_[buffer].download()).data();
+  }
+
+  void compare(const api::Comparison& comparison) override {
+    require_success(cudaGetLastError());
+    const PlainBuffer& buffer = buffers_[comparison.buffer];
+    const Bytes got = buffer.download();
+    for (std::int64_t i = 0; i < comparison.count; ++i) {
+      if (buffer.request.partial && buffer.holds_poison(got, i)) continue;
+      if (matches(*buffer.request.type, got, comparison, i)) continue;
+      std::fprintf(stderr, "line %d: element %lld of %s is wrong", comparison.written_at.line,
+                   static_cast<long long>(i), buffer.recorded.name);
+      if (comparison.type->to_doubles != nullptr) {
+        std::fprintf(stderr, ": it is %.9g, expected %.9g",
+                     number_at(*buffer.request.type, got.data(), i),
+                     number_at(*comparison.type, comparison.expected, i));
+      }
+      end_with(1, "");
+    }
+  }
+
+  static bool matches(const api::ElementType& type, const Bytes& got,
+                      const api::Comparison& comparison, std::int64_t position) {
+    const api::Tolerance tolerance = api::tolerance_of(comparison, type);
+    const bool is_real = type.type_class == api::ElementType::Real;
+    if (comparison.type == &type) {
+      const std::size_t start = position * type.size_bytes;
+      const auto* expected = static_cast<const char*>(comparison.expected) + start;
+      if (std::memcmp(&got[start], expected, type.size_bytes) == 0) return true;
+      // Doubles would lose the low bits of 64-bit integers.
+      if (type.to_doubles == nullptr || (!is_real && tolerance.absolute + tolerance.relative == 0))
+        return false;
+    }
+    double expected = number_at(*comparison.type, comparison.expected, position);
+    if (comparison.exact && is_real) {
+      Bytes rounded(type.size_bytes);
+      type.from_doubles(&expected, 1, rounded.data());
+      expected = number_at(type, rounded.data(), 0);
+    }
+    return tolerance.accepts(number_at(type, got.data(), position), expected);
+  }
+
+  void reject(const char* reason) override {
+    end_with(3, std::string("the harness rejects the case: ") + reason);
+  }
+
+  void fail(const char* message, api::SourceLine written_at) override {
+    end_with(1, "line " + std::to_string(written_at.line) + ": expected: " + message);
+  }
+
+  const Recording& recording_;
+  int poison_;
+  std::deque<PlainBuffer> buffers_;
+  std::list<Bytes> downloads_;
+};
+
+inline int run(const Recording& recording) {
+  const api::TargetInfo* target = api::this_module().targets;
+  while (target->point_count == 0) target = target->next;
+  const auto body = target->points[0].run;
+  const Unwritten suspects = Player(recording, recording.poisons_outputs ? 0xff : -1).play(body);
+  // A kernel may write the very value of the poison, so only another poison can tell.
+  for (const auto& element : suspects.empty() ? Unwritten() : Player(recording, 0x7f).play(body)) {
+    if (suspects.count(element) == 0) continue;
+    end_with(1, "element " + std::to_string(element.second) + " of " + element.first +
+                    " was never written");
+  }
+  std::puts("the case ran to its end");
+  return 0;
+}
+
+#ifdef TILEFUZZ_SM_COUNT
+// The number of SMs that the launcher saw is part of the case.
+__host__ __device__ inline cudaError_t attribute_in_case(int* value, cudaDeviceAttr attribute,
+                                                         int device) {
+#ifdef __CUDA_ARCH__
+  return cudaErrorNotSupported;
+#else
+  const cudaError_t error = cudaDeviceGetAttribute(value, attribute, device);
+  if (attribute == cudaDevAttrMultiProcessorCount) *value = std::min(*value, TILEFUZZ_SM_COUNT);
+  return error;
+#endif
+}
+
+inline cudaError_t properties_in_case(cudaDeviceProp* properties, int device) {
+  const cudaError_t error = cudaGetDeviceProperties(properties, device);
+  properties->multiProcessorCount = std::min(properties->multiProcessorCount, TILEFUZZ_SM_COUNT);
+  return error;
+}
+#endif
+
+}  // namespace exported
+
+#ifdef TILEFUZZ_SM_COUNT
+using exported::attribute_in_case;
+using exported::properties_in_case;
+#define cudaDeviceGetAttribute attribute_in_case
+#define cudaGetDeviceProperties properties_in_case
+#endif
