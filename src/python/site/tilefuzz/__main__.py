@@ -1,0 +1,5 @@
+"""`python -m tilefuzz` is the tilefuzz command."""
+
+from tilefuzz._command import main
+
+main()

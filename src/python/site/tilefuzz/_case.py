@@ -1,0 +1,206 @@
+"""One run of a target: it draws the run-time axes, makes the buffers and checks the results."""
+
+from __future__ import annotations
+
+import builtins
+import os
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
+
+from tilefuzz import _engine
+from tilefuzz._frames import caller
+from tilefuzz._values import spellings_of
+
+if TYPE_CHECKING:
+    import torch
+    from typing_extensions import Unpack
+
+    from tilefuzz._torch.buffers import Buffers
+
+T = TypeVar("T")
+Shape = int | Sequence[int]
+
+
+class BufferOptions(TypedDict, total=False):
+    """The layout and the contents of a buffer. Of the last four, give at most one."""
+
+    align: int
+    """The address is a multiple of these bytes, and no more is promised. Draws NAME.offset."""
+    pitched: int
+    """Rows lie a multiple of these elements apart. Draws NAME.pitch."""
+    max_pitch: int
+    """The highest pitch; otherwise it is a little more than a row."""
+    strides: Sequence[int]
+    """One for each dimension, in elements."""
+    slack: int
+    """The kernel may read these bytes past the end of the buffer, and of each row."""
+    partial: bool
+    """The kernel may leave elements of this output unwritten."""
+    sparse: bool
+    """Only pages that hold elements get memory, so a wide pitch can reach offsets past 2**32."""
+    uniform: tuple[float, float]
+    """Random numbers in this range."""
+    indices: int
+    """Random indices into this many things, favouring the first and the last."""
+    values: Any
+    """These elements, in row-major order, from anything that torch.as_tensor takes."""
+    fill: float | Callable[[int], float]
+    """One value, or a function of the row-major position."""
+
+
+class Case:
+    """Every axis and buffer needs a name of its own. A range may depend on earlier draws."""
+
+    def __init__(self) -> None:
+        self._axes: set[str] = set()
+        self._made_buffers: Buffers | None = None
+        # By the id of the kernel, which the value keeps alive.
+        self._overrides: dict[int, tuple[object, dict[str, Any]]] = {}
+        self._chosen_configs: dict[int, str] = {}
+
+    @property
+    def arch(self) -> str:
+        """What kernels are compiled for: "sm_90a"."""
+        return os.environ["TILEFUZZ_ARCH"]
+
+    @property
+    def device(self) -> torch.device:
+        """Where buffers lie."""
+        return self._buffers.device
+
+    def integer(
+        self, name: str, lowest: int, highest: int, *, tile: int = 0, multiple_of: int = 1
+    ) -> int:
+        """A number in the range, ends included, which shrinks towards zero.
+
+        `tile` favours the values at and next to its multiples.
+        """
+        numbers = {"lowest": lowest, "highest": highest, "tile": tile, "multiple": multiple_of}
+        checked = {
+            key: _engine.int64(n, f'each number of axis "{name}"') for key, n in numbers.items()
+        }
+        self._axes.add(name)
+        return int(_engine.call("draw_range", name=str(name), **checked))
+
+    def size(
+        self, name: str, lowest: int, highest: int, *, tile: int = 0, multiple_of: int = 1
+    ) -> int:
+        """An `integer` that is an extent or a count, and so is never negative."""
+        return self.integer(name, max(lowest, 0), highest, tile=tile, multiple_of=multiple_of)
+
+    def choice(self, name: str, values: Iterable[T]) -> T:
+        """One of the values. Integers shrink towards zero, and others towards the first."""
+        choices = tuple(values)
+        try:
+            spellings = spellings_of(name, choices)
+        except ValueError as error:
+            _engine.refuse(str(error))
+        self._axes.add(name)
+        return choices[int(_engine.call("draw_choice", name=str(name), values=spellings))]
+
+    def flag(self, name: str) -> bool:
+        """Stored as 0 or 1."""
+        return bool(self.integer(name, 0, 1))
+
+    def list(
+        self,
+        name: str,
+        count: int,
+        lowest: int,
+        highest: int,
+        *,
+        tile: int = 0,
+        multiple_of: int = 1,
+    ) -> builtins.list[int]:
+        """`count` integers, as the axes NAME[0], NAME[1] and so on."""
+        return [
+            self.integer(f"{name}[{i}]", lowest, highest, tile=tile, multiple_of=multiple_of)
+            for i in range(count)
+        ]
+
+    def autotune(self, kernel: Any, **axes: Iterable[Any]) -> dict[str, Any]:
+        """Draws constexprs and launch options of a Triton kernel, and returns them.
+
+        Each launch of the kernel in this case gets them, in place of what its launch code or its
+        @triton.autotune gives. A grid that depends on them must be a function.
+        """
+        from tilefuzz._triton import autotune
+
+        autotune.check_axes(kernel, axes)
+        prefix = autotune.name_of(kernel) + "."
+        drawn = {
+            axis: self.choice(prefix + axis if axis in self._axes else axis, values)
+            for axis, values in axes.items()
+        }
+        self._overrides.setdefault(id(kernel), (kernel, {}))[1].update(drawn)
+        return drawn
+
+    def input(
+        self, name: str, shape: Shape, dtype: torch.dtype, **options: Unpack[BufferOptions]
+    ) -> torch.Tensor:
+        """Random elements, which the kernel may only read."""
+        return self._buffers.add("input", name, shape, dtype, options)
+
+    def output(
+        self, name: str, shape: Shape, dtype: torch.dtype, **options: Unpack[BufferOptions]
+    ) -> torch.Tensor:
+        """It starts poisoned, and the kernel must write every element."""
+        return self._buffers.add("output", name, shape, dtype, options)
+
+    def inout(
+        self, name: str, shape: Shape, dtype: torch.dtype, **options: Unpack[BufferOptions]
+    ) -> torch.Tensor:
+        """It starts like an input, and the kernel may change it."""
+        return self._buffers.add("inout", name, shape, dtype, options)
+
+    def scratch(
+        self, name: str, shape: Shape, dtype: torch.dtype, **options: Unpack[BufferOptions]
+    ) -> torch.Tensor:
+        """It starts poisoned unless contents are given, and only its bounds are checked."""
+        return self._buffers.add("scratch", name, shape, dtype, options)
+
+    def host(self, buffer: torch.Tensor) -> torch.Tensor:
+        """The elements that a buffer started with, whatever has run since, as a CPU tensor."""
+        return self._buffers.initial(buffer)
+
+    def assume(self, condition: object, precondition: str = "") -> None:
+        """Ends the case as rejected, not failed, unless the kernel's precondition holds."""
+        if not condition:
+            _engine.call("assume_failed", precondition=precondition or f"line {caller()['line']}")
+
+    def expect(self, condition: object, claim: str = "the condition holds") -> None:
+        """Ends the case with a wrong-result finding unless the condition holds."""
+        if not condition:
+            _engine.call("expect_failed", claim=str(claim), frame=caller())
+
+    def expect_close(
+        self,
+        got: torch.Tensor,
+        expected: Any,
+        *,
+        atol: float | None = None,
+        rtol: float | None = None,
+    ) -> None:
+        """Each element must be within atol + rtol * abs(expected).
+
+        With neither, the tolerance follows the precision of `got`, which may be any tensor.
+        """
+        given = {"atol": atol, "rtol": rtol}
+        tolerance = {key: float(value) for key, value in given.items() if value is not None}
+        self._buffers.compare(got, expected, tolerance)
+
+    def expect_equal(self, got: torch.Tensor, expected: Any) -> None:
+        """Each element must be equal, after rounding `expected` to the type of `got`."""
+        self._buffers.compare(got, expected, {"exact": True})
+
+    @property
+    def _buffers(self) -> Buffers:
+        if self._made_buffers is None:
+            from tilefuzz._torch.buffers import Buffers  # only now is PyTorch needed
+
+            self._made_buffers = Buffers()
+        return self._made_buffers
+
+
+# The case whose body this process is running.
+running: Case | None = None

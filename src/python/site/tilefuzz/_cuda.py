@@ -1,0 +1,70 @@
+"""The few calls to CUDA's driver, and to tilefuzz's device, that the adapters make themselves."""
+
+import contextlib
+import ctypes
+import functools
+import os
+from collections.abc import Iterator
+
+from tilefuzz._frames import callers
+
+_MULTIPROCESSOR_COUNT = 16
+_POINTER_MEMORY_TYPE = 2
+
+
+@functools.cache
+def _driver() -> ctypes.CDLL:
+    return ctypes.CDLL("libcuda.so.1")
+
+
+def _call(function: str, *arguments: object) -> None:
+    if status := getattr(_driver(), function)(*arguments):
+        raise RuntimeError(f"{function} failed with CUDA error {status}")
+
+
+def sm_count() -> int:
+    """Within a case, this draws the axis sm_count."""
+    count = ctypes.c_int()
+    _call("cuDeviceGetAttribute", ctypes.byref(count), _MULTIPROCESSOR_COUNT, 0)
+    return count.value
+
+
+def copy(to: int, source: int, size_bytes: int) -> None:
+    """After all work on any stream, and before any that follows."""
+    _call("cuCtxSynchronize")
+    _call("cuMemcpy", ctypes.c_uint64(to), ctypes.c_uint64(source), ctypes.c_size_t(size_bytes))
+    _call("cuCtxSynchronize")
+
+
+def knows_address(address: int) -> bool:
+    answer = ctypes.byref(ctypes.c_uint())
+    status = _driver().cuPointerGetAttribute(answer, _POINTER_MEMORY_TYPE, ctypes.c_uint64(address))
+    return bool(status == 0)
+
+
+@contextlib.contextmanager
+def registered(address: int, size_bytes: int) -> Iterator[None]:
+    """Makes host memory an object that kernels may use."""
+    _call("cuMemHostRegister_v2", ctypes.c_void_p(address), ctypes.c_size_t(size_bytes), 0)
+    try:
+        yield
+    finally:
+        _call("cuMemHostUnregister", ctypes.c_void_p(address))
+
+
+@functools.cache
+def _device_library() -> ctypes.CDLL:
+    is_gpu = os.environ["TILEFUZZ_DEVICE"] != "cpu"
+    return ctypes.CDLL(os.environ.get("CUDA_INJECTION64_PATH") if is_gpu else None)
+
+
+@contextlib.contextmanager
+def at_python_lines() -> Iterator[None]:
+    """Findings name the caller's Python lines for the CUDA calls that are made meanwhile."""
+    state = _device_library().tilefuzz_state_caller_v1
+    for frame in callers():
+        state(os.fsencode(frame["file"]), frame["line"], frame["function"].encode())
+    try:
+        yield
+    finally:
+        state(None, 0, None)

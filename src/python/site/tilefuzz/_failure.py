@@ -1,0 +1,46 @@
+"""What an exception that leaves a target's body means for its case."""
+
+import sys
+from dataclasses import dataclass
+
+from tilefuzz import _engine
+from tilefuzz._frames import Frame, raised_at
+
+_MOST_LETTERS = 400
+
+
+@dataclass
+class Rejection:
+    reason: str
+
+    def report(self) -> None:
+        _engine.call("reject", reason=self.reason)
+
+
+@dataclass
+class Failure:
+    message: str
+    stack: list[Frame]
+    kernel: str = ""
+    kind: str = "program-failure"
+
+    def report(self) -> None:
+        _engine.call("report_failure", **vars(self))
+
+
+def one_line(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _MOST_LETTERS else line[:_MOST_LETTERS] + "..."
+
+
+def summary_of(error: BaseException) -> str:
+    return one_line(f"{type(error).__name__}: {error}").removesuffix(":")
+
+
+def failure_of(error: BaseException) -> Failure | Rejection:
+    if "triton" in sys.modules:
+        from tilefuzz._triton.compile_errors import explain
+
+        if explained := explain(error):
+            return explained
+    return Failure(f"the harness raised {summary_of(error)}", raised_at(error))

@@ -1,0 +1,49 @@
+"""The user's own lines in a Python stack."""
+
+import functools
+import os
+import sys
+import traceback
+from collections.abc import Iterable
+from types import FrameType
+from typing import TypedDict
+
+_LIBRARIES = frozenset({"tilefuzz", "triton", "torch", "importlib", "runpy", "contextlib"})
+_MOST_FRAMES = 12
+
+
+class Frame(TypedDict):
+    file: str
+    line: int
+    function: str
+
+
+@functools.cache
+def _is_library(module: str, file: str) -> bool:
+    if module.startswith("torch._inductor.runtime.compile_tasks."):
+        return False  # what torch.compile made of the user's code
+    return module.partition(".")[0] in _LIBRARIES or file.startswith(
+        ("<frozen", os.path.dirname(__file__) + os.sep)
+    )
+
+
+def _users_among(stack: Iterable[tuple[FrameType, int]]) -> list[Frame]:
+    frames = [
+        Frame(file=frame.f_code.co_filename, line=line or 0, function=frame.f_code.co_name)
+        for frame, line in stack
+        if not _is_library(str(frame.f_globals.get("__name__")), frame.f_code.co_filename)
+    ]
+    return frames[:_MOST_FRAMES]
+
+
+def callers() -> list[Frame]:
+    """From the innermost outwards."""
+    return _users_among(traceback.walk_stack(sys._getframe()))
+
+
+def caller() -> Frame:
+    return next(iter(callers()), Frame(file="", line=0, function=""))
+
+
+def raised_at(error: BaseException) -> list[Frame]:
+    return _users_among(reversed(list(traceback.walk_tb(error.__traceback__))))

@@ -1,0 +1,137 @@
+"""The decorator that declares a target."""
+
+import inspect
+import itertools
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, overload
+
+from tilefuzz._values import spellings_of
+
+Body = Callable[..., object]
+_MOST_POINTS = 16384
+
+
+@dataclass(frozen=True)
+class Target:
+    body: Body
+    axes: dict[str, list[object]]
+    where: Callable[..., object] | None
+    expect: tuple[str, ...]
+    needs_arch: str
+
+    def points(self) -> list[dict[str, object]]:
+        """Numbered as the engine does it: the last axis counts fastest."""
+        combinations = itertools.product(*self.axes.values())
+        return [dict(zip(self.axes, values, strict=True)) for values in combinations]
+
+    def declaration(self, name: str) -> dict[str, object]:
+        """What declarations.cpp reads."""
+        code = inspect.unwrap(self.body).__code__
+        kind, space, *_ = *self.expect, "", ""
+        return {
+            "name": name,
+            "file": code.co_filename,
+            "line": code.co_firstlineno,
+            "axes": [
+                {"name": axis, "values": spellings_of(axis, values)}
+                for axis, values in self.axes.items()
+            ],
+            "allowed": self._allowed_points(),
+            "expected_kind": kind,
+            "expected_space": space,
+            "needed_arch": self.needs_arch,
+        }
+
+    def _allowed_points(self) -> list[int]:
+        where = self.where or (lambda: True)
+        wanted = inspect.signature(where).parameters
+        return [
+            number
+            for number, point in enumerate(self.points())
+            if where(**{axis: value for axis, value in point.items() if axis in wanted})
+        ]
+
+    def check(self) -> None:
+        """Raises for a declaration that no case could run."""
+        name = self.body.__name__
+        is_lazy = inspect.isgeneratorfunction(self.body) or inspect.iscoroutinefunction(self.body)
+        if is_lazy:
+            raise TypeError(f"target {name} must be a plain function")
+        try:
+            inspect.signature(self.body).bind(None, **self.axes)
+        except TypeError as error:
+            raise TypeError(f"target {name} must take a case and then its axes: {error}") from None
+        if not 0 < math.prod(map(len, self.axes.values())) <= _MOST_POINTS:
+            raise ValueError(f"the axes of target {name} must make 1 to {_MOST_POINTS} points")
+
+
+def target_of(member: object) -> Target | None:
+    """The declaration behind what the decorator returned."""
+    return getattr(member, "tilefuzz_target", None) if inspect.isfunction(member) else None
+
+
+def _stand_in_for(declared: Target) -> Callable[[], None]:
+    body = declared.body
+    complaint = (
+        f"{body.__name__} is a tilefuzz target, and nothing would check it here; use"
+        f" `tilefuzz fuzz {inspect.getfile(body)}`, or pytest with the tilefuzz package installed"
+    )
+    if body.__module__ == "__main__":
+        raise SystemExit(complaint)
+
+    def unchecked(*_arguments: object, **_options: object) -> None:
+        raise RuntimeError(complaint)
+
+    # Not functools.wraps: a test runner would then take the body's parameters for fixtures.
+    for attribute in ("__name__", "__qualname__", "__module__", "__doc__"):
+        setattr(unchecked, attribute, getattr(body, attribute))
+    unchecked.__dict__.update(body.__dict__, tilefuzz_target=declared)
+    return unchecked
+
+
+@overload
+def target(body: Body, /) -> Callable[[], None]: ...
+
+
+@overload
+def target(
+    *,
+    axes: Mapping[str, Iterable[object]] | None = None,
+    where: Callable[..., object] | None = None,
+    expect: str | tuple[str, str] | None = None,
+    needs_arch: str = "",
+) -> Callable[[Body], Callable[[], None]]: ...
+
+
+def target(
+    body: Body | None = None,
+    /,
+    *,
+    axes: Mapping[str, Iterable[object]] | None = None,
+    where: Callable[..., object] | None = None,
+    expect: str | tuple[str, str] | None = None,
+    needs_arch: str = "",
+) -> Any:
+    """Declares a function that runs one case. It takes a `Case`, and each of `axes` by name.
+
+    Args:
+        axes: compile-time axes. Their combinations are the target's points.
+        where: takes the axes that it names, and says whether to keep that point.
+        expect: a known finding: its kind, or its kind and its space.
+        needs_arch: skips the target on older archs; "sm_90a" means that arch alone.
+    """
+
+    def declare(body: Body) -> Callable[[], None]:
+        declared = Target(
+            body,
+            {axis: list(values) for axis, values in (axes or {}).items()},
+            where,
+            (expect,) if isinstance(expect, str) else tuple(expect or ()),
+            needs_arch,
+        )
+        declared.check()
+        return _stand_in_for(declared)
+
+    return declare if body is None else declare(body)

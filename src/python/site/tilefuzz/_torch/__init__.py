@@ -1,0 +1,1 @@
+"""What tilefuzz needs of PyTorch. It is imported only after PyTorch itself."""

@@ -1,0 +1,158 @@
+"""The buffers of one case, as tensors."""
+
+import ctypes
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from tilefuzz import _engine
+from tilefuzz._case import BufferOptions, Shape
+from tilefuzz._frames import caller
+from tilefuzz._torch.setup import has_cuda_tensors
+from tilefuzz._torch.transfer import span_bytes, upload
+from tilefuzz._values import spelling_of
+
+_CONTENTS = ("uniform", "indices", "values", "fill")
+_NUMBERS = ("align", "pitched", "max_pitch", "slack")
+_MOST_DIMENSIONS = 5
+
+
+@dataclass
+class _Buffer:
+    index: int
+    initial_address: int
+    tensor: torch.Tensor  # apart from the one that the harness has, which it may reshape in place
+
+
+def _packed(elements: Any, dtype: torch.dtype | None = None) -> torch.Tensor:
+    if isinstance(elements, torch.Tensor):
+        elements = elements.detach().cpu()
+    elif dtype is None and torch.as_tensor(elements, device="cpu").is_floating_point():
+        dtype = torch.float64  # as Python's own numbers are
+    return torch.as_tensor(elements, dtype=dtype, device="cpu").resolve_neg().contiguous()
+
+
+def _place_of(packed: torch.Tensor) -> dict[str, int]:
+    return {"host_address": packed.data_ptr(), "size_bytes": packed.nbytes, "count": packed.numel()}
+
+
+def _given_elements(options: Mapping[str, Any], count: int, dtype: torch.dtype) -> Any:
+    if "values" in options:
+        return _packed(options["values"], dtype)
+    if "fill" not in options:
+        return None
+    fill = options["fill"]
+    if callable(fill):
+        return _packed([fill(position) for position in range(count)], dtype)
+    return _packed(_packed(fill, dtype).expand(count))
+
+
+def _random_contents(options: Mapping[str, Any]) -> dict[str, object] | None:
+    if "uniform" in options:
+        lowest, highest = options["uniform"]
+        return {"indices": False, "lowest": float(lowest), "highest": float(highest)}
+    if "indices" in options:
+        return {"indices": True, "lowest": 0, "highest": float(options["indices"] - 1)}
+    return None
+
+
+def _layout_of(name: str, options: Mapping[str, Any]) -> dict[str, object]:
+    known = BufferOptions.__annotations__
+    if unknown := sorted(options.keys() - known.keys()):
+        _engine.refuse(f'buffer "{name}": {unknown[0]} is none of the options {", ".join(known)}')
+    if sum(key in options for key in _CONTENTS) > 1:
+        _engine.refuse(f'buffer "{name}": give only one of {", ".join(_CONTENTS)}')
+    if "max_pitch" in options and "pitched" not in options:
+        _engine.refuse(f'buffer "{name}": max_pitch needs pitched')
+    return {
+        **{key: _engine.int64(options[key], key) for key in _NUMBERS if key in options},
+        **{key: bool(options.get(key)) for key in ("partial", "sparse")},
+        "strides": [_engine.int64(stride, "a stride") for stride in options.get("strides", ())],
+    }
+
+
+class Buffers:
+    def __init__(self) -> None:
+        self.device = torch.device("cuda", 0) if has_cuda_tensors() else torch.device("cpu")
+        self._by_address: dict[int, _Buffer] = {}
+        self._results = 0
+
+    def holds(self, tensor: torch.Tensor) -> bool:
+        return tensor.untyped_storage().data_ptr() in self._by_address
+
+    def add(
+        self, role: str, name: str, shape: Shape, dtype: torch.dtype, options: Mapping[str, Any]
+    ) -> torch.Tensor:
+        if not isinstance(dtype, torch.dtype):
+            _engine.refuse(f'buffer "{name}": {dtype!r} is not a torch.dtype')
+        extents = tuple(
+            _engine.int64(extent, f'each extent of buffer "{name}"')
+            for extent in (shape if isinstance(shape, Sequence) else [shape])
+        )
+        layout = _layout_of(name, options)
+        elements = _given_elements(options, max(math.prod(extents), 0), dtype)
+        placed = _engine.call(
+            "add_buffer",
+            role=role,
+            name=str(name),
+            frame=caller(),
+            dtype=spelling_of(dtype),
+            shape=extents or (1,),
+            contents=_random_contents(options) if elements is None else _place_of(elements),
+            **layout,
+        )
+        strides = tuple(placed["strides"][: len(extents)])
+        storage = torch._C._construct_storage_from_data_pointer(
+            placed["address"], self.device, span_bytes(extents, strides, dtype.itemsize)
+        )
+        own, given = (
+            torch.empty(0, dtype=dtype, device=self.device).set_(storage, 0, extents, strides)
+            for _ in range(2)
+        )
+        self._by_address[placed["address"]] = _Buffer(placed["index"], placed["initial"], own)
+        if not has_cuda_tensors():
+            upload(own, own)  # it counts as written, since the host may now write it unseen
+        return given
+
+    def initial(self, tensor: torch.Tensor) -> torch.Tensor:
+        buffer = self._buffer_that_is(tensor)
+        if buffer is None:
+            _engine.refuse("host() takes a whole buffer of this case")
+        host = torch.empty(tensor.shape, dtype=tensor.dtype, device="cpu")
+        ctypes.memmove(host.data_ptr(), buffer.initial_address, host.nbytes)
+        return host
+
+    def compare(self, got: torch.Tensor, expected: Any, how: Mapping[str, object]) -> None:
+        if not isinstance(got, torch.Tensor):
+            _engine.refuse(f"a comparison takes a tensor first, not {type(got).__name__}")
+        reference = _packed(expected)
+        if reference.shape != got.shape:
+            claim = f"the result has shape {tuple(reference.shape)}, not {tuple(got.shape)}"
+            _engine.call("expect_failed", claim=claim, frame=caller())
+        buffer = self._buffer_that_is(got) or self._copy_of(got)
+        _engine.call(
+            "compare",
+            buffer=buffer.index,
+            frame=caller(),
+            dtype=spelling_of(reference.dtype),
+            **_place_of(reference),
+            **how,
+        )
+
+    def _buffer_that_is(self, tensor: torch.Tensor) -> _Buffer | None:
+        def view_of(one: torch.Tensor) -> object:
+            return one.storage_offset(), one.shape, one.stride(), one.dtype
+
+        buffer = self._by_address.get(tensor.untyped_storage().data_ptr())
+        return buffer if buffer and view_of(buffer.tensor) == view_of(tensor) else None
+
+    def _copy_of(self, result: torch.Tensor) -> _Buffer:
+        """The engine compares buffers, so a tensor that the launch code made becomes one."""
+        self._results += 1
+        name = "result" if self._results == 1 else f"result{self._results}"
+        shape = result.shape if result.dim() <= _MOST_DIMENSIONS else result.numel()
+        copy = self.add("scratch", name, shape, result.dtype, {"values": result})
+        return self._by_address[copy.untyped_storage().data_ptr()]

@@ -1,0 +1,76 @@
+"""Moves the elements of a tensor between the device and the host, with no kernel."""
+
+import torch
+
+from tilefuzz import _case, _cuda, _engine
+
+# A tensor whose gaps take more than this, as those of a sparse buffer do, moves piece by piece.
+_MOST_GAP_BYTES = 1 << 22
+
+
+def span_bytes(shape: tuple[int, ...], strides: tuple[int, ...], element_bytes: int) -> int:
+    if 0 in shape:
+        return 0
+    last = sum((extent - 1) * stride for extent, stride in zip(shape, strides, strict=True))
+    return (last + 1) * element_bytes
+
+
+def _span_of(tensor: torch.Tensor) -> int:
+    return span_bytes(tuple(tensor.shape), tensor.stride(), tensor.element_size())
+
+
+def _is_in_buffer(tensor: torch.Tensor) -> bool:
+    """Only the engine may touch the gaps of a buffer."""
+    buffers = _case.running._made_buffers if _case.running else None
+    return buffers is not None and buffers.holds(tensor)
+
+
+def _dimension_to_split(tensor: torch.Tensor) -> int | None:
+    if _span_of(tensor) - tensor.nbytes <= _MOST_GAP_BYTES or not _is_in_buffer(tensor):
+        return None
+    return max(range(tensor.dim()), key=lambda i: tensor.stride(i) * (tensor.size(i) > 1))
+
+
+def _with_signs_of(model: torch.Tensor, tensor: torch.Tensor) -> torch.Tensor:
+    torch._C._set_conj(tensor, model.is_conj())
+    torch._C._set_neg(tensor, model.is_neg())
+    return tensor
+
+
+def download(tensor: torch.Tensor) -> torch.Tensor:
+    """A CPU tensor with the same elements."""
+    if (dimension := _dimension_to_split(tensor)) is not None:
+        return torch.stack([download(part) for part in tensor.unbind(dimension)], dimension)
+    host = torch.empty_strided(tensor.shape, tensor.stride(), dtype=tensor.dtype, device="cpu")
+    _move("read_device", tensor, host)
+    return _with_signs_of(tensor, host)
+
+
+def upload(host: torch.Tensor, tensor: torch.Tensor) -> None:
+    """Writes the elements of a CPU tensor to a device tensor of the same shape and type."""
+    if (dimension := _dimension_to_split(tensor)) is not None:
+        for parts in zip(host.unbind(dimension), tensor.unbind(dimension), strict=True):
+            upload(*parts)
+    elif host.stride() == tensor.stride() and _span_of(tensor) <= tensor.nbytes:
+        _move("write_device", tensor, host)
+    else:  # what lies in the gaps has to stay
+        _move("write_device", tensor, download(tensor).copy_(host))
+
+
+def to_device(host: torch.Tensor, device: torch.device) -> torch.Tensor:
+    tensor = torch.empty_strided(host.shape, host.stride(), dtype=host.dtype, device=device)
+    _move("write_device", tensor, host)
+    return _with_signs_of(host, tensor)
+
+
+def _move(request: str, tensor: torch.Tensor, host: torch.Tensor) -> None:
+    size_bytes = _span_of(tensor)
+    if size_bytes == 0:
+        return
+    address, host_address = tensor.data_ptr(), host.data_ptr()
+    if _is_in_buffer(tensor):
+        _engine.call(request, address=address, host_address=host_address, size_bytes=size_bytes)
+    elif request == "read_device":
+        _cuda.copy(host_address, address, size_bytes)
+    else:
+        _cuda.copy(address, host_address, size_bytes)

@@ -1,0 +1,1 @@
+"""What tilefuzz needs of Triton. It is imported only after Triton itself."""

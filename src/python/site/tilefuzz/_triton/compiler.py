@@ -1,0 +1,125 @@
+"""Runs Triton's compiler. For a harness it runs in a child process, which it is free to abort."""
+
+import contextlib
+import gc
+import hashlib
+import inspect
+import os
+import select
+import signal
+import sys
+import tempfile
+import traceback
+import warnings
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from triton.compiler import ASTSource, CompilationError
+
+from tilefuzz import _engine
+from tilefuzz._adapters import is_worker
+from tilefuzz._triton.compile_errors import CompilerFailure, note_kernel
+
+_MOST_SECONDS = 300
+_SOURCE_WAS_REFUSED = 70  # the child's exit status
+
+# Shrinking meets one failure many times.
+_failures: dict[str, tuple[str, str, str]] = {}
+
+
+class _NotCached(BaseException):
+    pass
+
+
+def wrapped(compile_source: Callable[..., Any]) -> Callable[..., Any]:
+    def compile_for_tilefuzz(src: Any, *arguments: Any, **options: Any) -> Any:
+        def compile_it() -> Any:
+            return compile_source(src, *arguments, **options)
+
+        if not isinstance(src, ASTSource):
+            return compile_it()
+        _add_file_to_hash(src)
+        if not is_worker():
+            return compile_it()
+        with contextlib.suppress(_NotCached), _engine.apart_from_case_timeout():
+            return _from_cache(src, compile_it)
+        _fill_cache(src.fn, f"{src.hash()} {arguments} {options}", compile_it)
+        try:
+            return compile_it()
+        except CompilationError as error:
+            note_kernel(error, src.fn)
+            raise
+
+    return compile_for_tilefuzz
+
+
+def _add_file_to_hash(src: Any) -> None:
+    """Triton's cache would give a copied kernel the PTX, and so the file name, of its original."""
+    text = f"{type(src).hash(src)} {inspect.getfile(src.fn.fn)}"
+    digest = hashlib.sha256(os.fsencode(text)).hexdigest()
+    src.hash = lambda: digest
+
+
+def _from_cache(src: Any, compile_it: Callable[[], Any]) -> Any:
+    def give_up(*_arguments: object) -> NoReturn:
+        raise _NotCached
+
+    src.make_ir = give_up
+    try:
+        return compile_it()
+    finally:
+        del src.make_ir
+
+
+def _fill_cache(kernel: Any, key: str, compile_it: Callable[[], Any]) -> None:
+    """Raises CompilerFailure. An error in the kernel's source is left for the caller to meet."""
+    if key not in _failures:
+        with tempfile.TemporaryFile() as output:
+            status = _run_child(compile_it, output.fileno())
+            if status in (0, _SOURCE_WAS_REFUSED):
+                return
+            output.seek(0)
+            kind = "timeout" if status is None else "program-failure"
+            _failures[key] = kind, _how_it_ended(status), output.read().decode(errors="replace")
+    raise CompilerFailure(kernel, *_failures[key])
+
+
+def _how_it_ended(status: int | None) -> str:
+    if status is None:
+        return f"did not finish in {_MOST_SECONDS} s"
+    return f"was ended by {signal.Signals(-status).name}" if status < 0 else "failed"
+
+
+def _run_child(compile_it: Callable[[], Any], output: int) -> int | None:
+    """The exit status, or None if it took too long."""
+    ended, held_by_child = os.pipe()
+    with warnings.catch_warnings():
+        # CUDA's threads are not copied, and the child has no use for them.
+        warnings.simplefilter("ignore", DeprecationWarning)
+        child = os.fork()
+    if child == 0:
+        _be_child(compile_it, output)
+    os.close(held_by_child)
+    with _engine.apart_from_case_timeout():
+        is_late = not select.select([ended], [], [], _MOST_SECONDS)[0]
+    os.close(ended)
+    if is_late:
+        os.kill(child, signal.SIGKILL)
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    return None if is_late else status
+
+
+def _be_child(compile_it: Callable[[], Any], output: int) -> NoReturn:
+    gc.disable()  # to collect an MLIR context of the parent would wait for its threads
+    status = 1
+    try:
+        os.dup2(output, sys.stdout.fileno())
+        os.dup2(output, sys.stderr.fileno())
+        compile_it()
+        status = 0
+    except CompilationError:
+        status = _SOURCE_WAS_REFUSED
+    except BaseException as error:
+        print(*traceback.format_exception_only(error), flush=True)
+    finally:
+        os._exit(status)

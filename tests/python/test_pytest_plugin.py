@@ -1,0 +1,58 @@
+"""pytest runs targets as tests, and replays their crash files first."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from python_files import HARNESSES
+
+
+@pytest.fixture
+def run_pytest(tilefuzz):
+    (tilefuzz.folder / "test_kernels.py").write_text((HARNESSES / "driver_api.py").read_text())
+    site = tilefuzz.path.parent.parent / "lib/tilefuzz/python"
+
+    def run(target, *flags, plugin=True, **variables):
+        command = [sys.executable, "-m", "pytest", "-rs", f"test_kernels.py::{target}", *flags]
+        if plugin:
+            command += [
+                "-p",
+                "tilefuzz.pytest_plugin",
+                "--tilefuzz-device=cpu",
+                "--tilefuzz-seed=1",
+            ]
+        variables |= {"PYTHONPATH": str(site), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+        return subprocess.run(
+            command, cwd=tilefuzz.folder, env=os.environ | variables, capture_output=True, text=True
+        ).stdout
+
+    return run
+
+
+def test_a_fault_fails_then_replays_and_passes_once_fixed(run_pytest):
+    found = run_pytest("test_rounds_up")
+    assert "1 failed" in found
+    assert "smallest: TILE=16 mode=EXACT n=20" in found
+    again = run_pytest("test_rounds_up")
+    assert "1 failed" in again
+    assert "reproduced" in again
+    assert "fuzzing on" not in again
+    assert "1 passed" in run_pytest("test_rounds_up", FIXED="1")
+
+
+def test_an_expected_finding_passes_also_when_it_is_replayed(run_pytest, tilefuzz):
+    assert "1 passed" in run_pytest("test_every_kind_of_axis", "--tilefuzz-runs=200")
+    assert list(tilefuzz.folder.glob("tilefuzz-out/test_every_kind_of_axis/wrong-result-*.json"))
+    assert "1 passed" in run_pytest("test_every_kind_of_axis")
+
+
+def test_a_target_for_another_arch_is_skipped(run_pytest):
+    assert "it needs sm_90a" in run_pytest("test_needs_hopper", "--tilefuzz-arch=sm_80")
+
+
+def test_nothing_passes_unchecked(run_pytest):
+    assert "no case launched a kernel" in run_pytest("test_launches_nothing")
+    without_plugin = run_pytest("test_correct", plugin=False)
+    assert "1 failed" in without_plugin
+    assert "nothing would check it here" in without_plugin

@@ -1,0 +1,50 @@
+"""Whole PyTorch programs, and CUDA extensions."""
+
+import pytest
+from python_files import PROGRAMS, place_of, places_in
+
+pytestmark = [pytest.mark.heavy, pytest.mark.usefixtures("with_triton")]
+
+TRAIN = PROGRAMS / "train.py"
+
+
+def test_training_is_clean_and_library_kernels_are_listed(tilefuzz, python, device):
+    result = tilefuzz.json("run", "--device", device, "--", python, TRAIN, 0)
+    assert (result.stdout, result.findings) == ("trained\n", []), result.stderr
+    unchecked = " ".join(item["what"] for item in result.report["unchecked"])
+    if device == "cpu":
+        assert result.returncode == 0
+        assert "ran on the host, out of scope" in result.stderr
+    else:
+        assert result.returncode == 3
+        assert "elementwise_kernel" in unchecked
+    assert not any(name in unchecked for name in ("double_kernel", "triton_", "negate_kernel"))
+    assert result.report["launches"] >= 5 * 4 + 1  # two of Triton and two of torch.compile a step
+
+
+def test_an_overrun_of_one_element_is_found_in_each_kind_of_kernel(tilefuzz, python, device):
+    result = tilefuzz.json("run", "--device", device, "--", python, TRAIN, 1)
+    triton, extension = result.findings
+    assert (triton["kind"], triton["kernel"]) == ("out-of-bounds", "double_kernel")
+    assert "0 bytes past the end of an allocation (200 bytes)" in triton["message"]
+    assert places_in(triton["stack"]) == [place_of(TRAIN, "stores")]
+    assert (extension["kind"], extension["kernel"]) == ("out-of-bounds", "negate_kernel")
+    assert "0 bytes past the end of an allocation (280 bytes)" in extension["message"]
+
+
+def test_a_harness_calls_an_extension(tilefuzz, device):
+    harness = PROGRAMS / "extension_harness.py"
+    result = tilefuzz.json(
+        "fuzz", harness, "--device", device, "--seed", 1, "--runs", 50, "--jobs", 1
+    )
+    (finding,) = result.findings
+    assert (finding["kernel"], finding["config"]) == ("negate_kernel", {"n": 101})
+    assert result.report["unchecked"] == []
+
+
+@pytest.mark.parametrize("device", ["gpu"], indirect=True)
+def test_graphs_still_work(tilefuzz, python, device):
+    result = tilefuzz.json("run", "--device", device, "--", python, PROGRAMS / "graphs.py")
+    assert result.stdout == "replayed\n", result.stderr
+    (finding,) = result.findings
+    assert "0 bytes past the end of an allocation (400 bytes)" in finding["message"]

@@ -1,0 +1,87 @@
+"""Triton kernels through the real compiler."""
+
+import pytest
+from python_files import BUNDLED, HARNESSES, place_of, places_in
+
+pytestmark = [pytest.mark.heavy, pytest.mark.usefixtures("with_triton")]
+
+TROUBLES = HARNESSES / "triton_troubles.py"
+CORRECT = ["add", "softmax", "layer_norm", "matmul", "matmul_tma", "attention"]
+
+
+def fuzz(tilefuzz, harness, device, runs, *flags, jobs=1, **options):
+    budget = ["--seed", 1, "--runs", runs, "--jobs", jobs]
+    return tilefuzz.json("fuzz", harness, "--device", device, *budget, *flags, **options)
+
+
+@pytest.mark.parametrize("name", CORRECT)
+def test_a_correct_kernel_is_clean(tilefuzz, device, name):
+    result = fuzz(tilefuzz, BUNDLED / f"{name}.py", device, 8)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_triton_compiles_for_the_chosen_arch(tilefuzz):
+    harness = f"{BUNDLED}/matmul.py:test_matmul_fp16"
+    cache = tilefuzz.folder / "cache"
+    result = fuzz(tilefuzz, harness, "cpu", 4, "--arch", "sm_80", env={"TILEFUZZ_CACHE_DIR": cache})
+    assert result.returncode == 0, result.stdout + result.stderr
+    compiled = [file.read_text() for file in cache.rglob("matmul_kernel.ptx")]
+    assert compiled
+    assert all(".target sm_80" in ptx for ptx in compiled)
+
+
+@pytest.mark.parametrize(
+    ("name", "smallest", "words"),
+    [
+        ("missing_mask", {"num_warps": 1, "n": 65}, "past the end of y (260 bytes)"),
+        ("wrong_stride", {"rows": 2, "columns": 1, "x.pitch": 2}, "0 bytes past the end"),
+        ("false_multiple_of", {"rows": 2, "x.pitch": 257}, "16"),
+        ("tile_overrun", {"stages": 3}, "past the end of the 2x32xf32 tile of tile_overrun.py"),
+    ],
+)
+def test_a_planted_fault_is_found_at_its_line_and_shrunk(tilefuzz, device, name, smallest, words):
+    harness = BUNDLED / f"planted/{name}.py"
+    result = fuzz(tilefuzz, harness, device, 20)
+    (finding,) = result.findings
+    assert (result.returncode, finding["expected"], finding["config"]) == (0, True, smallest)
+    assert places_in(finding["stack"])[0] == place_of(harness, "the fault")
+    assert words in finding["message"]
+    assert finding["launched_at"][-1]["function"] == f"test_{name}"
+
+
+def test_the_starter_is_clean_on_cpu_tensors_and_its_overrun_is_not(tilefuzz):
+    on_cpu_tensors = {"TILEFUZZ_TENSORS": "cpu"}
+    assert tilefuzz("init", "starter.py").returncode == 0
+    assert fuzz(tilefuzz, "starter.py", "cpu", 4, env=on_cpu_tensors).returncode == 0
+    operators = f"{TROUBLES}:test_torch_operators"
+    assert fuzz(tilefuzz, operators, "cpu", 2, env=on_cpu_tensors).returncode == 0
+    harness = BUNDLED / "planted/wrong_stride.py"
+    (finding,) = fuzz(tilefuzz, harness, "cpu", 20, env=on_cpu_tensors).findings
+    assert finding["config"] == {"rows": 2, "columns": 1, "x.pitch": 2}
+
+
+def test_autotuning_torch_operators_and_compile_errors(tilefuzz, device):
+    result = fuzz(tilefuzz, TROUBLES, device, 12, jobs=6)
+    assert result.report["unchecked"] == []
+    found = {finding["target"].removeprefix("test_"): finding for finding in result.findings}
+    assert len(result.findings) == 5
+    assert found["own_configs"]["config"] == {
+        "tuned_copy.config": "BLOCK:64/num_warps:1/num_stages:3"
+    }
+    assert found["overridden_configs"]["config"] == {"BLOCK": 64}
+
+    wrong = found["wrong_reference"]
+    assert "result[0] is 8, expected 7" in wrong["message"]
+    assert places_in(wrong["stack"]) == [place_of(TROUBLES, "compares")]
+
+    refused = found["refused_source"]  # n=2 fails a static_assert, which is no finding
+    assert refused["config"] == {"n": 3}
+    assert places_in(refused["stack"])[0] == place_of(TROUBLES, "needs a power of two")
+
+    aborted = found["compiler_aborts"]
+    assert aborted["config"] == {"num_warps": 2}
+    assert "SIGABRT: void f(): Assertion `fits' failed" in aborted["message"]
+    assert places_in(aborted["stack"])[:2] == [
+        ("/src/Layout.cpp", 41),
+        place_of(TROUBLES, "defines"),
+    ]
