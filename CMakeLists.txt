@@ -10,19 +10,30 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
+# A project that names no build type would otherwise get an executor many times slower.
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  string(PREPEND CMAKE_CXX_FLAGS "-O2 ")
+endif()
+# A parent project builds only tilefuzz_product, and does not install it.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+
 option(TILEFUZZ_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
 # Lowest first: a folder links only to folders before it.
-set(TILEFUZZ_FOLDERS ptx finding shadow cpu gpu search harness build report cli)
+set(TILEFUZZ_FOLDERS ptx finding shadow cpu gpu search harness build report python cli)
 foreach(folder IN LISTS TILEFUZZ_FOLDERS)
   add_subdirectory(src/${folder})
 endforeach()
 include(cmake/installation.cmake)
+include(cmake/package.cmake)
 
 if(TILEFUZZ_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench/mutation)
 endif()

@@ -5,6 +5,7 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
+find_package(uriparser CONFIG REQUIRED)
 
 # These are linked statically, so that an installed tree runs on a machine without them.
 function(tilefuzz_import_archive target archive)
@@ -15,6 +16,7 @@ endfunction()
 
 tilefuzz_import_archive(zstd libzstd.a)
 tilefuzz_import_archive(lz4 liblz4.a)
+tilefuzz_import_archive(pugixml libpugixml.a)
 tilefuzz_import_archive(xxhash libxxhash.a)
 
 file(GLOB clang_runtime_folders /usr/lib/llvm-*/lib/clang/*/lib/linux)

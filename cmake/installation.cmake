@@ -4,31 +4,44 @@ function(tilefuzz_ship_folder folder destination)
   cmake_path(GET destination PARENT_PATH parent)
   file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${parent}")
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${PROJECT_BINARY_DIR}/${destination}" SYMBOLIC)
-  install(DIRECTORY "${folder}/" DESTINATION "${destination}")
+  install(DIRECTORY "${folder}/" DESTINATION "${destination}" PATTERN __pycache__ EXCLUDE)
 endfunction()
 
 tilefuzz_ship_folder(include include)
 tilefuzz_ship_folder(fuzz share/tilefuzz/fuzz)
 tilefuzz_ship_folder(corpus share/tilefuzz/corpus)
+tilefuzz_ship_folder(src/python/site lib/tilefuzz/python)
 tilefuzz_ship_folder(templates share/tilefuzz/templates)
 
 # What a user needs, without the tests.
-add_custom_target(product)
+add_custom_target(tilefuzz_product ALL)
+set_target_properties(tilefuzz_product PROPERTIES EXCLUDE_FROM_ALL OFF)
+if(PROJECT_IS_TOP_LEVEL)  # a parent project may have its own use for the short name
+  add_custom_target(product)
+  add_dependencies(product tilefuzz_product)
+endif()
 
 function(tilefuzz_ship_target target destination)
-  add_dependencies(product ${target})
-  # The CPU device's library is loaded both from its own folder and through links in cpu/.
+  add_dependencies(tilefuzz_product ${target})
+  # A multi-config generator adds no folder of its own to a generator expression.
+  set(folder "$<1:${PROJECT_BINARY_DIR}/${destination}>")
+  set_target_properties(${target} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "${folder}" LIBRARY_OUTPUT_DIRECTORY "${folder}" DEBUG_POSTFIX "")
   set_target_properties(${target} PROPERTIES
     INSTALL_RPATH "$ORIGIN;$ORIGIN/..;$ORIGIN/../lib/tilefuzz"
     INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS ${target} DESTINATION "${destination}")
+  install(TARGETS ${target} ${ARGN} DESTINATION "${destination}")
 endfunction()
 
-tilefuzz_ship_target(tilefuzz bin)
+tilefuzz_ship_target(tilefuzz bin EXPORT tilefuzz-targets)
 tilefuzz_ship_target(tilefuzz-worker lib/tilefuzz)
 tilefuzz_ship_target(tilefuzz_cpu_device lib/tilefuzz)
 tilefuzz_ship_target(tilefuzz_gpu_device lib/tilefuzz)
-install(DIRECTORY "${TILEFUZZ_LIB_DIR}/cpu" DESTINATION lib/tilefuzz)
+tilefuzz_ship_target(tilefuzz_python lib/tilefuzz)
+get_property(cpu_aliases GLOBAL PROPERTY TILEFUZZ_CPU_ALIASES)
+foreach(alias IN LISTS cpu_aliases)
+  tilefuzz_ship_target(${alias} lib/tilefuzz/cpu)
+endforeach()
 
-# Distributions have no archive of fmt, and each has another version of its shared library.
-install(IMPORTED_RUNTIME_ARTIFACTS fmt::fmt LIBRARY DESTINATION lib/tilefuzz)
+# Distributions have no archives of these, and each has other versions of their shared libraries.
+install(IMPORTED_RUNTIME_ARTIFACTS fmt::fmt uriparser::uriparser LIBRARY DESTINATION lib/tilefuzz)

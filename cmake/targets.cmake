@@ -1,7 +1,6 @@
 # How each folder declares its library and its tests.
 
 # The build tree has the layout of an installed one, so the program finds its parts the same way.
-set(TILEFUZZ_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
 set(TILEFUZZ_LIB_DIR "${PROJECT_BINARY_DIR}/lib/tilefuzz")
 
 add_library(tilefuzz_options INTERFACE)
@@ -24,6 +23,17 @@ function(tilefuzz_library name)
   target_link_libraries(tilefuzz_${name} PUBLIC tilefuzz_options ${ARG_LINKS})
   # Most sources are far shorter than the headers they read, so a library is one translation unit.
   set_target_properties(tilefuzz_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
+# tilefuzz_embed(OUTPUT INPUT...) writes the bytes of the inputs as a C++ list, for an #include.
+function(tilefuzz_embed output)
+  set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed.cmake")
+  add_custom_command(OUTPUT ${output}
+    COMMAND "${CMAKE_COMMAND}" "-DINPUT=${ARGN}" "-DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/${output}"
+            -P "${script}"
+    DEPENDS ${ARGN} "${script}"
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+    VERBATIM)
 endfunction()
 
 # tilefuzz_test(NAME SOURCES ... [LINKS ...]) tests tilefuzz::NAME. It links that library whole, so
