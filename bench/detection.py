@@ -21,7 +21,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "tests/programs"))
 
-from catalog import PROGRAMS, SELECTOR, Fault, Program, write_bundle  # noqa: E402
+from catalog import CPU_FAMILIES, PROGRAMS, SELECTOR, Fault, Program, write_bundle  # noqa: E402
 
 DEVICE_FLAGS = {"O3": "-lineinfo", "G": "-G"}
 GIVE_UP_SECONDS = 60
@@ -151,7 +151,7 @@ def main() -> None:
         "tilefuzz `gpu`": partial(under_tilefuzz, options.tilefuzz.resolve(), "gpu"),
         "tilefuzz `cpu`": partial(under_tilefuzz, options.tilefuzz.resolve(), "cpu"),
     }
-    in_kernels = [p for p in PROGRAMS if p.fault and p.family != HOST_CALLS]
+    in_kernels = [p for p in PROGRAMS if p.fault and p.family not in (HOST_CALLS, *CPU_FAMILIES)]
     programs = [p for p in in_kernels if re.search(options.match, p.name)]
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(options.jobs) as pool:
         trials = build_trials(programs, Path(folder), pool)

@@ -1,0 +1,62 @@
+"""Puts a harness, changed or not, before tilefuzz and compute-sanitizer."""
+
+import json
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+SANITIZER_TOOLS = ("racecheck", "initcheck", "synccheck")
+FUZZED_CASES = 500
+# Summaries, and the echoes of a kernel that trapped or that the hardware stopped.
+NO_CREDIT = "COMPUTE-SANITIZER|SUMMARY|Program hit|[Tt]rap|Target application|didn't terminate"
+
+
+@dataclass(frozen=True)
+class Catch:
+    kind: str
+    case: Path
+
+
+def first_error(command: list[str | Path], library: Path) -> Catch | None:
+    out = library.with_suffix(".out")
+    report = library.with_suffix(".json")
+    flags: list[str | Path] = ["--device", "cpu", "--jobs", "1", "--out", out, "--json", report]
+    done = subprocess.run([*command, *flags], capture_output=True, text=True)
+    if done.returncode not in (0, 1):
+        raise RuntimeError(f"tilefuzz gave no verdict on {library}:\n{done.stdout}{done.stderr}")
+    findings = json.loads(report.read_text())["findings"]
+    errors = (finding for finding in findings if finding["severity"] == "error")
+    return next((Catch(error["kind"], Path(error["crash_file"])) for error in errors), None)
+
+
+def under_tilefuzz(tilefuzz: Path, library: Path, seeds: list[Path]) -> Catch | None:
+    """Replays the seeds before it fuzzes, since most mutants fail on one and need no shrinking."""
+    for seed in seeds:
+        if catch := first_error([tilefuzz, "replay", seed, "--harness", library], library):
+            return catch
+    fuzz: list[str | Path] = [tilefuzz, "fuzz", library, "--seed", "1", "--runs", str(FUZZED_CASES)]
+    return first_error(fuzz, library)
+
+
+def complaints_in(output: str) -> frozenset[str] | None:
+    """The headlines of a tool's own errors and warnings, without their numbers and places.
+
+    None if no case ran to a verdict.
+    """
+    if not re.search(r"^(passed|wrong|error)$", output, re.MULTILINE):
+        return None
+    headlines = re.findall(r"^========= (\w.*)", output, re.MULTILINE)
+    own = (line for line in headlines if not re.search(NO_CREDIT, line))
+    return frozenset(re.sub(r"0x\w+|\d+| at .*", "", line) for line in own)
+
+
+def under_sanitizer(
+    tool: str, bare_replay: Path, library: Path, cases: list[Path]
+) -> frozenset[str] | None:
+    """The tool's output is kept beside the library."""
+    log = library.with_suffix(f".{tool}")
+    command = ["compute-sanitizer", "--tool", tool, "--show-backtrace", "no"]
+    with log.open("w") as sink:
+        subprocess.run([*command, bare_replay, library, *cases], stdout=sink, stderr=sink)
+    return complaints_in(log.read_text())
