@@ -9,6 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(ROOT / "tests/programs"))
+
+from catalog import PROGRAMS, write_bundle  # noqa: E402
+
+INCLUDES_SOURCES = "--checks=-bugprone-suspicious-include"
 
 
 def sources_of(unit: Path, build: Path) -> set[Path]:
@@ -28,9 +33,17 @@ def cpp_commands(files: set[Path], build: Path) -> list[list[str]]:
     for unit in units:
         sources = sources_of(unit, build)
         if sources & files:
-            unity_flags = [] if unit in sources else ["--checks=-bugprone-suspicious-include"]
+            unity_flags = [] if unit in sources else [INCLUDES_SOURCES]
             commands.append([str(unit), *flags, *unity_flags])
     return commands
+
+
+def bundled(files: set[Path], folder: Path) -> set[Path]:
+    """Each family of test programs is read as one source, since CUDA's headers take longest."""
+    families = {program.family for program in PROGRAMS if program.path in files}
+    folder.mkdir(exist_ok=True)
+    others = files - {program.path for program in PROGRAMS}
+    return others | {write_bundle(family, folder) for family in families}
 
 
 def cuda_commands(files: set[Path], toolkit: Path) -> list[list[str]]:
@@ -38,13 +51,26 @@ def cuda_commands(files: set[Path], toolkit: Path) -> list[list[str]]:
         *("-xcuda", "--cuda-host-only", "--cuda-gpu-arch=sm_90a"),
         *(f"--cuda-path={toolkit}", f"-isystem{toolkit}/include/cccl", "-Wno-unknown-cuda-version"),
         *(f"-I{ROOT}/include", f"-I{ROOT}/src", "-DTILEFUZZ_CHECKED", '-DTILEFUZZ_ARCH="sm_90a"'),
+        *(f"-I{ROOT}/tests/project/sample/include", "-DSAMPLE_BLOCK=32"),  # as its CMake gives them
+        "-D_CG_CLUSTER_INTRINSICS_AVAILABLE",  # cooperative groups hides clusters from clang
         "-DTILEFUZZ_DESCRIBE=1",  # one point of each target
     ]
+    sources = sorted(file for file in files if file.suffix == ".cu")
+    if cutlass := os.environ.get("CUTLASS_PATH"):
+        flags.append(f"-isystem{cutlass}/include")
+    elif left_out := [file for file in sources if "#include <cut" in file.read_text()]:
+        print(f"clang-tidy skips {len(left_out)} sources that need CUTLASS; set CUTLASS_PATH")
+        sources = [file for file in sources if file not in left_out]
     # The guards' runtime is the project's own code. The rest must build as a user's harness does.
     return [
-        [str(file), "--", *flags, f"-std=c++{20 if file.is_relative_to(ROOT / 'src') else 17}"]
-        for file in sorted(files)
-        if file.suffix == ".cu"
+        [
+            str(file),
+            INCLUDES_SOURCES,
+            "--",
+            *flags,
+            f"-std=c++{20 if file.is_relative_to(ROOT / 'src') else 17}",
+        ]
+        for file in sources
     ]
 
 
@@ -57,7 +83,8 @@ def passes(arguments: list[str]) -> bool:
 
 
 def main(build: Path, toolkit: Path, *files: Path) -> int:
-    commands = cpp_commands(set(files), build) + cuda_commands(set(files), toolkit)
+    commands = cpp_commands(set(files), build)
+    commands += cuda_commands(bundled(set(files), build / "bundles"), toolkit)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         return 0 if all(list(pool.map(passes, commands))) else 1
 
