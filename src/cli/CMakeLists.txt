@@ -1,19 +1,21 @@
 tilefuzz_library(cli
   SOURCES
-    baseline.cpp campaign.cpp console.cpp device.cpp diagnosis.cpp doctor_command.cpp fuzz_command.cpp
-    campaign_corpus.cpp campaign_findings.cpp constraint_checks.cpp fuzzing.cpp gpus.cpp
-    harness_advice.cpp run_record.cpp schedule.cpp stream.cpp
-    export_command.cpp exported_program.cpp replaying.cpp single_file.cpp
-    merge_command.cpp merge_inputs.cpp merged_reports.cpp
-    harness_file.cpp init_command.cpp list_command.cpp point_modules.cpp replay_command.cpp
-    report_files.cpp
-    run_command.cpp run_scope.cpp session.cpp show_command.cpp stored_files.cpp supervisor.cpp
-    cross_check.cpp program_check.cpp sweep_command.cpp sweep_faults.cpp sweep_matrix.cpp
-    sweep_modules.cpp sweep_program.cpp sweep_report.cpp sweep_targets.cpp uninstrumented.cpp
-    known_gpu.cpp worker_process.cpp
-    python_process.cpp
-    cutlass_targets.cpp
+    session/console.cpp session/report_files.cpp session/session.cpp session/stored_files.cpp
+    workers/baseline.cpp workers/cutlass_targets.cpp workers/device.cpp workers/gpus.cpp
+    workers/harness_file.cpp workers/known_gpu.cpp workers/point_modules.cpp workers/python_process.cpp
+    workers/supervisor.cpp workers/uninstrumented.cpp workers/worker_process.cpp
+    replay/diagnosis.cpp replay/replay_command.cpp replay/replaying.cpp replay/show_command.cpp
+    fuzz/campaign.cpp fuzz/campaign_corpus.cpp fuzz/campaign_findings.cpp fuzz/constraint_checks.cpp
+    fuzz/fuzz_command.cpp fuzz/fuzzing.cpp fuzz/harness_advice.cpp fuzz/run_record.cpp fuzz/schedule.cpp
+    fuzz/stream.cpp
+    run/program_check.cpp run/run_command.cpp run/run_scope.cpp
+    sweep/cross_check.cpp sweep/sweep_command.cpp sweep/sweep_faults.cpp sweep/sweep_matrix.cpp
+    sweep/sweep_modules.cpp sweep/sweep_program.cpp sweep/sweep_report.cpp sweep/sweep_targets.cpp
+    merge/merge_command.cpp merge/merge_inputs.cpp merge/merged_reports.cpp
+    export/export_command.cpp export/exported_program.cpp export/single_file.cpp
+    doctor_command.cpp init_command.cpp list_command.cpp
   LINKS tilefuzz::report tilefuzz::build tilefuzz::harness Threads::Threads)
+set_target_properties(tilefuzz_cli PROPERTIES UNITY_BUILD_BATCH_SIZE 16)
 
 add_executable(tilefuzz main.cpp)
 target_link_libraries(tilefuzz PRIVATE tilefuzz::cli CLI11::CLI11)

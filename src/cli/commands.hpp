@@ -1,7 +1,7 @@
 // The commands. Each throws std::exception, with a message for the user, where the status is Error.
 #pragma once
 
-#include "cli/session.hpp"
+#include "cli/session/session.hpp"
 
 namespace tilefuzz::cli {
 

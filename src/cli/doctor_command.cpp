@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
-#include "cli/supervisor.hpp"
+#include "cli/workers/supervisor.hpp"
 #include "report/summary.hpp"
 #include "report/text.hpp"
 

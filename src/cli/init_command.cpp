@@ -4,7 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "finding/files.hpp"
-#include "report/wording.hpp"
+#include "finding/wording.hpp"
 
 namespace tilefuzz::cli {
 
@@ -21,9 +21,8 @@ Status init(Session& session) {
   }
   write_file(file,
              read_file(session.installation.templates / ("starter" + file.extension().string())));
-  session.console.print(fmt::format("wrote {}; next: tilefuzz fuzz {}\n",
-                                    report::printable(file.string()),
-                                    report::printable(report::shell_word(file.string()))));
+  session.console.print(fmt::format("wrote {}; next: tilefuzz fuzz {}\n", printable(file.string()),
+                                    printable(shell_word(file.string()))));
   return Status::Clean;
 }
 

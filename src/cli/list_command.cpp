@@ -6,9 +6,9 @@
 #include <fstream>
 
 #include "cli/commands.hpp"
-#include "cli/cutlass_targets.hpp"
-#include "cli/supervisor.hpp"
-#include "report/wording.hpp"
+#include "cli/workers/cutlass_targets.hpp"
+#include "cli/workers/supervisor.hpp"
+#include "finding/wording.hpp"
 
 namespace tilefuzz::cli {
 namespace {
@@ -21,14 +21,14 @@ std::string first_comment(const HarnessFile& file) {
 }
 
 std::string traits_text(const search::Target& target) {
-  std::vector<std::string> traits = {report::counted(target.allowed.size(), "point")};
-  if (!target.builds.empty()) traits.push_back("builds " + report::joined(target.builds, ", "));
+  std::vector<std::string> traits = {counted(target.allowed.size(), "point")};
+  if (!target.builds.empty()) traits.push_back("builds " + joined(target.builds, ", "));
   if (!target.needed_arch.empty()) traits.push_back("needs " + target.needed_arch);
   if (!target.expected_kind.empty()) {
     traits.push_back(fmt::format("expects {}{}{}", target.expected_kind,
                                  target.expected_space.empty() ? "" : " ", target.expected_space));
   }
-  return report::joined(traits, "; ");
+  return joined(traits, "; ");
 }
 
 // A harness declares its run-time axes by drawing them, so its first case has to run.
@@ -49,10 +49,10 @@ std::string target_text(Session& session, const TargetBuild& subject) {
   const search::Target& target = subject.target;
   const std::string comment = first_comment(subject.file);
   std::string text = fmt::format("{}{}{}\n  {}\n", target.name, comment.empty() ? "" : ": ",
-                                 report::printable(comment), traits_text(target));
+                                 printable(comment), traits_text(target));
   const auto add_axis = [&](std::string_view when, std::string_view name,
                             const search::Domain& domain) {
-    text += report::printable(fmt::format("  {:<13} {:<12} {}", when, name, domain.text())) + '\n';
+    text += printable(fmt::format("  {:<13} {:<12} {}", when, name, domain.text())) + '\n';
   };
   for (const search::CompileAxis& axis : target.axes) {
     add_axis("compile time", axis.name, search::Domain{axis.values});

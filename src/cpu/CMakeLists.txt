@@ -29,8 +29,7 @@ set(running_sources
   exec/stall.cpp
   exec/tensor_map.cpp
   exec/warp.cpp
-  exec/warp_state.cpp
-  exec/wording.cpp)
+  exec/warp_state.cpp)
 set(checking_sources
   check/access.cpp
   check/checkers.cpp

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <string_view>
 
-#include "report/wording.hpp"
+#include "finding/wording.hpp"
 #include "search/config.hpp"
 
 namespace tilefuzz::report {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "report/wording.hpp"
+#include "finding/wording.hpp"
 
 namespace tilefuzz::report {
 namespace {

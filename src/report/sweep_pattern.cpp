@@ -7,7 +7,7 @@
 #include <iterator>
 #include <utility>
 
-#include "report/wording.hpp"
+#include "finding/wording.hpp"
 
 namespace tilefuzz::report {
 namespace {

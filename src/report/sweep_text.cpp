@@ -8,8 +8,8 @@
 #include <span>
 #include <vector>
 
+#include "finding/wording.hpp"
 #include "report/text.hpp"
-#include "report/wording.hpp"
 
 namespace tilefuzz::report {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "report/wording.hpp"
+#include "finding/wording.hpp"
 
 namespace tilefuzz::report {
 namespace {
@@ -52,9 +52,9 @@ void add_host_stack(std::string_view verb, const std::vector<Frame>& stack, Line
 }
 
 std::string threads_text(const Threads& threads, std::uint64_t count) {
-  return fmt::format("{}, {}, block ({},{},{}){}", members_text("warp", threads.warps),
-                     members_text("lane", threads.lanes), threads.block[0], threads.block[1],
-                     threads.block[2], count > 1 ? fmt::format("; {} times", grouped(count)) : "");
+  return fmt::format("{}, {}, {}{}", members_text("warp", threads.warps),
+                     members_text("lane", threads.lanes), block_text(threads.block),
+                     count > 1 ? fmt::format("; {} times", grouped(count)) : "");
 }
 
 void add_origin(const Entry& entry, Lines& lines) {

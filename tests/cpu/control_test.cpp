@@ -154,7 +154,7 @@ TEST_F(Barriers, ADeadlockSaysWhoWaitsForWhom) {
   config.block = {96, 1, 1};
   ASSERT_EQ(verdict("setp.lt.u32 %p0, %t, 64; @%p0 bar.sync 0; @!%p0 bar.sync 1;"), "deadlock");
   EXPECT_THAT(finding().message,
-              HasSubstr("warps 0-1 of block (0,0,0) wait at barrier 0 for warp 2"));
+              HasSubstr("warps 0 and 1 of block (0,0,0) wait at barrier 0 for warp 2"));
   EXPECT_THAT(finding().message, HasSubstr("warp 2 of block (0,0,0) waits at barrier 1"));
 }
 

@@ -3,11 +3,11 @@
 #include <nlohmann/json.hpp>
 
 #include "finding/files.hpp"
+#include "finding/wording.hpp"
 #include "report/json_report.hpp"
 #include "report/source_lines.hpp"
 #include "report/summary.hpp"
 #include "report/text.hpp"
-#include "report/wording.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace tilefuzz::report {

@@ -7,7 +7,7 @@
 #include "cpu/exec/gather.hpp"
 #include "cpu/exec/launch.hpp"
 #include "cpu/exec/mbarrier.hpp"
-#include "cpu/exec/wording.hpp"
+#include "finding/wording.hpp"
 
 namespace tilefuzz::cpu {
 namespace {
@@ -18,7 +18,7 @@ std::string barrier_wait(const Block& block, std::uint32_t id) {
   const Barrier& barrier = block.barriers[id];
   if (barrier.expected_warps == 0) {
     return fmt::format("at barrier {} for {}", id,
-                       numbered("warp", block.live_warps & ~barrier.waiting));
+                       members_text("warp", block.live_warps & ~barrier.waiting));
   }
   return fmt::format("at barrier {}, which {} of {} threads have reached", id,
                      barrier.arrived_warps * kWarpSize, barrier.expected_warps * kWarpSize);
@@ -27,7 +27,7 @@ std::string barrier_wait(const Block& block, std::uint32_t id) {
 std::string sentence_of(const Finding& waiters) {
   const Threads threads = waiters.threads.value_or(Threads{});
   std::string text =
-      fmt::format("{} of {} {} {}", numbered("warp", threads.warps), block_text(threads.block),
+      fmt::format("{} of {} {} {}", members_text("warp", threads.warps), block_text(threads.block),
                   std::has_single_bit(threads.warps) ? "waits" : "wait", waiters.message);
   if (waiters.stack.empty() || waiters.stack.front().line == 0) return text;
   const Frame& frame = waiters.stack.front();
@@ -86,15 +86,15 @@ void DeadlockWitness::add_held(WarpState& warp) {
     warp.bind(*path.activation);
     if (path.wait == Wait::OtherLanes) {
       const LaneMask absent = lanes_needed_by(warp, path) & ~path.lanes;
-      Waiters& waiters =
-          add(warp, *path.next->site, path.lanes,
-              absent == 0 ? "for lanes that gave another mask" : "for " + numbered("lane", absent));
+      Waiters& waiters = add(
+          warp, *path.next->site, path.lanes,
+          absent == 0 ? "for lanes that gave another mask" : "for " + members_text("lane", absent));
       if ((absent & ~at_collectives) == 0) waiters.blame = Blame::Mask;
     } else if (path.wait == Wait::Warpgroup) {
       const std::uint32_t groups = warp.wgmma_groups_but(path.next->options<std::uint32_t>());
       add(warp, *path.next->site, path.lanes,
           fmt::format("for a wgmma that {} must also issue",
-                      numbered("warp", warp.block->warps_behind(warp, groups))));
+                      members_text("warp", warp.block->warps_behind(warp, groups))));
     } else if (path.wait == Wait::ClusterBarrier) {
       add(warp, *path.next[-1].site, path.lanes,
           fmt::format("at the cluster barrier for {} threads",

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "cpu/exec/launch.hpp"
-#include "cpu/exec/wording.hpp"
+#include "finding/wording.hpp"
 
 namespace tilefuzz::cpu {
 namespace {

@@ -53,7 +53,7 @@ void AbandonedWaitChecker::report(Launch& launch, Block& block, std::uint32_t wa
       const WarpState& warp = block.warps[index];
       if (launch.faults.repeat(Kind::Deadlock, wait.origin, warp, wait.lanes)) continue;
       Finding finding = launch.finding_at(Kind::Deadlock, warp, wait.origin, wait.lanes);
-      finding.message = fmt::format("{} gave up waiting {}", numbered("warp", 1U << index),
+      finding.message = fmt::format("{} gave up waiting {}", members_text("warp", 1U << index),
                                     mbarrier_wait_text(block, wait.mbarrier));
       finding.related = mbarrier_places(launch, block, wait.mbarrier);
       launch.faults.add_first(wait.origin, std::move(finding), FaultLog::Rank::Cause);

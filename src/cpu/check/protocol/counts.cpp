@@ -21,7 +21,7 @@ void BarrierCountChecker::judge_operands(const Step& step, const BarrierArrival&
   if (others != 0) {
     add_misuse(step,
                fmt::format("a warp arrives as one, but the barrier id or the count differs in {}",
-                           numbered("lane", others)));
+                           members_text("lane", others)));
   } else if (arrival.barrier >= kBarriersPerBlock) {
     add_misuse(step, fmt::format("a block has barriers 0 to {}, and this is barrier {}",
                                  kBarriersPerBlock - 1, arrival.barrier));

@@ -85,13 +85,13 @@ void DivergenceChecker::on_meeting(const Step& step) {
     add_misuse(
         {step.warp, step.op, outside},
         fmt::format("the mask {:#010x} leaves out {}, but a lane that runs it must be in its mask",
-                    mask, numbered("lane", outside)),
+                    mask, members_text("lane", outside)),
         kCause);
   }
   if (meeting == Meeting::Matrix) {
     add_misuse(step,
                fmt::format("it needs all 32 lanes of the warp, and runs without {}",
-                           numbered("lane", ~step.lanes)),
+                           members_text("lane", ~step.lanes)),
                kCause);
     return;
   }
@@ -101,7 +101,8 @@ void DivergenceChecker::on_meeting(const Step& step) {
   const std::string waiting =
       is_barrier(meeting) ? "the barrier waits for" : fmt::format("the mask {:#010x} names", mask);
   if (Finding* finding = add_misuse(
-          step, fmt::format("{} {}, which skipped it and ran on", waiting, numbered("lane", lanes)),
+          step,
+          fmt::format("{} {}, which skipped it and ran on", waiting, members_text("lane", lanes)),
           kCause)) {
     finding->related.push_back(warp.launch->related_place("ran on", work));
     finding->cure = is_barrier(meeting) ? kSameBarrierCure
@@ -123,7 +124,7 @@ void DivergenceChecker::on_scattered(WarpState& warp, std::span<const Path> part
   if (Finding* finding = add_misuse(
           {warp, *one.next, one.lanes},
           fmt::format("all lanes of a warp must run the same such instruction, but {} ran another",
-                      numbered("lane", other.lanes)),
+                      members_text("lane", other.lanes)),
           kCause)) {
     finding->related.push_back(warp.launch->related_place("the other", elsewhere));
     if (meeting == Meeting::AlignedBarrier) finding->cure = kSameBarrierCure;
@@ -144,7 +145,7 @@ void DivergenceChecker::on_wait(const Step& step, Queue queue, std::uint32_t new
   if (absent == 0) return;
   add_misuse(step,
              fmt::format("a wgmma needs all four warps of its warpgroup, and ran without {}",
-                         numbered("warp", absent)),
+                         members_text("warp", absent)),
              kCause);
 }
 

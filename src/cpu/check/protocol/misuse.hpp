@@ -5,7 +5,7 @@
 
 #include "cpu/check/checker.hpp"
 #include "cpu/check/fault_log.hpp"
-#include "cpu/exec/wording.hpp"
+#include "finding/wording.hpp"
 
 namespace tilefuzz::cpu {
 

@@ -5,7 +5,7 @@
 #include "cpu/check/place.hpp"
 #include "cpu/check/race/cures.hpp"
 #include "cpu/exec/launch.hpp"
-#include "cpu/exec/wording.hpp"
+#include "finding/wording.hpp"
 #include "shadow/place.hpp"
 
 namespace tilefuzz::cpu {

@@ -8,7 +8,7 @@
 #include "cpu/check/race/cures.hpp"
 #include "cpu/check/race/race_checker.hpp"
 #include "cpu/exec/launch.hpp"
-#include "cpu/exec/wording.hpp"
+#include "finding/wording.hpp"
 #include "shadow/place.hpp"
 
 namespace tilefuzz::cpu {

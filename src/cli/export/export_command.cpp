@@ -1,0 +1,60 @@
+// tilefuzz export: runs a stored case once, to record its axes and buffers, and writes a program
+// that runs it again. Of the stored file, only values that the harness accepts reach that program.
+
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/export/exported_program.hpp"
+#include "cli/replay/replaying.hpp"
+#include "cli/session/temporary_folder.hpp"
+#include "finding/files.hpp"
+#include "finding/wording.hpp"
+#include "report/summary.hpp"
+#include "report/text.hpp"
+
+namespace tilefuzz::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path program_path(const fs::path& given, const fs::path& crash_file) {
+  fs::path path = given.extension() == ".cu" ? given : given / crash_file.stem() += ".cu";
+  if (fs::exists(path) && !read_file(path).starts_with(kExportedProgramMark)) {
+    throw std::runtime_error(fmt::format(
+        "{} exists, and is no exported program; name another file with -o", path.string()));
+  }
+  return path;
+}
+
+}  // namespace
+
+Status export_case(Session& session) {
+  const fs::path crash_file = session.options.operands.at(0);
+  const StoredFile file{crash_file, search::read_stored_case(crash_file)};
+  const fs::path path = program_path(session.options.program, crash_file);
+  const HarnessFile harness = find_harness(session, file.stored, crash_file);
+  if (harness.is_prebuilt()) {
+    throw std::runtime_error(
+        fmt::format("export needs the .cu source of a harness, not {}; name it with --harness FILE",
+                    harness.path.string()));
+  }
+
+  const Task task = plan_tasks(session, {file}, WorkerOutput::Kept).front();
+  const TemporaryFolder records;
+  const Replayed replayed = replay_one(session, task, {.buffers_to = records.path()});
+  session.console.print(report::text_of(replayed.answer));
+  if (replayed.answer.verdict == "stale") return Status::Incomplete;
+
+  const RecordedCase recorded{
+      replayed.ran_on->subject(), replayed.outcome.draws,
+      harness::read_buffer_records(records.path()),
+      replayed.finding ? report::text_of(entry_for(session, task, replayed)) : "",
+      replayed.finding && replayed.finding->kind == Kind::UninitializedRead};
+  const ExportedProgram program = exported_program(session, recorded, path);
+  write_file(path, program.source);
+  session.console.print(fmt::format("wrote {}; in its folder, build it with:\n  {}\n",
+                                    printable(path.string()), printable(program.build_command)));
+  return Status::Clean;
+}
+
+}  // namespace tilefuzz::cli

@@ -1,0 +1,34 @@
+// The text of a plain CUDA program that runs one case of a harness.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/workers/harness_file.hpp"
+#include "harness/buffer_record.hpp"
+#include "search/domain.hpp"
+
+namespace tilefuzz::cli {
+
+// How every such program begins.
+inline constexpr std::string_view kExportedProgramMark = "// A program that tilefuzz export wrote.";
+
+// A case as it has just run.
+struct RecordedCase {
+  TargetBuild subject;
+  std::vector<search::Draw> draws;
+  std::vector<harness::BufferRecord> buffers;
+  std::string report;  // for the opening comment; may be empty
+  // Poison would count as initialized for a tool that looks for uninitialized reads.
+  bool leaves_outputs_unset = false;
+};
+
+struct ExportedProgram {
+  std::string source;
+  std::string build_command;
+};
+
+ExportedProgram exported_program(const Session& session, const RecordedCase& recorded,
+                                 const std::filesystem::path& file);
+
+}  // namespace tilefuzz::cli

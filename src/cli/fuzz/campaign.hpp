@@ -1,0 +1,71 @@
+// Fuzzes one build of one target, in streams that share its points, corpus and findings.
+//
+// Under --device auto, a campaign on a GPU also has the streams that it would have without one, and
+// ends by running its corpus on the cpu device, which alone sees races and the like.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "cli/fuzz/fuzzing.hpp"
+#include "cli/fuzz/stream.hpp"
+
+namespace tilefuzz::cli {
+
+class Campaign {
+ public:
+  // Starts the compiles.
+  Campaign(Session& session, const Assignment& assignment, const FuzzSettings& settings,
+           const ProjectCorpus& project);
+
+  const TargetBuild& subject() const { return compiled_.subject(); }
+  // The assignment's, and then the cpu device if that joins a GPU.
+  const std::vector<Device>& devices() const { return devices_; }
+
+  // Adds a stream on each of `places`, which are all of one kind of device, and divides the
+  // budget's cases and the stored cases among them. Its seconds are for each.
+  void add_streams(const std::vector<Device>& places, const Budget& budget);
+  std::deque<Stream>& streams() { return streams_; }
+  const std::deque<Stream>& streams() const { return streams_; }
+
+  // The last stream to end also does what is left of the campaign.
+  void run(Stream& stream, std::mutex* device_turn);
+  // Reports the findings that were still waiting when the session was stopped.
+  void finish_early() { findings_.settle_waiting(); }
+  // In place of running: waits for every point.
+  void build();
+
+  // Any thread may ask.
+  Activity activity() const;
+  FuzzResult result() const;
+
+ private:
+  void finish();
+  void review_on_cpu();
+  StreamTotals totals_on(const Device& device) const;
+  void check_some_point_compiles(const std::set<search::Point>& unsupported);
+  report::TargetSummary summary() const;
+
+  Session& session_;
+  FuzzSettings settings_;
+  std::vector<Device> devices_;
+  Supervisor compiled_;
+  CampaignCorpus corpus_;
+  CampaignFindings findings_;
+  StreamContext context_;
+  std::size_t points_allowed_ = 0;
+  std::size_t points_planned_ = 0;
+  std::vector<search::Point> points_;  // of this shard
+
+  std::deque<Stream> streams_;
+  std::optional<Stream> review_;
+  std::set<search::Point> unbuilt_;  // that `build` found unsupported
+  std::atomic<std::size_t> streams_left_ = 0;
+  std::atomic<bool> is_finished_ = false;
+};
+
+}  // namespace tilefuzz::cli

@@ -1,0 +1,59 @@
+// Fuzzes builds of targets on devices: what `fuzz` and `sweep` share.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "cli/workers/device.hpp"
+#include "cli/workers/harness_file.hpp"
+#include "harness/protocol.hpp"
+#include "report/report.hpp"
+#include "search/shard.hpp"
+
+namespace tilefuzz::cli {
+
+// One build of one target, and where it runs. It has no `reason_to_skip`.
+struct Assignment {
+  TargetBuild subject;
+  Device device;
+};
+
+struct FuzzSettings {
+  std::uint64_t seed = 0;
+  std::size_t default_points = kDefaultPoints;  // unless --points is given
+  double default_seconds = kDefaultSeconds;     // unless --time or --runs is given
+  bool prints_results = true;                   // each finding and each target's line, as they come
+  // A target goes on past its time until it has the finding that it expects.
+  bool awaits_expected = false;
+  search::Shard shard;
+};
+
+struct FuzzResult {
+  report::Report report;                  // of this assignment alone, with one row in `targets`
+  std::vector<harness::KeptCase> corpus;  // the stored cases in scope, and those that were added
+  std::set<std::string> axes;  // compile-time axes, and the run-time axes that some case drew
+  harness::FailedPoints failed_points;
+};
+
+// Why the target cannot run with this arch and --set; empty if it can.
+std::string reason_to_skip(const Session& session, const search::Target& target);
+
+// Runs them all side by side, within --jobs, --runs and --time, and saves crash files and the
+// corpus. Returns a result for each assignment, in order, also if the session is stopped. The first
+// error of any ends them all, and is thrown.
+std::vector<FuzzResult> fuzz_targets(Session& session, const std::vector<Assignment>& assignments,
+                                     const FuzzSettings& settings);
+
+// Compiles what `fuzz_targets` would, and runs nothing.
+std::vector<FuzzResult> build_targets(Session& session, const std::vector<Assignment>& assignments,
+                                      const FuzzSettings& settings);
+
+// Adds the counts, targets, findings, notes and unchecked items of `part`.
+void add_to(report::Report& total, const report::Report& part);
+
+// What a report says of a run that was stopped.
+Unchecked interruption();
+
+}  // namespace tilefuzz::cli

@@ -1,0 +1,56 @@
+#include "cli/fuzz/harness_advice.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "finding/wording.hpp"
+
+namespace tilefuzz::cli {
+namespace {
+
+constexpr double kSuspectRejectedShare = 0.9;
+
+bool has_unexpected_error(const report::Report& report) {
+  return std::ranges::any_of(report.entries, [](const report::Entry& entry) {
+    return !entry.diagnosis.expected &&
+           severity_of(entry.diagnosis.finding.kind) == Severity::Error;
+  });
+}
+
+}  // namespace
+
+void add_harness_advice(const HarnessEvidence& evidence, report::Report& report) {
+  const harness::Tally& tally = evidence.totals.tally;
+  if (tally.cases == 0) return;
+  const std::string name = "target " + evidence.target.name;
+  const std::string advice =
+      fmt::format("look at the harness, {}:{}", evidence.target.file, evidence.target.line);
+  const bool always_fails =
+      !evidence.is_partial && tally.passed == 0 && has_unexpected_error(report);
+  if (!evidence.has_constraints && (evidence.smallest_case_fails || always_fails)) {
+    report.notes.push_back(
+        fmt::format("{}: even the smallest case fails, so first {}", name, advice));
+  }
+
+  const auto& rejections = evidence.totals.rejections;
+  const double rejected_share =
+      static_cast<double>(tally.rejected) / static_cast<double>(tally.cases);
+  if (rejected_share >= kSuspectRejectedShare && !rejections.empty()) {
+    const auto commonest = std::ranges::max_element(
+        rejections, {}, [](const auto& reason_and_count) { return reason_and_count.second; });
+    const std::string problem =
+        fmt::format("{} of {} were rejected, mostly by: {}", grouped(tally.rejected),
+                    counted(tally.cases, "case"), commonest->first);
+    if (tally.rejected == tally.cases && !evidence.is_partial) {
+      report.unchecked.push_back({name, problem, advice});
+    } else {
+      report.notes.push_back(fmt::format("{}: {}; {}", name, problem, advice));
+    }
+  }
+  if (tally.launches == 0 && tally.passed > 0) {
+    report.unchecked.push_back({name, "no case launched a kernel", advice});
+  }
+}
+
+}  // namespace tilefuzz::cli

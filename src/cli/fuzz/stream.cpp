@@ -1,0 +1,212 @@
+#include "cli/fuzz/stream.hpp"
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+namespace tilefuzz::cli {
+namespace {
+
+constexpr double kSliceSeconds = 0.1;
+constexpr std::uint64_t kCasesBeforeNextBatchPerPoint = 3;
+constexpr std::size_t kMaxQueuedPerSlice = 64;
+// A harness that crashes often would otherwise spend its budget on teaching new workers.
+constexpr std::size_t kCasesForNewWorker = 16;
+constexpr std::uint64_t kCasesToFindOneThatRuns = 200'000;
+constexpr std::uint64_t kCasesToDrawEveryAxis = 1000;
+
+}  // namespace
+
+StreamTotals& StreamTotals::operator+=(const StreamTotals& other) {
+  tally += other.tally;
+  seconds += other.seconds;
+  fallback_sites = std::max(fallback_sites, other.fallback_sites);
+  points_run.insert(other.points_run.begin(), other.points_run.end());
+  points_unsupported.insert(other.points_unsupported.begin(), other.points_unsupported.end());
+  axes.insert(other.axes.begin(), other.axes.end());
+  for (const auto& [reason, count] : other.rejections) rejections[reason] += count;
+  for (const Unchecked& item : other.unchecked) merge_into(unchecked, item);
+  for (const auto& [identity, points] : other.failed_points) {
+    failed_points[identity].insert(points.begin(), points.end());
+  }
+  left_after_hang |= other.left_after_hang;
+  sample.add(other.sample);
+  return *this;
+}
+
+Stream::Stream(const StreamContext& context, StreamPlan plan)
+    : context_(context),
+      number_(plan.number),
+      budget_(plan.budget),
+      is_repeatable_(context.session.options.runs.has_value()),
+      supervisor_(context.compiled, std::move(plan.device), plan.seed),
+      constraints_(search::parse_constraints(context.session.options.constraints)),
+      batches_(context.batches.begin(), context.batches.end()) {
+  for (const auto& axis : supervisor_.subject().target.axes) totals_.axes.insert(axis.name);
+  for (Start& start : plan.starts) enqueue(std::move(start));
+}
+
+void Stream::run(std::mutex* device_turn) {
+  while (has_budget()) {
+    if (is_batch_due()) {
+      admit_batch();
+      continue;
+    }
+    if (points_.empty()) break;
+
+    activity_ = Activity::Fuzzing;
+    const harness::Fuzz request = next_request();
+    // A point's first case is mostly the driver compiling it, which need not hold others up.
+    const bool is_warming = !queue_.empty() && queue_.front().origin == Start::Origin::Smallest;
+    std::unique_lock<std::mutex> turn;
+    if (device_turn != nullptr && !is_warming) turn = std::unique_lock(*device_turn);
+    Supervisor::Fuzzed fuzzed = supervisor_.fuzz(request);
+    if (turn) turn.unlock();
+    take_in(std::move(fuzzed), request.queue.size());
+  }
+  supervisor_.stop_worker();
+  activity_ = Activity::Finished;
+}
+
+bool Stream::has_budget() const {
+  if (Session::is_stopping || totals_.left_after_hang) return false;
+  if (owed_count_ > 0) return true;
+  if (totals_.tally.cases >= budget_.cases || is_futile()) return false;
+  if (totals_.seconds < budget_.seconds) return true;
+  const std::optional<Kind> expected = kind_named(supervisor_.subject().target.expected_kind);
+  return expected && device().can_see(*expected) && !context_.findings.found_expected() &&
+         totals_.tally.cases < budget_.cases_to_find_expected;
+}
+
+// A mistake in --set or in the harness should not take the whole budget to be told.
+bool Stream::is_futile() const {
+  if (!batches_.empty()) return false;
+  const harness::Tally& tally = totals_.tally;
+  if (tally.rejected == tally.cases) return tally.cases >= kCasesToFindOneThatRuns;
+  return budget_.is_only_target && tally.cases - tally.rejected >= kCasesToDrawEveryAxis &&
+         unused_constraint(constraints_, totals_.axes) != nullptr;
+}
+
+// No mutation comes before a case that is owed.
+bool Stream::is_batch_due() const {
+  if (batches_.empty()) return false;
+  return totals_.tally.cases >= next_admission_ || (owed_count_ > 0 && queue_.empty());
+}
+
+// Each new point first runs its smallest case. Its other starts queue up behind those.
+void Stream::admit_batch() {
+  activity_ = Activity::Compiling;
+  const std::vector<search::Point> batch = std::move(batches_.front());
+  batches_.pop_front();
+  std::vector<Start> smallest;
+  for (const search::Point point : batch) {
+    if (supervisor_.modules().module_for(point)) {
+      points_.push_back(point);
+      smallest.push_back({{point}, Start::Origin::Smallest});
+    } else {
+      totals_.points_unsupported.insert(point);
+    }
+    const auto [first, last] = early_starts_.equal_range(point);
+    const std::multimap<search::Point, Start> starts(first, last);
+    early_starts_.erase(first, last);
+    for (const Start& start : std::views::values(starts)) {
+      if (start.is_owed) --owed_count_;  // `enqueue` counts it again, if its point can run
+      enqueue(start);
+    }
+  }
+  queue_.insert(queue_.begin(), smallest.begin(), smallest.end());
+  next_admission_ = totals_.tally.cases + smallest.size() * kCasesBeforeNextBatchPerPoint;
+}
+
+void Stream::enqueue(Start start) {
+  const search::Point point = start.genome.point;
+  if (totals_.points_unsupported.contains(point)) return;
+  if (start.is_owed) ++owed_count_;
+  if (std::ranges::count(points_, point) == 0) {
+    early_starts_.emplace(point, std::move(start));
+    return;
+  }
+  seeds_.push_back(start.genome);
+  queue_.push_back(std::move(start));
+}
+
+harness::Fuzz Stream::next_request() const {
+  const std::uint64_t cases = totals_.tally.cases;
+  harness::Fuzz request{owed_count_ > 0 ? UINT64_MAX : budget_.cases - cases,
+                        kSliceSeconds,
+                        points_,
+                        {},
+                        identities_};
+  if (totals_.seconds < budget_.seconds) {
+    request.max_seconds = std::min(kSliceSeconds, budget_.seconds - totals_.seconds);
+  }
+  if (!batches_.empty()) request.max_cases = std::min(request.max_cases, next_admission_ - cases);
+  for (const Start& start : queue_ | std::views::take(kMaxQueuedPerSlice)) {
+    const Start& first = queue_.front();
+    if (start.origin != first.origin || start.is_owed != first.is_owed) break;
+    request.queue.push_back(start.genome);
+  }
+  if (!queue_.empty()) request.max_cases = std::min(request.max_cases, request.queue.size());
+  return request;
+}
+
+void Stream::take_in(Supervisor::Fuzzed fuzzed, std::size_t queued) {
+  harness::Slice& slice = fuzzed.slice;
+  dequeue(std::min<std::uint64_t>(queued, fuzzed.tally.cases), slice);
+  totals_ += {.tally = fuzzed.tally,
+              .seconds = slice.seconds,
+              .fallback_sites = totals_.fallback_sites + slice.fallback_sites,
+              .axes = {slice.new_axes.begin(), slice.new_axes.end()},
+              .rejections = std::move(slice.rejections),
+              .unchecked = std::move(slice.unchecked),
+              .failed_points = std::move(slice.failed_points)};
+  for (const search::SampledCase& sampled : slice.sampled) totals_.sample.add(sampled);
+  if (slice.failing) totals_.sample.add(search::sampled_case_of(slice.failing->outcome));
+  cases_so_far_ = totals_.tally.cases;
+  for (const harness::KeptCase& kept : slice.kept) {
+    context_.corpus.offer({number_, kept_.size()}, kept, supervisor_);
+    kept_.push_back(context_.corpus.genome_of(kept));
+    seeds_.push_back(kept_.back());
+  }
+  if (slice.failing) report_findings(*slice.failing);
+
+  if (fuzzed.lost_worker && queued == 0) {
+    for (const auto& genome : std::views::reverse(seeds_) | std::views::take(kCasesForNewWorker)) {
+      queue_.push_back({genome, Start::Origin::Found});
+    }
+  }
+  if (is_repeatable_) return;
+  for (search::Genome& genome : context_.corpus.news_for(number_, news_cursor_)) {
+    enqueue({std::move(genome), Start::Origin::Found});
+  }
+}
+
+// The cases of one request have one origin.
+void Stream::dequeue(std::size_t count, const harness::Slice& slice) {
+  if (count > 0 && queue_.front().origin != Start::Origin::Found) {
+    context_.corpus.note_covered(slice.queue_features);
+  }
+  for (; count > 0; --count, queue_.pop_front()) {
+    const Start& start = queue_.front();
+    totals_.points_run.insert(start.genome.point);
+    if (start.is_owed) --owed_count_;
+  }
+}
+
+void Stream::report_findings(const harness::FailingCase& failing) {
+  activity_ = Activity::Shrinking;
+  for (const search::Draw& draw : failing.outcome.draws) totals_.axes.insert(draw.axis);
+  for (const Finding& finding : failing.outcome.findings) {
+    const std::string identity = identity_of(finding);
+    if (std::ranges::count(identities_, identity) != 0) continue;
+    identities_.push_back(identity);
+    // Which case is shrunk must not depend on the stream that happened to be quickest.
+    std::optional<search::Rank> waits_at;
+    if (is_repeatable_ && number_ > 1) waits_at = {number_, identities_.size()};
+    // Each hang costs a GPU seconds and a worker, and the cpu device's streams go on.
+    totals_.left_after_hang |= !context_.findings.take(
+        {failing.outcome, identity, failing.genome.data_seed}, supervisor_, waits_at);
+  }
+}
+
+}  // namespace tilefuzz::cli

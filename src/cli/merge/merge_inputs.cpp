@@ -1,0 +1,159 @@
+#include "cli/merge/merge_inputs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+
+#include "cli/fuzz/run_record.hpp"
+#include "cli/replay/diagnosis.hpp"
+#include "report/json_reader.hpp"
+
+namespace tilefuzz::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// What one operand holds.
+struct OperandContents {
+  std::vector<report::Report> reports;
+  std::vector<StoredFile> files;
+};
+
+// What an earlier merge wrote inside an input would count everything twice.
+std::vector<fs::path> files_to_merge_in(const fs::path& folder, const Options& options) {
+  const auto is_same = [](const fs::path& left, const fs::path& right) {
+    std::error_code absent;
+    return fs::equivalent(left, right, absent);
+  };
+  std::vector<fs::path> files;
+  for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
+    const fs::path extension = entry->path().extension();
+    if (entry->is_directory() && is_same(*entry, options.out)) entry.disable_recursion_pending();
+    if (entry->is_regular_file() && (extension == ".json" || extension == kRecordExtension) &&
+        !is_same(*entry, options.json)) {
+      files.push_back(*entry);
+    }
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+// A target's name becomes that of a folder under --out, and the file may be a stranger's.
+void check_target_name(const StoredFile& file) {
+  const std::string& name = file.stored.target;
+  if (name.empty() || name.starts_with('.') ||
+      name.find_first_of(std::string_view("/\0", 2)) != name.npos) {
+    throw std::runtime_error(
+        fmt::format("{}: \"{}\" is not the name of a target", file.path.string(), name));
+  }
+}
+
+// Nothing if it is a report, which may also be larger than any case.
+std::optional<StoredFile> read_unless_report(const fs::path& path) {
+  if (fs::is_regular_file(path) && fs::file_size(path) > search::kMaxStoredCaseBytes)
+    return std::nullopt;
+  try {
+    return StoredFile{path, search::read_stored_case(path)};
+  } catch (const search::IsReportError&) {
+    return std::nullopt;
+  }
+}
+
+void read_into(const fs::path& path, OperandContents& contents) {
+  if (const std::optional<StoredFile> file = read_unless_report(path)) {
+    check_target_name(*file);
+    contents.files.push_back(*file);
+    return;
+  }
+  report::Report& report = contents.reports.emplace_back(report::read_report(path));
+  // A report names its crash files from where it was made, which may be its own folder.
+  for (report::Entry& entry : report.entries) {
+    const fs::path beside = path.parent_path() / entry.crash_file;
+    if (!entry.crash_file.empty() && fs::is_regular_file(beside)) entry.crash_file = beside;
+  }
+}
+
+// `fuzz` runs the crash files in its folder, so one that it does not report has been fixed.
+bool is_disproved(const report::Entry& entry, const std::vector<report::Report>& reports) {
+  const auto is_cut_short = [](auto& report) { return report.shard && !report.shard->is_finished; };
+  const auto ran_it = [&](const report::Report& report) {
+    return report.arch == entry.arch &&
+           std::ranges::count(report.checks, entry.diagnosis.finding.kind) != 0 &&
+           std::ranges::any_of(report.targets, [&](const report::TargetSummary& row) {
+             return row.target == entry.target && row.build == entry.build && row.cases > 0;
+           });
+  };
+  return std::ranges::none_of(reports, is_cut_short) && std::ranges::any_of(reports, ran_it);
+}
+
+std::optional<StoredFile> crash_file_of(const report::Entry& entry,
+                                        const OperandContents& contents) {
+  const auto holds_it = [&](const StoredFile& file) {
+    return file.stored.diagnosis && fold_key(entry_of(file.stored, file.path)) == fold_key(entry);
+  };
+  const auto beside = std::ranges::find_if(contents.files, holds_it);
+  if (beside != contents.files.end()) return *beside;
+  if (!fs::is_regular_file(entry.crash_file)) return std::nullopt;
+  for (const StoredFile& file : read_sound_files({entry.crash_file}, [](const std::string&) {})) {
+    check_target_name(file);
+    if (holds_it(file)) return file;
+  }
+  return std::nullopt;
+}
+
+void add_contents(OperandContents contents, MergeInputs& inputs) {
+  for (const report::Report& report : contents.reports) {
+    for (const report::Entry& entry : report.entries) {
+      const std::optional<StoredFile> file = crash_file_of(entry, contents);
+      inputs.witnesses.push_back({file ? entry_of(file->stored, file->path) : entry, file});
+    }
+  }
+  for (const StoredFile& file : contents.files) {
+    if (!file.stored.diagnosis) {
+      inputs.corpus.push_back(file);
+      continue;
+    }
+    const report::Entry entry = entry_of(file.stored, file.path);
+    inputs.witnesses.push_back({entry, file, !is_disproved(entry, contents.reports)});
+  }
+  std::ranges::move(contents.reports, std::back_inserter(inputs.reports));
+}
+
+}  // namespace
+
+std::string fold_key(const report::Entry& entry) {
+  return fmt::format("{} {} {} {}", entry.target, entry.build, entry.arch,
+                     identity_of(entry.diagnosis.finding));
+}
+
+MergeInputs read_merge_inputs(const Options& options) {
+  MergeInputs inputs;
+  for (const fs::path operand : options.operands) {
+    OperandContents contents;
+    const std::size_t problems_before = inputs.problems.size();
+    for (const fs::path& path :
+         fs::is_directory(operand) ? files_to_merge_in(operand, options) : std::vector{operand}) {
+      try {
+        read_into(path, contents);
+      } catch (const std::runtime_error& error) {
+        inputs.problems.push_back({"an input", error.what()});
+      }
+    }
+    if (contents.reports.empty() && contents.files.empty() &&
+        inputs.problems.size() == problems_before) {
+      inputs.problems.push_back({"an input", operand.string() + " holds nothing that fuzz wrote"});
+    }
+    add_contents(std::move(contents), inputs);
+  }
+  if (inputs.reports.empty() && inputs.witnesses.empty() && inputs.corpus.empty()) {
+    throw std::runtime_error(inputs.problems.front().reason);
+  }
+  if (inputs.reports.empty()) {
+    inputs.problems.push_back({"what the runs covered", "the inputs hold no report",
+                               "give the whole --out folder of each run"});
+  }
+  return inputs;
+}
+
+}  // namespace tilefuzz::cli

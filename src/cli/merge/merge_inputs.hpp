@@ -1,0 +1,33 @@
+// Reads the output folders and reports that `merge` is given.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "cli/session/options.hpp"
+#include "cli/session/stored_files.hpp"
+#include "report/report.hpp"
+
+namespace tilefuzz::cli {
+
+// One run's account of a finding.
+struct Witness {
+  report::Entry entry;
+  std::optional<StoredFile> file;  // absent if only a report is at hand
+  bool is_current = true;          // false for an old crash file that a finished run no longer met
+};
+
+struct MergeInputs {
+  std::vector<report::Report> reports;
+  std::vector<Witness> witnesses;
+  std::vector<StoredFile> corpus;
+  std::vector<Unchecked> problems;  // inputs that are missing or damaged
+};
+
+// Equal for findings that fold into one.
+std::string fold_key(const report::Entry& entry);
+
+// Throws std::runtime_error if there is nothing at all to merge.
+MergeInputs read_merge_inputs(const Options& options);
+
+}  // namespace tilefuzz::cli

@@ -1,0 +1,85 @@
+// tilefuzz replay and tilefuzz minimize: both start by running a stored case again.
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/replay/diagnosis.hpp"
+#include "cli/replay/replaying.hpp"
+#include "cli/workers/cutlass_targets.hpp"
+#include "report/summary.hpp"
+#include "report/text.hpp"
+
+namespace tilefuzz::cli {
+namespace {
+
+// The report names the GPU if any case runs on it, and otherwise the first device that is used.
+report::Report start_report(const Session& session, const std::vector<Task>& tasks) {
+  std::optional<Device> device;
+  for (const Task& task : tasks) {
+    if (task.supervisor && (!device || task.supervisor->device().is_gpu()))
+      device = task.supervisor->device();
+    if (device && device->is_gpu()) break;
+  }
+  if (!device) device = choose_device(session, session.options.arch);
+  report::Report report = report_for(with_cpu_beside(session, *device));
+  report.cases = 0;
+  return report;
+}
+
+void count(const Replayed& replayed, report::Report& report) {
+  const bool is_cpu_only = !replayed.also_ran_on_cpu && replayed.ran_on != nullptr &&
+                           replayed.ran_on->device().name != report.device;
+  if (!is_cpu_only) report.cases = report.cases.value_or(0) + 1;
+  if (is_cpu_only || replayed.also_ran_on_cpu) report.cpu_cases = report.cpu_cases.value_or(0) + 1;
+  report.rejected += replayed.outcome.rejection.empty() ? 0 : 1;
+  report.launches += replayed.outcome.launches;
+  for (const Unchecked& item : replayed.outcome.unchecked) merge_into(report.unchecked, item);
+  report.replays.push_back(replayed.answer);
+}
+
+}  // namespace
+
+Status replay(Session& session) {
+  std::vector<StoredFile> files = read_stored_files(session.options.operands);
+  const std::vector<std::string> notes = leave_out_cutlass_cases(session, files);
+  const std::vector<Task> tasks = plan_tasks(session, files, WorkerOutput::Shown);
+  report::Report report = start_report(session, tasks);
+  report.notes = notes;
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    const Task& task = tasks[i];
+    const Replayed replayed = replay_one(session, task);
+    count(replayed, report);
+    if (replayed.finding) {
+      report.entries.push_back(entry_for(session, task, replayed));
+      session.console.print(report::text_of(report.entries.back()));
+    }
+    if (replayed.answer.verdict != "passed")
+      session.console.print(report::text_of(replayed.answer));
+    const bool is_needed_next = i + 1 < tasks.size() && tasks[i + 1].supervisor == task.supervisor;
+    if (task.supervisor && !is_needed_next) task.supervisor->stop_worker();
+    if (task.beside && !is_needed_next) task.beside->stop_worker();
+  }
+  return session.finish(report);
+}
+
+Status minimize(Session& session) {
+  const std::filesystem::path path = session.options.operands.at(0);
+  const std::vector<Task> tasks =
+      plan_tasks(session, {{path, search::read_stored_case(path)}}, WorkerOutput::Kept);
+  const Task& task = tasks.front();
+  report::Report report = start_report(session, tasks);
+  Replayed replayed = replay_one(session, task);
+  count(replayed, report);
+  session.console.print(report::text_of(replayed.answer));
+  if (replayed.finding) {
+    Session::stop_on_signals();
+    const Console::Progress progress(session.console, [] { return "shrinking"; });
+    report.entries.push_back(diagnose(session, *replayed.ran_on, std::move(replayed.outcome),
+                                      identity_of(*replayed.finding), task.file.stored.data_seed)
+                                 .entry);
+    session.console.print(report::text_of(report.entries.back()));
+  }
+  return session.finish(report);
+}
+
+}  // namespace tilefuzz::cli

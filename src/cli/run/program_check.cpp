@@ -1,0 +1,84 @@
+#include "cli/run/program_check.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "build/harness_modules.hpp"
+#include "cli/run/run_scope.hpp"
+#include "cli/session/temporary_folder.hpp"
+#include "finding/files.hpp"
+#include "report/source_lines.hpp"
+#include "shadow/journal.hpp"
+#include "shadow/unrun_kernel.hpp"
+
+namespace tilefuzz::cli {
+namespace {
+
+// A program that fails after a finding, or after a kernel that did not run, did not fail by itself.
+void account_for_failure(const build::ExitStatus& status, const Device& device,
+                         shadow::Observations& seen, report::Report& report) {
+  const std::string message = "the program " + status.describe();
+  const bool has_error = std::ranges::any_of(seen.findings, [](const Finding& found) {
+    return severity_of(found.kind) == Severity::Error;
+  });
+  const bool did_not_run = device.is_gpu()
+                               ? std::ranges::any_of(seen.unchecked, shadow::did_not_run)
+                               : !seen.unchecked.empty();
+  if (has_error || did_not_run) {
+    report.notes.push_back(message + ", perhaps because of the above");
+  } else {
+    seen.findings.push_back({.kind = Kind::ProgramFailure, .message = message});
+  }
+}
+
+}  // namespace
+
+std::filesystem::path compile_program(Session& session, const std::filesystem::path& source,
+                                      const build::Variant& variant) {
+  const build::Job job{source, build::Product::Program, variant, session.options.flags};
+  const build::Outcome outcome = session.compiler.compile(job);
+  if (outcome.status == build::Outcome::Status::Built) return outcome.file;
+  const bool lacks_main =
+      outcome.diagnostics.find("undefined reference to `main") != std::string::npos;
+  if (lacks_main && read_file(source).find("TILEFUZZ_TARGET") != std::string::npos) {
+    throw std::runtime_error(
+        fmt::format("{} is a harness, not a program; use tilefuzz fuzz", source.string()));
+  }
+  throw build::CompileError(job, outcome.diagnostics);
+}
+
+report::Report check_program(
+    const Options& options, const ProgramCheck& check,
+    const std::function<build::ExitStatus(const build::Command&)>& execute) {
+  const Device& device = check.device;
+  const TemporaryFolder journals;
+  check.scope.store(journals.path());
+  build::Command command{check.arguments, device.environment};
+  command.environment[shadow::kJournalFolderVariable] = journals.path();
+  const build::ExitStatus status = execute(command);
+  shadow::Observations seen = shadow::read_journals(journals.path(), !status.succeeded());
+  report::Report report = report_for(device);
+  std::erase(report.checks, Kind::WrongResult);  // only a harness knows the right results
+  if (!status.succeeded()) account_for_failure(status, device, seen, report);
+  if (seen.launches + seen.skipped_launches == 0 && seen.findings.empty() &&
+      seen.unchecked.empty()) {
+    seen.unchecked.push_back({kWholeProgram, "it launched no kernel that tilefuzz could see",
+                              "run tilefuzz doctor, and check that the program uses CUDA"});
+  }
+
+  report.launches = seen.launches;
+  report.fallback_sites = seen.fallback_sites;
+  report.unchecked = seen.unchecked;
+  account_for_scope(options, check.scope, seen, report);
+  for (const Finding& finding : seen.findings) {
+    report.entries.push_back({.diagnosis = {report::with_related_source(finding),
+                                            report::source_lines_of(finding.stack), device.name},
+                              .build = check.build,
+                              .arch = device.arch,
+                              .suppression = suppression_line_for(finding)});
+  }
+  return report;
+}
+
+}  // namespace tilefuzz::cli

@@ -1,0 +1,54 @@
+// tilefuzz run: sanitizes a program and the processes that it starts.
+
+#include <algorithm>
+#include <csignal>
+
+#include "build/process.hpp"
+#include "cli/commands.hpp"
+#include "cli/run/program_check.hpp"
+#include "cli/run/run_scope.hpp"
+#include "cli/workers/device.hpp"
+#include "cli/workers/harness_file.hpp"
+#include "cli/workers/python_process.hpp"
+#include "report/text.hpp"
+
+namespace tilefuzz::cli {
+namespace {
+
+build::ExitStatus run_program(const build::Command& command) {
+  build::Process program(command);
+  // Ctrl-C reaches the program too. What it found until then is still reported.
+  std::signal(SIGINT, SIG_IGN);
+  return program.wait();
+}
+
+}  // namespace
+
+Status run(Session& session) {
+  const Options& options = session.options;
+  session.console.print_to_stderr();
+  std::vector<std::string> arguments = options.operands;
+  std::ranges::copy(options.after_dashes, std::back_inserter(arguments));
+  if (arguments.empty()) throw std::runtime_error("run needs FILE.cu, or -- PROGRAM ARGS...");
+
+  const shadow::Scope scope = scope_of(options);
+  Device device = choose_device(session, options.arch);
+  device.environment = python_environment(session, device);
+  build::Variant variant{kPrebuilt, device.arch};
+  if (arguments.front().ends_with(".cu")) {
+    variant.build = options.build.empty() ? build::Variant{}.build : options.build;
+    arguments.front() = compile_program(session, arguments.front(), variant);
+  } else if (arguments.front().ends_with(".py") && !options.operands.empty()) {
+    arguments.insert(arguments.begin(), find_python());
+  }
+
+  report::Report report =
+      check_program(options, {arguments, variant.build, device, scope}, run_program);
+  report.program =
+      options.operands.empty() ? options.after_dashes.front() : options.operands.front();
+  for (const report::Entry& entry : report.entries)
+    session.console.print(report::text_of(entry) + '\n');
+  return session.finish(report);
+}
+
+}  // namespace tilefuzz::cli

@@ -1,0 +1,57 @@
+#include "cli/session/console.hpp"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <utility>
+
+namespace tilefuzz::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+bool is_terminal() { return isatty(STDERR_FILENO) != 0; }
+
+std::size_t terminal_width() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+}  // namespace
+
+void Console::print(std::string_view text) {
+  const std::scoped_lock lock(mutex_);
+  erase_progress();
+  std::fwrite(text.data(), 1, text.size(), results_);
+  std::fflush(results_);
+}
+
+void Console::show_progress(const std::string& line) {
+  const std::scoped_lock lock(mutex_);
+  erase_progress();
+  progress_is_shown_ = is_terminal();
+  const std::string text = progress_is_shown_ ? line.substr(0, terminal_width() - 1) : line + '\n';
+  std::fputs(text.c_str(), stderr);
+}
+
+void Console::erase_progress() {
+  if (std::exchange(progress_is_shown_, false)) std::fputs("\r\033[K", stderr);
+}
+
+Console::Progress::Progress(Console& console, std::function<std::string()> describe)
+    : ticker_([&console, describe = std::move(describe)](const std::stop_token& stop) {
+        const auto start = std::chrono::steady_clock::now();
+        const std::chrono::milliseconds period = is_terminal() ? 200ms : 5s;
+        std::mutex mutex;
+        std::unique_lock lock(mutex);
+        std::condition_variable_any timer;
+        while (!timer.wait_for(lock, stop, period, [&] { return stop.stop_requested(); })) {
+          const auto seconds = (std::chrono::steady_clock::now() - start) / 1s;
+          console.show_progress(
+              fmt::format("[{}:{:02}] {}", seconds / 60, seconds % 60, describe()));
+        }
+        console.print("");
+      }) {}
+
+}  // namespace tilefuzz::cli

@@ -1,0 +1,166 @@
+#include "cli/workers/supervisor.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "cli/workers/baseline.hpp"
+#include "harness/case_runner.hpp"
+#include "search/random.hpp"
+
+namespace tilefuzz::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Once the harness is known to hang, shrinking waits for many more hangs; this bounds each.
+constexpr double kSecondsAfterHang = 2;
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+}  // namespace
+
+Supervisor::Supervisor(Session& session, Device device, TargetBuild subject, Settings settings)
+    : session_(session),
+      device_(std::move(device)),
+      subject_(std::move(subject)),
+      settings_(std::move(settings)),
+      modules_(session, subject_),
+      case_seconds_(session.options.case_timeout_seconds) {
+  baseline_ = Baseline::of(session, device_, subject_, settings_);
+}
+
+Supervisor::Supervisor(const Supervisor& sibling, Device device, std::uint64_t seed)
+    : Supervisor(sibling.session_, std::move(device), sibling.subject_, sibling.settings_) {
+  settings_.seed = seed;
+}
+
+std::optional<search::Outcome> Supervisor::try_run(const search::Config& config,
+                                                   std::uint32_t data_seed) {
+  if (Session::is_stopping) return std::nullopt;
+  try {
+    return run(config, data_seed);
+  } catch (const Stopped&) {
+    return std::nullopt;
+  }
+}
+
+search::Outcome Supervisor::run(const search::Config& config, std::uint32_t data_seed,
+                                const harness::ResultFiles& results) {
+  const search::Target& target = subject_.target;
+  if (!target.suits_arch) {
+    return {.rejection = fmt::format("the target needs {}", target.needed_arch)};
+  }
+  const std::optional<search::Point> point = target.point_for(config);
+  if (!point) return {.rejection = "the target does not have these compile-time values"};
+  if (!modules_.module_for(*point)) {
+    return {.rejection = "these compile-time values fail a static_assert"};
+  }
+  const Clock::time_point start = Clock::now();
+  const auto run_against = [&](harness::ResultFiles files) {
+    files.buffers_to = results.buffers_to;
+    return run(search::Genome::of_config(target, *point, config, data_seed), files);
+  };
+  search::Outcome outcome =
+      baseline_ ? baseline_->judge(config, data_seed, run_against) : run_against(results);
+  run_seconds_ += seconds_since(start);
+  return outcome;
+}
+
+search::Outcome Supervisor::run(const search::Genome& genome, const harness::ResultFiles& results) {
+  prepare({genome.point});
+  worker_->send(harness::RunCase{genome, results});
+  std::vector<search::Draw> draws;
+  try {
+    harness::Message message = worker_->receive(case_seconds_);
+    for (; std::holds_alternative<search::Draw>(message);
+         message = worker_->receive(case_seconds_)) {
+      draws.push_back(std::get<search::Draw>(std::move(message)));
+    }
+    auto& ran = std::get<harness::CaseRan>(message);
+    if (ran.device_lost) stop_worker();
+    ran.outcome.draws = std::move(draws);
+    return std::move(ran.outcome);
+  } catch (const WorkerLost& loss) {
+    return {std::move(draws), {note_loss(loss)}};
+  }
+}
+
+Supervisor::Fuzzed Supervisor::fuzz(const harness::Fuzz& request) {
+  // The first worker's start is set-up. Later ones are a cost of the harness, and use its budget.
+  if (workers_started_ == 0) prepare(request.points);
+  const Clock::time_point start = Clock::now();
+  prepare(request.points);
+  const double restart_seconds = seconds_since(start);
+  worker_->status().tally = {};
+  worker_->send(request);
+  try {
+    Fuzzed fuzzed{std::get<harness::Slice>(worker_->receive(case_seconds_))};
+    fuzzed.tally = worker_->status().tally;
+    if (workers_started_ > 1) fuzzed.slice.seconds += restart_seconds;
+    fuzzed.lost_worker = fuzzed.slice.device_lost;
+    if (fuzzed.lost_worker) stop_worker();
+    return fuzzed;
+  } catch (const WorkerLost& loss) {
+    const harness::Status& status = worker_->status();
+    // The harness may have scribbled over the page, so nothing in it is trusted.
+    const std::optional<search::Genome> genome = search::decode(
+        std::span(status.genome).first(std::min(status.genome_size, status.genome.size())));
+    if (status.tally.cases == 0 || !genome ||
+        std::ranges::count(request.points, genome->point) == 0) {
+      throw;
+    }
+    Fuzzed fuzzed{.tally = status.tally, .lost_worker = true};
+    fuzzed.slice.seconds = seconds_since(start);
+    const Finding finding = note_loss(loss);
+    fuzzed.slice.failed_points[identity_of(finding)] = {genome->point};
+    if (std::ranges::count(request.known_identities, identity_of(finding)) == 0) {
+      // Only a second run, which reports each draw, gives the case by its values.
+      fuzzed.slice.failing = {*genome, {run(*genome).draws, {finding}}};
+    }
+    return fuzzed;
+  }
+}
+
+void Supervisor::stop_worker() {
+  worker_.reset();
+  loaded_.clear();
+  if (baseline_) baseline_->stop_worker();
+}
+
+void Supervisor::prepare(const std::vector<search::Point>& points) {
+  if (!worker_) {
+    worker_.emplace(session_, device_for(session_, subject_.file, device_), settings_.output);
+    worker_->call<harness::DeviceOpened>(harness::OpenDevice{device_.library});
+    worker_->call<harness::Done>(
+        harness::SelectTarget{subject_.target, settings_.constraints,
+                              search::derive_seed(settings_.seed, workers_started_++)});
+  }
+  for (const search::Point point : points) {
+    const std::filesystem::path module = modules_.module_for(point).value();
+    if (loaded_.insert(module).second) worker_->call<harness::Done>(harness::LoadModule{module});
+  }
+}
+
+Finding Supervisor::note_loss(const WorkerLost& loss) {
+  std::optional<Finding> cause = worker_->first_error();
+  stop_worker();
+  Finding finding{.kind = loss.kind, .message = "the harness " + loss.how};
+  if (!loss.last_output.empty()) finding.consequences = {"its last output: " + loss.last_output};
+  if (loss.kind == Kind::Timeout) {
+    finding.cure = fmt::format("if a case is meant to take more than {} s, raise --case-timeout",
+                               session_.options.case_timeout_seconds);
+    case_seconds_ = std::min(case_seconds_, kSecondsAfterHang);
+  }
+  if (!cause) return finding;
+  harness::name_body_as_target(*cause, subject_.target.name);
+  cause->consequences.push_back(finding.message);
+  std::ranges::move(finding.consequences, std::back_inserter(cause->consequences));
+  return *cause;
+}
+
+}  // namespace tilefuzz::cli

@@ -1,0 +1,22 @@
+#include "cli/workers/uninstrumented.hpp"
+
+#include "shadow/uninstrumented.hpp"
+
+namespace tilefuzz::cli {
+
+Device without_instrumentation(Device gpu) {
+  gpu.name = kUninstrumented;
+  gpu.environment[shadow::kUninstrumentedVariable] = "1";
+  return gpu;
+}
+
+Device with_instrumentation(Device device) {
+  if (device.environment.erase(shadow::kUninstrumentedVariable) != 0) device.name = "gpu";
+  return device;
+}
+
+void mark_as_uninstrumented(Finding& finding) {
+  finding.message = "it checks clean, but fails without instrumentation: " + finding.message;
+}
+
+}  // namespace tilefuzz::cli
