@@ -125,13 +125,29 @@ const Bytes& CaseBuffer::download() {
   return packed;
 }
 
-std::span<const std::byte> CaseBuffer::element(const Bytes& packed, std::int64_t position) const {
-  return std::span(packed).subspan(position * type_->size_bytes, type_->size_bytes);
+std::span<const std::byte> CaseBuffer::element(std::span<const std::byte> packed,
+                                               std::int64_t position) const {
+  return packed.subspan(position * type_->size_bytes, type_->size_bytes);
 }
 
 bool CaseBuffer::holds_poison(const Bytes& packed, std::int64_t position) const {
   return starts_poisoned_ && std::ranges::all_of(element(packed, position),
                                                  [&](std::byte byte) { return byte == poison_; });
+}
+
+std::vector<std::int64_t> CaseBuffer::poisoned_positions() {
+  std::vector<std::int64_t> positions;
+  if (!starts_poisoned_) return positions;
+  const Bytes& got = download();
+  const std::size_t size = type_->size_bytes;
+  for (std::size_t from = 0; from < got.size();) {
+    const void* found = std::memchr(&got[from], std::to_integer<int>(poison_), got.size() - from);
+    if (found == nullptr) break;
+    const std::size_t position = (static_cast<const std::byte*>(found) - got.data()) / size;
+    if (holds_poison(got, position)) positions.push_back(position);
+    from = (position + 1) * size;
+  }
+  return positions;
 }
 
 std::string CaseBuffer::element_name(std::int64_t position) const {

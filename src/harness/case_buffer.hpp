@@ -43,8 +43,11 @@ class CaseBuffer {
   const Bytes& initial() const { return initial_; }
   const Bytes& download();
 
-  std::span<const std::byte> element(const Bytes& packed, std::int64_t position) const;
+  std::span<const std::byte> element(std::span<const std::byte> packed,
+                                     std::int64_t position) const;
   bool holds_poison(const Bytes& packed, std::int64_t position) const;
+  // The positions that still hold poison. A kernel may have written that very value.
+  std::vector<std::int64_t> poisoned_positions();
   // "d[3, 4]".
   std::string element_name(std::int64_t position) const;
 

@@ -25,7 +25,7 @@ PoisonedPositions poisoned_outputs(CaseAttempt& attempt) {
     // A comparison skips the poison in a partial output, and with it a wrong value that equals it.
     const bool poison_matters = !buffer.is_partial() || attempt.use_of(i).tolerance.has_value();
     if (buffer.role() != detail::Role::Output || !poison_matters) continue;
-    std::vector<std::int64_t> positions = poisoned_positions(buffer);
+    std::vector<std::int64_t> positions = buffer.poisoned_positions();
     if (!positions.empty()) poisoned[i] = std::move(positions);
   }
   return poisoned;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <utility>
 
 #include "harness/errors.hpp"
@@ -43,9 +44,10 @@ std::string tally_text(const CaseBuffer& buffer, std::size_t count) {
 }
 
 std::vector<std::int64_t> differing_bytes(const CaseBuffer& buffer, const Bytes& got,
-                                          const Bytes& expected) {
+                                          std::span<const std::byte> expected) {
   std::vector<std::int64_t> positions;
-  if (got == expected) return positions;
+  // Not operator==, which compares std::byte one at a time.
+  if (got.empty() || std::memcmp(got.data(), expected.data(), got.size()) == 0) return positions;
   for (std::int64_t i = 0; i < buffer.layout().element_count(); ++i) {
     if (!std::ranges::equal(buffer.element(got, i), buffer.element(expected, i))) {
       positions.push_back(i);
@@ -79,7 +81,7 @@ std::vector<std::int64_t> differing_elements(const CaseBuffer& buffer, const Byt
   const ElementType& type = buffer.type();
   if (comparison.type == &type) {
     const auto* first = static_cast<const std::byte*>(comparison.expected);
-    std::vector<std::int64_t> positions = differing_bytes(buffer, got, {first, first + got.size()});
+    std::vector<std::int64_t> positions = differing_bytes(buffer, got, {first, got.size()});
     // Doubles would lose the low bits of 64-bit integers.
     const Tolerance tolerance = tolerance_of(comparison, type);
     const bool bytes_decide = type.type_class == ElementType::Opaque ||
@@ -191,15 +193,6 @@ std::optional<Finding> find_changed_input(CaseBuffer& buffer) {
                    buffer.declared_at());
   finding.cure = "if the kernel is meant to change it, declare the buffer with inout()";
   return finding;
-}
-
-std::vector<std::int64_t> poisoned_positions(CaseBuffer& buffer) {
-  const Bytes& got = buffer.download();
-  std::vector<std::int64_t> positions;
-  for (std::int64_t i = 0; i < buffer.layout().element_count(); ++i) {
-    if (buffer.holds_poison(got, i)) positions.push_back(i);
-  }
-  return positions;
 }
 
 Finding unwritten_output(const CaseBuffer& buffer, const std::vector<std::int64_t>& positions) {

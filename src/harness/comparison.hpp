@@ -29,8 +29,6 @@ std::optional<Finding> compare_with_build(CaseBuffer& buffer, const Bytes& other
 
 std::optional<Finding> find_changed_input(CaseBuffer& buffer);
 
-// The positions that still hold poison. A kernel may have written that very value.
-std::vector<std::int64_t> poisoned_positions(CaseBuffer& buffer);
 Finding unwritten_output(const CaseBuffer& buffer, const std::vector<std::int64_t>& positions);
 
 }  // namespace tilefuzz::harness

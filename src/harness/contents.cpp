@@ -29,24 +29,39 @@ Contents default_contents(const ElementType& type) {
   }
 }
 
-double draw_number(const Contents& contents, bool is_whole, search::Random& random) {
+// One loop for each rule, since small cases spend much of their time here. AVX2 brings a floor
+// instruction; FMA would round differently, and a stored seed must give the same data everywhere.
+[[gnu::target_clones("avx2", "default")]] void draw_numbers(const Contents& contents, bool is_whole,
+                                                            search::Random& shared_random,
+                                                            std::span<double> numbers) {
+  search::Random random = shared_random;
+  const double lowest = contents.lowest;
+  const double highest = contents.highest;
+  const double width = highest - lowest;
+  const auto draw_whole = [&] {
+    return std::min(highest, lowest + std::floor((width + 1) * random.fraction()));
+  };
   if (contents.source == Contents::Indices) {
-    const std::uint64_t eighth = random.up_to(7);
-    if (eighth < 2) return eighth == 0 ? contents.lowest : contents.highest;
+    for (double& number : numbers) {
+      const std::uint64_t eighth = random.up_to(7);
+      const double end = eighth == 0 ? lowest : highest;
+      number = eighth < 2 ? end : draw_whole();
+    }
+  } else if (is_whole) {
+    for (double& number : numbers) number = draw_whole();
+  } else {
+    for (double& number : numbers) number = lowest + width * random.fraction();
   }
-  const double width = contents.highest - contents.lowest;
-  if (!is_whole) return contents.lowest + width * random.fraction();
-  return std::min(contents.highest, contents.lowest + std::floor((width + 1) * random.fraction()));
+  shared_random = random;
 }
 
 void draw_elements(const Contents& contents, const ElementType& type, search::Random& random,
                    std::span<std::byte> elements) {
-  const bool is_whole =
-      type.type_class != ElementType::Real || contents.source == Contents::Indices;
+  const bool is_whole = type.type_class != ElementType::Real;
   std::array<double, 256> numbers;
   while (!elements.empty()) {
     const std::size_t count = std::min(numbers.size(), elements.size() / type.size_bytes);
-    for (std::size_t i = 0; i < count; ++i) numbers[i] = draw_number(contents, is_whole, random);
+    draw_numbers(contents, is_whole, random, std::span(numbers).first(count));
     type.from_doubles(numbers.data(), count, elements.data());
     elements = elements.subspan(count * type.size_bytes);
   }

@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdlib>
 #include <string>
+#include <utility>
 #include <vector>
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
@@ -19,9 +20,18 @@ namespace {
 
 constexpr std::size_t kStackBytes = 1 << 20;
 
-// libFuzzer clears this section before each case and reads it afterwards.
+// libFuzzer clears this section before each case and reads it afterwards, which for a counter a
+// feature would take longer than a small case. It only asks whether a case shows anything new, so
+// each such case gets a signal of its own: a counter, and one of the values that it tells apart.
 alignas(64) __attribute__((section("__libfuzzer_extra_counters"),
-                           used)) std::array<std::uint8_t, 1 << 16> counters;
+                           used)) std::array<std::uint8_t, 2048> counters;
+constexpr std::array<std::uint8_t, 8> kDistinctCounts = {1, 2, 3, 4, 8, 16, 32, 128};
+
+// Once the signals run out, libFuzzer keeps no more cases.
+void raise_signal(std::size_t number) {
+  const std::size_t counter = number / kDistinctCounts.size() % counters.size();
+  counters[counter] = kDistinctCounts[number % kDistinctCounts.size()];
+}
 
 // What libFuzzer's callbacks, which take no context, share with the engine.
 struct Exchange {
@@ -51,7 +61,7 @@ int offer_case(const std::uint8_t* /*data*/, std::size_t /*size*/) {
   if (exchange.has_started) {
     swapcontext(&exchange.fuzzer, &exchange.caller);
   } else {
-    counters[0] = 1;  // libFuzzer gives up if its own first inputs show no feature
+    raise_signal(0);  // libFuzzer gives up if its own first inputs show no feature
   }
   return 0;
 }
@@ -113,11 +123,14 @@ Engine::Engine(std::uint64_t seed) {
 Genome Engine::next(const MutationSpace& space, const std::optional<Genome>& wanted) {
   exchange.space = &space;
   exchange.wanted = &wanted;
+  if (std::exchange(shows_something_new_, false)) raise_signal(++kept_cases_);
   swapcontext(&exchange.caller, &exchange.fuzzer);
   return exchange.offered;
 }
 
-void Engine::note_feature(std::uint64_t feature) { counters[feature % counters.size()] = 1; }
+void Engine::note_feature(std::uint64_t feature) {
+  shows_something_new_ |= features_.insert(feature).second;
+}
 
 }  // namespace tilefuzz::search
 

@@ -3,8 +3,10 @@
 // A process has at most one engine.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <unordered_set>
 
 #include "search/genome.hpp"
 #include "search/mutator.hpp"
@@ -22,6 +24,11 @@ class Engine {
 
   // Feedback on the case that `next` returned last.
   void note_feature(std::uint64_t feature);
+
+ private:
+  std::unordered_set<std::uint64_t> features_;
+  bool shows_something_new_ = false;
+  std::size_t kept_cases_ = 0;
 };
 
 }  // namespace tilefuzz::search

@@ -41,7 +41,7 @@ class HarnessDevice final : public shadow::Device {
 
   void write(std::uint64_t address, std::span<const std::byte> bytes) override {
     const std::scoped_lock lock(device_mutex());
-    std::ranges::copy(bytes, host_pointer(address));
+    std::copy_n(bytes.data(), bytes.size(), host_pointer(address));
     machine().memory().marks().mark_clean(address, bytes.size());
   }
 

@@ -1,5 +1,7 @@
 #include "cpu/check/access.hpp"
 
+#include <algorithm>
+
 #include "cpu/check/lane_judge.hpp"
 #include "cpu/exec/address_space.hpp"
 #include "cpu/exec/launch.hpp"
@@ -51,6 +53,16 @@ std::uint64_t common_size(const Warp& warp, const AccessCheck& check, LaneMask l
 bool keeps_finer_bounds(const WarpAccess& access) {
   const Target& target = access.target;
   const bool reads = is_read(access.check.footprint);
+  // Mostly a warp stays within one row, which spares each lane a division.
+  if (target.bound == nullptr) {
+    std::uint64_t lowest = UINT64_MAX;
+    std::uint64_t highest = 0;
+    for (const int lane : EachLane(access.lanes)) {
+      lowest = std::min(lowest, access.address(lane));
+      highest = std::max(highest, access.address(lane));
+    }
+    if (target.region.holds(lowest, highest - lowest + access.size_bytes, reads)) return true;
+  }
   for (const int lane : EachLane(access.lanes)) {
     const std::uint64_t address = access.address(lane);
     if (!target.region.holds(address, access.size_bytes, reads)) return false;

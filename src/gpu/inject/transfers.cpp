@@ -30,7 +30,7 @@ void Transfers::write(std::uint64_t address, std::span<const std::byte> bytes) {
       send_and_wait();
       continue;
     }
-    std::ranges::copy(part, staged->begin());
+    std::copy_n(part.data(), part.size(), staged->data());
     unsent_.push_back({.address = address, .size_bytes = part.size()});
     address += part.size();
     bytes = bytes.subspan(part.size());
@@ -71,7 +71,7 @@ bool Transfers::read_fetched(std::uint64_t address, std::span<std::byte> bytes) 
   if (above == fetched_.begin()) return false;
   const auto& [start, fetched] = *std::prev(above);
   if (address - start + bytes.size() > fetched.size()) return false;
-  std::ranges::copy(fetched.subspan(address - start, bytes.size()), bytes.begin());
+  std::copy_n(fetched.data() + (address - start), bytes.size(), bytes.data());
   return true;
 }
 

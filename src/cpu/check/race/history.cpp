@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace tilefuzz::cpu {
 
@@ -42,8 +43,15 @@ History::Recent History::find(std::uintptr_t number) {
 void History::split(Page& page, int shift) {
   for (std::vector<Cell>* cells : {&page.writes, &page.others}) {
     if (cells->empty()) continue;
+    const std::size_t old_count = cells->size();
+    const std::size_t parts = std::size_t{1} << (page.shift - shift);
     cells->resize(kPageBytes >> shift);
-    for (std::size_t i = cells->size(); i-- > 0;) (*cells)[i] = (*cells)[i >> (page.shift - shift)];
+    // Downwards, a cell moves only onto those that are already empty.
+    for (std::size_t i = old_count; i-- > 0;) {
+      if (const Cell cell = std::exchange((*cells)[i], {})) {
+        std::fill_n(&(*cells)[i * parts], parts, cell);
+      }
+    }
   }
   page.shift = shift;
 }
