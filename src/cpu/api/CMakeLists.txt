@@ -18,6 +18,7 @@ add_library(tilefuzz_cpu_device SHARED
   driver/entry_points.cpp
   driver/execution.cpp
   driver/linker.cpp
+  driver/logs.cpp
   driver/memory.cpp
   driver/modules.cpp
   driver/streams.cpp

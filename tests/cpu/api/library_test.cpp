@@ -36,6 +36,19 @@ TEST_F(Library, ACallThatIsNotOfferedIsUnchecked) {
   EXPECT_EQ(unchecked[0].what, "cudaDestroyTextureObject");
 }
 
+// PyTorch listens to it as it starts.
+TEST_F(Library, TheDriversLogIsEmptyAndNotUnchecked) {
+  CUlogsCallbackHandle handle = nullptr;
+  const auto listen = [](void*, CUlogLevel, char*, std::size_t) { ADD_FAILURE(); };
+  ASSERT_EQ(cuLogsRegisterCallback(listen, nullptr, &handle), CUDA_SUCCESS);
+  std::string text = "old";
+  std::size_t size_bytes = text.size();
+  ASSERT_EQ(cuLogsDumpToMemory(nullptr, text.data(), &size_bytes, 0), CUDA_SUCCESS);
+  EXPECT_EQ(size_bytes, 0);
+  EXPECT_EQ(cuLogsUnregisterCallback(handle), CUDA_SUCCESS);
+  EXPECT_TRUE(device.end_case().unchecked.empty());
+}
+
 TEST_F(Library, AResetGivesVariablesTheirFirstValues) {
   const auto seven = [&] {
     CUdeviceptr address = 0;
