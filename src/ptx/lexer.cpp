@@ -64,6 +64,12 @@ void Lexer::advance() {
   current_.text = text_.substr(start, position_ - start);
 }
 
+std::string_view Lexer::skip_line() {
+  const std::size_t start = position_;
+  position_ = std::min(text_.find('\n', position_), text_.size());
+  return text_.substr(start, position_ - start);
+}
+
 void Lexer::skip_blanks_and_comments() {
   for (;;) {
     const char c = char_at(position_);
@@ -71,7 +77,13 @@ void Lexer::skip_blanks_and_comments() {
       if (c == '\n') ++line_;
       ++position_;
     } else if (c == '/' && char_at(position_ + 1) == '/') {
-      position_ = std::min(text_.find('\n', position_), text_.size());
+      const std::string_view comment = skip_line();
+      if (comment.starts_with("// begin inline asm")) is_in_inline_asm_ = true;
+      if (comment.starts_with("// end inline asm")) is_in_inline_asm_ = false;
+    } else if (is_in_inline_asm_ && text_.substr(position_).starts_with(".loc\t")) {
+      // Recent LLVM takes each line of an asm string for a further line of the source. Triton's
+      // strings are generated, so that would name the lines after the statement.
+      skip_line();
     } else if (c == '/' && char_at(position_ + 1) == '*') {
       const std::size_t end = text_.find("*/", position_ + 2);
       if (end == std::string_view::npos) fail("this comment never ends");

@@ -47,6 +47,7 @@ class Lexer {
  private:
   char char_at(std::size_t index) const { return index < text_.size() ? text_[index] : '\0'; }
   void advance();
+  std::string_view skip_line();
   void skip_blanks_and_comments();
   Token::Kind scan_token();
   void scan_name(bool with_dots);
@@ -56,6 +57,7 @@ class Lexer {
   std::string_view text_;
   std::size_t position_ = 0;
   std::uint32_t line_ = 1;
+  bool is_in_inline_asm_ = false;
   Token current_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <map>
 #include <random>
 
 #include "fixtures.hpp"
@@ -92,6 +93,21 @@ TEST(Parser, AnInnerNameHidesAnOuterOneOnlyWithinItsScope) {
   const std::vector<Instruction> code = instructions_of(parse(print(module)).functions[0]);
   EXPECT_EQ(code[0].operands[0].kind, Operand::Kind::Register);
   EXPECT_EQ(code[1].operands[1].kind, Operand::Kind::Symbol);
+}
+
+TEST(Parser, AllOfAnInlineAsmHasTheLineOfItsStatement) {
+  const Module module = kernel_with(
+      ".loc\t1 14 9\n// begin inline asm\n.loc\t1 14 9\n.local .b32 slot;\n.loc\t1 15 9\ntrap;\n"
+      "// end inline asm\nbrkpt;\n.loc\t1 20 1\nexit;");
+  std::map<std::string, std::uint32_t> lines;
+  for (const Statement& statement : module.functions[0].body) {
+    if (const auto* instruction = std::get_if<Instruction>(&statement)) {
+      lines[instruction->spelling] = module.locations[instruction->location].line;
+    }
+  }
+  EXPECT_EQ(lines["trap"], 14);
+  EXPECT_EQ(lines["brkpt"], 14);
+  EXPECT_EQ(lines["exit"], 20);
 }
 
 TEST(Parser, SplitsAVectorRegister) {

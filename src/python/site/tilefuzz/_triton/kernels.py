@@ -14,7 +14,7 @@ from tilefuzz import _engine
 from tilefuzz._adapters import is_worker
 from tilefuzz._triton.tile_bounds import ptx_with_tile_bounds
 
-_CACHED_AS = "tile-bounds-1.ptx"  # a change to the marks needs a new name
+_CACHED_AS = "tile-bounds-2.ptx"  # a change to the marks needs a new name
 
 
 def adapt() -> None:

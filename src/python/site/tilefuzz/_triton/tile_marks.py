@@ -15,10 +15,13 @@ _NO_INSTRUCTION = ("//", ".", "$L__")
 
 def instructions_in(ptx: str) -> Iterator[tuple[int, int, str]]:
     """Each line of code: its index, the source line that .loc gives it, and its text."""
-    source_line = 0
+    source_line, is_in_asm = 0, False
     for index, line in enumerate(ptx.partition("\t.section")[0].split("\n")):
         text = line.partition("//")[0].strip()
-        if location := re.match(r"\.loc\s+\d+ (\d+)", text):
+        if marker := re.search(r"// (begin|end) inline asm", line):
+            is_in_asm = marker[1] == "begin"
+        # Within an asm, recent LLVM counts the lines of its string as lines of the source.
+        if not is_in_asm and (location := re.match(r"\.loc\s+\d+ (\d+)", text)):
             source_line = int(location[1])
         elif text and not text.startswith(_NO_INSTRUCTION):
             yield index, source_line, text
