@@ -1,93 +1,55 @@
 #!/usr/bin/env python3
-"""Measures the cpu device with and without its history checks, and Oclgrind. Prints Markdown."""
+"""Measures the cpu device, each row beside its peer, and prints Markdown."""
 
 import argparse
-import statistics
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
-from measuring import heading, row, seconds_of
-from programs import ROOT, TILEFUZZ, TIMED, build_all, timings_of
+from cpu_rows import kernels, memory, searching, starting
+from programs import ROOT, TIMED, build_all
 
-ALL_CHECKS = (TILEFUZZ, "run", "--device", "cpu", "--")
-BOUNDS_ONLY = (TILEFUZZ, "run", "--device", "cpu", "--checks", "memory", "--")
-SHRINK = 8
-ROUNDS = 7  # the least counts, since a shared machine is slow for seconds at a time
-PRODUCT = "SIMT GEMM"
-PRODUCT_SIDE = 2048 // SHRINK
-
-# A kernel's milliseconds with bounds only, and with all checks.
-Times = dict[str, tuple[float, float]]
+TABLES = ("kernels", "oclgrind", "fuzzing", "bugs", "start", "memory")
 
 
-def times_of(programs: Sequence[Path]) -> Times:
-    times: Times = {}
-    for program in programs:
-        rounds = [
-            [timings_of(*launcher, program) for launcher in (BOUNDS_ONLY, ALL_CHECKS)]
-            for _ in range(ROUNDS)
-        ]
-        for name in rounds[0][0]:
-            bounds, every = (
-                min(runs[side][name].milliseconds for runs in rounds) for side in (0, 1)
-            )
-            times[name] = (bounds, every)
-    return times
+def show(table: Iterable[str]) -> None:
+    for line in table:
+        print(line, flush=True)
+    print()
 
 
-def cost_table(times: Times) -> Iterator[str]:
-    yield heading("Kernel", "bounds only", "all checks", "ratio")
-    for name, (bounds, every) in times.items():
-        yield row(name, f"{bounds:.1f} ms", f"{every:.1f} ms", f"{every / bounds:.2f}x")
-    mean = statistics.geometric_mean(every / bounds for bounds, every in times.values())
-    yield row("geometric mean", "", "", f"{mean:.2f}x")
-
-
-def oclgrind_seconds(*checks: str) -> float:
-    side = PRODUCT_SIDE
-    matrix = f"<size={side * side * 4} fill=1>"
-    lines = (
-        ROOT / "bench/opencl/sgemm.cl",
-        "sgemm",
-        f"{side} {side} 1",
-        "32 32 1",
-        *[matrix] * 3,
-        f"<size=4> {side}",
-    )
-    with tempfile.TemporaryDirectory() as folder:
-        launch = Path(folder, "sgemm.sim")
-        launch.write_text("".join(f"{line}\n" for line in lines))
-        return seconds_of("oclgrind-kernel", "--num-threads", 1, *checks, launch)
-
-
-def oclgrind_table(bounds: float, every: float) -> Iterator[str]:
-    yield heading(PRODUCT, "tilefuzz", "Oclgrind", "ratio")
-    for name, ours, checks in (
-        ("bounds only", bounds, ()),
-        ("all checks", every, ("--data-races", "--uninitialized")),
-    ):
-        theirs = oclgrind_seconds(*checks)
-        yield row(name, f"{ours:.0f} ms", f"{theirs:.1f} s", f"{1000 * theirs / ours:.0f}x")
+def show_kernel_tables(args: argparse.Namespace) -> None:
+    names = [name for name in TIMED if args.cutlass or not name.startswith("cutlass")]
+    if not args.no_build:
+        includes = [f"-I{args.cutlass}"] if args.cutlass else []
+        build_all(names, args.programs, f"-DSHRINK={kernels.SHRINK}", *includes)
+    times = kernels.times_of([args.programs / name for name in names])
+    show(kernels.cost_table(times))
+    if "oclgrind" in args.only:
+        show(kernels.oclgrind_table(*times[kernels.PRODUCT]))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="*", choices=TABLES, default=TABLES, help="these tables")
     parser.add_argument("--cutlass", type=Path, help="CUTLASS's include folder, for its two rows")
     parser.add_argument(
         "--programs", type=Path, default=ROOT / "build/bench-cpu", help="their folder"
     )
     parser.add_argument("--no-build", action="store_true", help="use the programs as they are")
-    parser.add_argument("--no-oclgrind", action="store_true", help="its runs take minutes")
+    parser.add_argument("--soak", type=int, metavar="SECONDS", help="watch a campaign's memory")
     args = parser.parse_args()
-    names = [name for name in TIMED if args.cutlass or not name.startswith("cutlass")]
-    if not args.no_build:
-        includes = [f"-I{args.cutlass}"] if args.cutlass else []
-        build_all(names, args.programs, f"-DSHRINK={SHRINK}", *includes)
-    times = times_of([args.programs / name for name in names])
-    print(*cost_table(times), sep="\n", flush=True)
-    if not args.no_oclgrind:
-        print("", *oclgrind_table(*times[PRODUCT]), sep="\n")
+    if {"kernels", "oclgrind"} & set(args.only):
+        show_kernel_tables(args)
+    if "fuzzing" in args.only:
+        show(searching.rate_table())
+    if "bugs" in args.only:
+        show(searching.bug_table())
+    if "start" in args.only:
+        show(starting.cold_table())
+    if "memory" in args.only:
+        show(memory.growth_table())
+    if args.soak:
+        show(memory.soak_table(args.soak))
 
 
 if __name__ == "__main__":

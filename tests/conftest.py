@@ -96,3 +96,15 @@ def nvcc():
         assert done.returncode == 0, done.stdout + done.stderr
 
     return run
+
+
+@pytest.fixture
+def git_url(tmp_path):
+    """A repository of the project's files as they are now, committed or not."""
+    origin = tmp_path / "origin"
+    subprocess.run(["git", "init", "--quiet", "--initial-branch=main", origin], check=True)
+    git = ["git", f"--git-dir={origin / '.git'}", f"--work-tree={ROOT}"]
+    author = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    subprocess.run([*git, "add", "--all"], cwd=ROOT, check=True)
+    subprocess.run([*git, *author, "commit", "--quiet", "-m", "test"], check=True)
+    return origin.as_uri()

@@ -52,8 +52,14 @@ std::size_t mutate_bytes(std::uint8_t* data, std::size_t size, unsigned seed) {
     swapcontext(&exchange.fuzzer, &exchange.caller);
   }
   Random random(seed);
-  exchange.offered =
-      *exchange.wanted ? **exchange.wanted : mutate(decode({data, size}), *exchange.space, random);
+  static const bool is_peer_in_bench = std::getenv("TILEFUZZ_BENCH_UNIFORM_DRAWS") != nullptr;
+  if (*exchange.wanted) {
+    exchange.offered = **exchange.wanted;
+  } else if (is_peer_in_bench) {
+    exchange.offered = draw_uniformly(*exchange.space, random);
+  } else {
+    exchange.offered = mutate(decode({data, size}), *exchange.space, random);
+  }
   return encode(exchange.offered, std::span<std::uint8_t, kMaxGenomeBytes>(data, kMaxGenomeBytes));
 }
 

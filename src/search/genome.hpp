@@ -25,6 +25,7 @@ struct Gene {
     Simplest,  //
     Number,    // `word` is the value
     Text,      // `word` is the hash of the value's text
+    Uniform,   // `word` seeds a draw in which every value is as likely as any other
   };
 
   std::uint64_t axis = 0;  // the hash of its name

@@ -62,18 +62,9 @@ def test_find_package(unpacked, project):
     build_and_check(project, f"-DCMAKE_PREFIX_PATH={unpacked}")
 
 
-def test_fetch_content_from_a_git_url(project, tmp_path):
-    # A repository of the files as they are now, committed or not.
-    origin = tmp_path / "origin"
-    run("git", "init", "--quiet", "--initial-branch=main", origin)
-    git = ["git", f"--git-dir={origin / '.git'}", f"--work-tree={ROOT}"]
-    run(*git, "add", "--all", cwd=ROOT)
-    run(*git, "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-m", "test")
-
+def test_fetch_content_from_a_git_url(project, git_url, tmp_path):
     # Unoptimized and with no debug information, tilefuzz builds several times sooner.
-    build = build_and_check(
-        project, f"-DTILEFUZZ_GIT_URL={origin.as_uri()}", "-DCMAKE_BUILD_TYPE=None"
-    )
+    build = build_and_check(project, f"-DTILEFUZZ_GIT_URL={git_url}", "-DCMAKE_BUILD_TYPE=None")
     run("cmake", "--install", build, "--prefix", tmp_path / "installed")
     installed = [path.name for path in (tmp_path / "installed").rglob("*") if path.is_file()]
     assert installed == ["libfill_shared.so"]

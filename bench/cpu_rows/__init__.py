@@ -1,0 +1,1 @@
+"""The tables that bench/cpu.py prints, and the programs that only they use."""

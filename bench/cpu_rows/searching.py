@@ -1,0 +1,67 @@
+"""How many cases fuzzing runs, and how soon it has found and shrunk each planted bug."""
+
+import json
+import math
+import statistics
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from measuring import heading, output_of, row, running
+from programs import ROOT, TILEFUZZ
+
+FUZZ = (TILEFUZZ, "fuzz", "--device", "cpu")
+RATE_SECONDS = 10
+SEEDS = range(1, 21)
+GIVE_UP_SECONDS = 10
+UNIFORM_DRAWS = {"TILEFUZZ_BENCH_UNIFORM_DRAWS": "1"}
+
+
+def rate_table() -> Iterator[str]:
+    """The time is that of the whole command, with its start and its corpus files."""
+    output_of(*FUZZ, "copy", "--build-only")
+    with tempfile.TemporaryDirectory() as out:
+        report = Path(out, "report.json")
+        options = ("--seed", 1, "--jobs", 1, "--out", out, "--json", report)
+        start = time.perf_counter()
+        output_of(*FUZZ, "copy", "--time", RATE_SECONDS, *options)
+        seconds = time.perf_counter() - start
+        cases = json.loads(report.read_text())["cases"]
+    yield heading("Fuzzing, one core", "cases a second")
+    yield row("`copy`", f"{cases / seconds:,.0f}")
+
+
+def seconds_to_report(harness: Path, seed: int, settings: Mapping[str, str]) -> float:
+    """From the command's start to the last line of its first finding; infinite if none comes."""
+    with tempfile.TemporaryDirectory() as out:
+        options = ("--seed", seed, "--time", 2 * GIVE_UP_SECONDS, "--out", out)
+        start = time.perf_counter()
+        with running(*FUZZ, harness, *options, settings=settings) as process:
+            assert process.stdout is not None
+            give_up = threading.Timer(GIVE_UP_SECONDS, process.terminate)
+            give_up.start()
+            is_found = any(line.startswith("  replay:") for line in process.stdout)
+            seconds = time.perf_counter() - start
+            give_up.cancel()
+    return seconds if is_found and seconds < GIVE_UP_SECONDS else math.inf
+
+
+def median_text(harness: Path, settings: Mapping[str, str]) -> str:
+    times: list[float] = []
+    for seed in SEEDS:
+        times.append(seconds_to_report(harness, seed, settings))
+        if 2 * times.count(math.inf) >= len(SEEDS):
+            return f"over {GIVE_UP_SECONDS} s"
+    return f"{statistics.median(times):.2f} s"
+
+
+def bug_table() -> Iterator[str]:
+    yield heading("Planted bug", "tilefuzz", "uniform draws")
+    # By path, since a bundled name would start from its corpus, which holds the answer.
+    for harness in sorted((ROOT / "fuzz/planted").glob("*.cu")):
+        with tempfile.TemporaryDirectory() as out:
+            output_of(*FUZZ, harness, "--runs", 2000, "--seed", 1, "--out", out)  # compiles
+        cells = (median_text(harness, settings) for settings in ({}, UNIFORM_DRAWS))
+        yield row(f"`{harness.stem}`", *cells)
