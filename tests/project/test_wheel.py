@@ -11,6 +11,13 @@ from conftest import ROOT
 
 pytestmark = pytest.mark.heavy
 
+USES_LIBCUDACXX = """
+#include <cuda/atomic>
+__device__ int count;
+__global__ void add() { ++cuda::atomic_ref<int>(count); }
+int main() { add<<<1, 32>>>(); return cudaDeviceSynchronize(); }
+"""
+
 
 def test_an_installed_package_fuzzes_cpp_and_python_harnesses(git_url, tmp_path):
     def run(program, *arguments, status=0, env=None):
@@ -36,6 +43,10 @@ def test_an_installed_package_fuzzes_cpp_and_python_harnesses(git_url, tmp_path)
     run("tilefuzz", "fuzz", "ragged_tail", *budget, "--json", "report.json", env=bare)
     (finding,) = json.loads((tmp_path / "report.json").read_text())["findings"]
     assert Path(finding["stack"][0]["file"]).is_relative_to(package)
+
+    source = tmp_path / "atomic.cu"  # libcu++ refuses a compiler and headers of different releases
+    source.write_text(USES_LIBCUDACXX)
+    run("tilefuzz", "run", source, "--device", "cpu", env=bare)
 
     harness = tmp_path / "test_driver.py"
     harness.write_text((ROOT / "tests/python/harnesses/driver_api.py").read_text())
