@@ -52,6 +52,11 @@ class GlobalMarks {
   }
   // Lets go of the pages that edits have made wholly clean.
   void tidy();
+  // Within a launch, so that an output does not keep marks for all that has been written.
+  void tidy_if_worthwhile() {
+    constexpr std::size_t kManyPages = 256;
+    if (edited_.size() >= kManyPages) tidy();
+  }
 
  private:
   struct Page : std::array<Mark, kPageBytes> {

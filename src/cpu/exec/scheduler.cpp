@@ -24,6 +24,7 @@ class Scheduler {
       const bool any_ran = run_round();
       retire_finished();
       if (launch_.running.empty()) {
+        launch_.memory.marks().tidy_if_worthwhile();
         start_clusters(1);
       } else if (++rounds_ % kRoundsPerExtraCluster == 0) {
         if (start_resident_clusters(1)) stall_.reset();

@@ -208,8 +208,6 @@ void Channel::publish(const shadow::ObjectTable& objects) {
   state.published_revision = objects.revision();
 }
 
-std::size_t Channel::retired_bytes() const { return state_->snapshots[0].taken_bytes(); }
-
 void Channel::on_idle() {
   State& state = *state_;
   if (state.lines.is_on()) state.read_features();  // nobody takes those of a program

@@ -71,8 +71,6 @@ class Channel {
 
   // Shows `objects` and the tensor maps to later launches. Does nothing if neither has changed.
   void publish(const shadow::ObjectTable& objects);
-  // Old snapshots stay intact for running kernels until `on_idle`. This is how much they hold.
-  std::size_t retired_bytes() const;
   // To be called when no launch is running or queued: reuses old snapshots, and ends a stop.
   void on_idle();
 
