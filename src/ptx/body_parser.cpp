@@ -10,7 +10,7 @@
 namespace tilefuzz::ptx {
 namespace {
 
-constexpr std::size_t kMaxRegisters = std::size_t{1} << 22;
+constexpr std::uint64_t kBytesPerRegister = 64;  // besides its name
 constexpr std::size_t kMaxScopeDepth = 256;
 
 }  // namespace
@@ -112,7 +112,9 @@ void BodyParser::parse_registers() {
     }
     const std::uint32_t count = parse_count(lexer_);
     lexer_.expect(">");
-    if (function_.registers.size() + count > kMaxRegisters) lexer_.fail("too many registers");
+    for (int element = 0; element < specifiers.vector_length; ++element) {
+      lexer_.charge((kBytesPerRegister + name.size()) * count, "registers");
+    }
     for (std::uint32_t i = 0; i < count; ++i) declare(name + std::to_string(i));
   }
   lexer_.expect(";");

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kMaxDimensions = 16;
 constexpr std::uint64_t kMaxVariableBytes = std::uint64_t{1} << 40;
-constexpr std::uint64_t kMaxInitializerBytes = std::uint64_t{1} << 30;
+constexpr std::uint64_t kMaxParameterBytes = 16 << 20;  // of one function
 
 std::uint32_t element_bytes(const Variable& variable) { return (bits_of(variable.type) + 7) / 8; }
 
@@ -45,8 +45,9 @@ class InitializerParser {
     std::uint64_t count = 0;
     for (; !lexer_.accept("}"); ++count) {
       if (count > 0) lexer_.expect(",");
-      if (count > 0 && count == extents_[level])
+      if ((count > 0 && count == extents_[level]) || count == kMaxVariableBytes / stride_bytes) {
         lexer_.fail(variable_.name + " has too many values");
+      }
       parse_level(level + 1, offset_bytes + (count * stride_bytes));
     }
     return count;
@@ -100,7 +101,7 @@ class InitializerParser {
   }
 
   void store(std::uint64_t offset_bytes, std::uint64_t bits) {
-    if (offset_bytes > kMaxInitializerBytes) lexer_.fail("this initializer is too large");
+    lexer_.charge(offset_bytes - variable_.initializer.size(), "implied zeros");
     variable_.initializer.resize(offset_bytes);
     for (std::uint32_t i = 0; i < element_bytes(variable_); ++i, bits >>= 8) {
       variable_.initializer.push_back(static_cast<std::uint8_t>(bits));
@@ -215,10 +216,12 @@ std::vector<Variable> parse_variables(Lexer& lexer, Linkage linkage) {
 std::vector<Variable> parse_parameters(Lexer& lexer) {
   std::vector<Variable> parameters;
   if (!lexer.accept("(")) return parameters;
-  while (!lexer.accept(")")) {
+  for (std::uint64_t total_bytes = 0; !lexer.accept(")");) {
     if (!parameters.empty()) lexer.expect(",");
     if (!lexer.at(".param")) lexer.fail_expecting("'.param'");
     parameters.push_back(parse_declarator(lexer, parse_specifiers(lexer)));
+    total_bytes += parameters.back().alignment + parameters.back().size_bytes();
+    if (total_bytes > kMaxParameterBytes) lexer.fail("these parameters are too large");
   }
   return parameters;
 }

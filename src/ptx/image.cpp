@@ -9,11 +9,13 @@
 #include <charconv>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <stdexcept>
 #include <tuple>
 #include <vector>
 
 #include "ptx/cubin.hpp"
+#include "ptx/lexer.hpp"
 #include "ptx/link.hpp"
 #include "ptx/parser.hpp"
 #include "ptx/printer.hpp"
@@ -98,17 +100,21 @@ struct FatbinEntry {
 
   std::string contents() const {
     if ((header.flags & (EntryHeader::kZstd | EntryHeader::kLz4)) == 0) return std::string(payload);
-    if (header.uncompressed_bytes >= kMaxImageBytes) fail_damaged("an entry is too large");
+    const std::size_t capacity = header.uncompressed_bytes;
+    if (capacity > kMaxTextBytes) {
+      throw std::runtime_error(
+          fmt::format("the module's code may unpack to at most {} MiB", kMaxTextBytes >> 20));
+    }
     const std::string_view packed = slice(payload, 0, header.compressed_bytes);
-    std::string plain(header.uncompressed_bytes, '\0');
+    // Left untouched, so that a damaged size costs no memory.
+    const auto plain = std::make_unique_for_overwrite<char[]>(capacity);
     const std::size_t size =
         (header.flags & EntryHeader::kZstd) != 0
-            ? ZSTD_decompress(plain.data(), plain.size(), packed.data(), packed.size())
-            : LZ4_decompress_safe(packed.data(), plain.data(), static_cast<int>(packed.size()),
-                                  static_cast<int>(plain.size()));
-    if (size > plain.size()) fail_damaged("an entry does not decompress");
-    plain.resize(size);
-    return plain;
+            ? ZSTD_decompress(plain.get(), capacity, packed.data(), packed.size())
+            : LZ4_decompress_safe(packed.data(), plain.get(), static_cast<int>(packed.size()),
+                                  static_cast<int>(capacity));
+    if (size > capacity) fail_damaged("an entry does not decompress");
+    return {plain.get(), size};
   }
 };
 

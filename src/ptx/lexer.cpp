@@ -11,6 +11,8 @@ namespace tilefuzz::ptx {
 namespace {
 
 constexpr std::size_t kMaxQuotedLength = 40;
+constexpr std::uint64_t kFreeChargeBytes = 64 << 20;
+constexpr std::uint64_t kChargePerTextByte = 32;
 constexpr std::array<std::string_view, 8> kTwoCharacterOperators = {
     "<<", ">>", "<=", ">=", "==", "!=", "&&", "||"};
 
@@ -20,7 +22,12 @@ bool continues_name(char c) { return is_letter(c) || is_digit(c) || c == '_' || 
 
 }  // namespace
 
-Lexer::Lexer(std::string_view text) : text_(text.substr(0, text.find('\0'))) { advance(); }
+Lexer::Lexer(std::string_view text) : text_(text.substr(0, text.find('\0'))) {
+  if (text_.size() > kMaxTextBytes) {
+    throw ParseError(fmt::format("PTX may be at most {} MiB", kMaxTextBytes >> 20));
+  }
+  advance();
+}
 
 Token Lexer::next() {
   const Token token = current_;
@@ -46,6 +53,13 @@ std::string_view Lexer::expect(Token::Kind kind, std::string_view what) {
 std::string_view Lexer::expect_string() {
   const std::string_view quoted = expect(Token::Kind::String, "a string");
   return quoted.substr(1, quoted.size() - 2);
+}
+
+void Lexer::charge(std::uint64_t bytes, std::string_view what) {
+  charged_bytes_ += bytes;
+  if (charged_bytes_ > kFreeChargeBytes + (kChargePerTextByte * text_.size())) {
+    fail(fmt::format("too many {} for a module of this size", what));
+  }
 }
 
 void Lexer::fail(std::string_view problem) const {

@@ -7,6 +7,8 @@
 
 namespace tilefuzz::ptx {
 
+constexpr std::uint64_t kMaxTextBytes = std::uint64_t{1} << 30;
+
 struct Token {
   enum class Kind : std::uint8_t {
     Word,       // a name with all that is dotted onto it: "ld.global.L2::128B", "%tid.x"
@@ -41,6 +43,10 @@ class Lexer {
   // The contents of a string token.
   std::string_view expect_string();
 
+  // Counts memory that a few tokens stand for, as in %r<9000>, and fails once that is out of all
+  // proportion to the text. `what` completes the sentence "too many ...".
+  void charge(std::uint64_t bytes, std::string_view what);
+
   [[noreturn]] void fail(std::string_view problem) const;
   [[noreturn]] void fail_expecting(std::string_view what) const;
 
@@ -59,6 +65,7 @@ class Lexer {
   std::uint32_t line_ = 1;
   bool is_in_inline_asm_ = false;
   Token current_;
+  std::uint64_t charged_bytes_ = 0;
 };
 
 }  // namespace tilefuzz::ptx

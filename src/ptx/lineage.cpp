@@ -164,7 +164,7 @@ Lineage masked(const Lineage& a, std::uint64_t mask, int bits) {
   if (a.is_number())
     return Lineage::number(a.constant ? std::optional(*a.constant & mask) : std::nullopt);
   const int high_bit = a.is_narrow ? kHighestSharedBit - a.shift : kHighGlobalBit;
-  if (high_bit < bits && (mask >> high_bit & 1) != 0) return inexact(a);
+  if (high_bit < std::min(bits, 64) && (mask >> high_bit & 1) != 0) return inexact(a);
   if (mask >> kOffsetBits == 0) return Lineage::number();
   return a.is_rootless() ? inexact(a) : blurred(a);
 }

@@ -21,9 +21,19 @@ std::int64_t word_bytes_of(const Instruction& instruction) {
   return bits == 16 || bits == 32 ? bits / 8 : 0;
 }
 
+bool is_binary(const Instruction& instruction, std::string_view opcode) {
+  return instruction.is(opcode) && instruction.operands.size() > 2;
+}
+
+bool is_copy(const Instruction& instruction) {
+  return instruction.operands.size() > 1 &&
+         (instruction.is("mov") || instruction.is("cvta") || instruction.is("cvt"));
+}
+
 // The constant of an `and`, as a signed number.
 std::optional<std::int64_t> mask_of(const Instruction& instruction) {
-  if (!instruction.is("and") || instruction.operands[2].kind != Operand::Kind::Integer) return {};
+  if (!is_binary(instruction, "and") || instruction.operands[2].kind != Operand::Kind::Integer)
+    return {};
   const std::int64_t mask = instruction.operands[2].value;
   return instruction.has("b32") ? static_cast<std::int32_t>(mask) : mask;
 }
@@ -45,13 +55,14 @@ NarrowAtomics::NarrowAtomics(const Function& function, const ValueGraph& graph)
 // The statement that computed an operand's value, looking through copies and changes of space.
 std::optional<std::size_t> NarrowAtomics::maker_of(std::size_t statement,
                                                    const Operand& operand) const {
-  if (operand.kind != Operand::Kind::Register) return {};
-  const std::optional<ValueId> id = graph_.value_read(statement, operand.id);
-  if (!id || graph_.values[*id].kind != Value::Kind::Written) return {};
-  const std::size_t maker = graph_.values[*id].statement;
-  const Instruction& writer = instruction_at(maker);
-  if (!writer.is("mov") && !writer.is("cvta") && !writer.is("cvt")) return maker;
-  return maker_of(maker, writer.operands[1]);
+  for (const Operand* source = &operand; source->kind == Operand::Kind::Register;) {
+    const std::optional<ValueId> id = graph_.value_read(statement, source->id);
+    if (!id || graph_.values[*id].kind != Value::Kind::Written) break;
+    statement = graph_.values[*id].statement;
+    if (!is_copy(instruction_at(statement))) return statement;
+    source = &instruction_at(statement).operands[1];
+  }
+  return {};
 }
 
 // Either `address & -word_bytes` or `address - (address & mask)`.
@@ -60,7 +71,7 @@ std::optional<ElementOffset> NarrowAtomics::rounding_at(std::size_t statement,
   const Instruction& maker = instruction_at(statement);
   if (mask_of(maker) == -word_bytes)
     return ElementOffset{statement, maker.operands[1], word_bytes - 1};
-  if (!maker.is("sub")) return {};
+  if (!is_binary(maker, "sub")) return {};
   const std::optional<std::size_t> remainder = maker_of(statement, maker.operands[2]);
   const std::int64_t mask = remainder ? mask_of(instruction_at(*remainder)).value_or(0) : 0;
   if (mask <= 0 || mask >= word_bytes) return {};

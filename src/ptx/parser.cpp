@@ -14,8 +14,10 @@
 namespace tilefuzz::ptx {
 namespace {
 
-// File names escape quotes and backslashes with a backslash, and other bytes in octal.
+// File names escape bytes as C does: some with a letter, and the others in octal.
 std::string unescaped(std::string_view text) {
+  constexpr std::string_view kLetters = "abfnrtv";
+  constexpr std::string_view kMeanings = "\a\b\f\n\r\t\v";
   std::string plain;
   for (std::size_t i = 0; i < text.size(); ++i) {
     if (text[i] != '\\') {
@@ -23,7 +25,8 @@ std::string unescaped(std::string_view text) {
       continue;
     }
     const std::string_view digits = text.substr(++i, 3);
-    unsigned char byte = text[i];
+    const std::size_t letter = kLetters.find(text[i]);
+    unsigned char byte = letter == std::string_view::npos ? text[i] : kMeanings[letter];
     const char* end = std::from_chars(digits.data(), digits.data() + digits.size(), byte, 8).ptr;
     if (end != digits.data()) i += end - digits.data() - 1;
     plain += static_cast<char>(byte);

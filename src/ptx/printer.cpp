@@ -201,11 +201,20 @@ class ModulePrinter {
 
   // An initializer can name only variables that stand before it.
   void print_variable(std::string_view name) {
-    const auto entry = unprinted_.extract(name);
-    if (entry.empty()) return;
-    const Variable& variable = *entry.mapped();
-    for (const Relocation& relocation : variable.relocations) print_variable(relocation.symbol);
-    line("{};", declaration_text(variable));
+    std::vector<std::pair<const Variable*, std::size_t>>
+        path;  // with the next relocation to follow
+    const auto enter = [&](std::string_view symbol) {
+      if (const auto entry = unprinted_.extract(symbol)) path.emplace_back(entry.mapped(), 0);
+    };
+    for (enter(name); !path.empty();) {
+      auto& [variable, next] = path.back();
+      if (next < variable->relocations.size()) {
+        enter(variable->relocations[next++].symbol);
+      } else {
+        line("{};", declaration_text(*variable));
+        path.pop_back();
+      }
+    }
   }
 
   void print_definition(const Function& function) {

@@ -21,10 +21,15 @@ endforeach()
 add_sample(machine_code.fatbin "${ptx}" -fatbin -gencode=arch=compute_90,code=sm_90 -lineinfo)
 add_sample(lineinfo.cubin "${ptx}" -cubin -arch=sm_90 -lineinfo)
 
+# scripts/fuzz-parsers starts from them too.
+add_custom_target(ptx_samples DEPENDS ${sample_files})
+
 tilefuzz_test(ptx
   SOURCES
     footprint_test.cpp
+    generated_test.cpp
     image_test.cpp
+    limits_test.cpp
     link_test.cpp
     matrix_descriptor_test.cpp
     parser_test.cpp
@@ -34,3 +39,4 @@ tilefuzz_test(ptx
     ${sample_files})
 target_compile_definitions(ptx_test PRIVATE
   TILEFUZZ_SAMPLES_DIR="${samples}" TILEFUZZ_PTXAS="${CUDAToolkit_BIN_DIR}/ptxas")
+add_dependencies(ptx_test ptx_samples)

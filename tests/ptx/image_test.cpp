@@ -120,6 +120,10 @@ TEST(Image, WithoutPtxItSaysWhy) {
   put<std::uint64_t>(overlong, kFatbinHeaderBytes + 8, 1 << 30);
   EXPECT_THAT(found(overlong.data()), HasSubstr("lies past its end"));
 
+  std::string huge = sample("default.fatbin");
+  put<std::uint64_t>(huge, kFatbinHeaderBytes + 56, (1 << 30) + 1);
+  EXPECT_THAT(found(huge.data()), HasSubstr("at most 1024 MiB"));
+
   std::string garbled = sample("default.fatbin");
   garbled[garbled.find("\x28\xb5\x2f\xfd")] = 0;  // the magic number of a zstd frame
   EXPECT_THAT(found(garbled.data()), HasSubstr("does not decompress"));

@@ -176,6 +176,25 @@ TEST(Parser, AnErrorNamesTheLineAndTheCause) {
   EXPECT_THAT(parse_error(module_text(".func f() {} .func f() {}")), HasSubstr("defined twice"));
 }
 
+TEST(Parser, FileNamesAreEscapedAsInC) {
+  EXPECT_EQ(parse(module_text(R"(.file 1 "a\tb \303\251\351\\n\"")")).files.at(1),
+            "a\tb \303\251\351\\n\"");
+}
+
+// Each of these once made an analysis read what is not there.
+TEST(Parser, WhatPtxasWouldRefuseHarmsNoAnalysis) {
+  for (const char* body : {
+           "mov.b64 %rd1; red.add.u32 [%rd1], 1;",
+           "and.b64 %rd1; red.add.u32 [%rd1], 1;",
+           "sub.s64 %rd1, %rd2; red.add.u32 [%rd1], 1;",
+       }) {
+    Module module = kernel_with(body);
+    const Provenance provenance = trace_provenance(module.functions[0], module);
+    ASSERT_EQ(provenance.origins.size(), 1U) << body;
+    EXPECT_FALSE(provenance.origins.begin()->second.element_offset) << body;
+  }
+}
+
 // Whatever still parses must also get through the passes that every module meets.
 TEST(Parser, DamagedTextIsRefusedOrHandled) {
   const std::string original = sample("debug.ptx");

@@ -107,6 +107,68 @@ TEST(Shrinker, ShortensAList) {
             "count=1 len0=31");
 }
 
+// Axes of every sort, a precondition, and two faults that depend on thresholds and remainders.
+void generated_harness(std::uint64_t seed, Model& m) {
+  Random random(seed);
+  const auto number = [&](int lowest, int highest) {
+    return lowest + static_cast<std::int64_t>(random.up_to(highest - lowest));
+  };
+  std::vector<std::int64_t> values = {m.draw("tile", Domain::of_choices({8, 16, 64}))};
+  for (std::int64_t count = number(1, 3); count > 0; --count) {
+    const std::int64_t earlier = values.back();
+    const std::vector<Domain> domains = {{Domain::of_range(1, number(2, 60))},
+                                         {Domain::of_range(-20, 20)},
+                                         {Domain::of_range(0, 200, 8)},
+                                         {Domain::of_range(earlier, earlier + 30)}};
+    values.push_back(m.draw("axis" + std::to_string(count), random.pick(domains)));
+  }
+  const auto condition = [&] {
+    const std::int64_t left = random.pick(values);
+    const std::int64_t right = random.pick(values);
+    const std::int64_t limit = number(2, 12);
+    return random.pick(std::array{left > limit, left % limit != 0, left + right > 3 * limit});
+  };
+  const std::array holds = {condition(), condition(), condition(), condition(), condition()};
+  if (!holds[0] && !holds[1]) m.outcome.rejection = "a precondition";
+  m.fail_if(m.outcome.rejection.empty() && holds[2] && holds[3], 1);
+  m.fail_if(m.outcome.rejection.empty() && holds[4], 2);
+}
+
+void expect_no_lower_value_fails(const Outcome& smallest, const std::string& identity,
+                                 const Evaluate& evaluate) {
+  for (const Draw& draw : smallest.draws) {
+    const Position simplest = draw.domain.simplest();
+    for (Position at = draw.position(); at != simplest;) {
+      at = at > simplest ? at - 1 : at + 1;
+      const Config lower = with_value(config_of(smallest.draws), draw.axis, draw.domain.at(at));
+      EXPECT_EQ(evaluate(lower).value().finding_with(identity), nullptr) << text_of(lower);
+    }
+  }
+}
+
+TEST(Shrinker, AShrunkCaseOfAGeneratedHarnessStillFailsAndIsMinimal) {
+  int failures = 0;
+  for (std::uint64_t seed = 0; seed < 300; ++seed) {
+    SCOPED_TRACE(seed);
+    const Evaluate evaluate = evaluator_of([&](Model& m) { generated_harness(seed, m); });
+    Random random(~seed);
+    Config start;
+    for (const char* axis : {"tile", "axis3", "axis2", "axis1"}) {
+      start.push_back({axis, static_cast<std::int64_t>(random.up_to(90)) - 20});
+    }
+    const Outcome failing = evaluate(start).value();
+    if (!failing.failed()) continue;
+    ++failures;
+    const std::string identity = identity_of(failing.findings[0]);
+    const Shrunk shrunk = shrink(failing, identity, evaluate);
+    const Outcome again = evaluate(config_of(shrunk.outcome.draws)).value();
+    EXPECT_NE(again.finding_with(identity), nullptr);
+    EXPECT_TRUE(shrunk.is_minimal);
+    expect_no_lower_value_fails(again, identity, evaluate);
+  }
+  EXPECT_GT(failures, 100);
+}
+
 TEST(Shrinker, SaysWhenTimeRanOut) {
   const Evaluate model = evaluator_of([](Model& m) { m.fail_if(m.draw("n", 1, 1000) > 10); });
   int calls_left = 4;
