@@ -82,7 +82,7 @@
       static const char* const builds[] = {TILEFUZZ_DETAIL_EACH(BUILD, __VA_ARGS__) nullptr};      \
       static const char* const expected[] = {TILEFUZZ_DETAIL_EACH(FINDING, __VA_ARGS__) nullptr};  \
       static ::tilefuzz::detail::TargetInfo info{                                                  \
-          #name, {__FILE__, __LINE__}, axes, tilefuzz_axis_total, nullptr, nullptr, 0,             \
+          #name, {__builtin_FILE(), __LINE__}, axes, tilefuzz_axis_total, nullptr, nullptr, 0,             \
           builds, expected};                                                                       \
       return info;                                                                                 \
     }                                                                                              \

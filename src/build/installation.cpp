@@ -1,9 +1,17 @@
 #include "build/installation.hpp"
 
+#include <stdexcept>
+#include <string>
+
 namespace tilefuzz::build {
 
 Installation Installation::of_this_program() {
   const auto root = std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
+  // LD_LIBRARY_PATH, which brings in the cpu device, has no way to quote them.
+  if (root.native().find_first_of(":;") != std::string::npos) {
+    throw std::runtime_error("tilefuzz cannot run from a folder with ':' or ';' in its path: " +
+                             root.native());
+  }
   const auto part = [&](const char* path) {
     return std::filesystem::weakly_canonical(root / path);
   };

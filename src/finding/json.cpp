@@ -5,6 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "finding/json_fields.hpp"
+
 namespace tilefuzz {
 namespace {
 
@@ -18,8 +20,9 @@ Json stack_json(const std::vector<Frame>& stack) {
 
 std::vector<Frame> stack_from(const Json& json, const char* key) {
   std::vector<Frame> stack;
-  for (const Json& frame : json.value(key, Json::array())) {
-    stack.push_back({frame.at("file"), frame.at("line"), frame.value("function", "")});
+  for (const Json& frame : field<Json::array_t>(json, key)) {
+    stack.push_back({required_field<std::string>(frame, "file"), required_field<int>(frame, "line"),
+                     field<std::string>(frame, "function")});
   }
   return stack;
 }
@@ -32,9 +35,12 @@ Json members_of(std::uint32_t mask) {
   return members;
 }
 
-std::uint32_t mask_of(const Json& members) {
+std::uint32_t mask_from(const Json& json, const char* key) {
   std::uint32_t mask = 0;
-  for (const Json& bit : members) mask |= 1U << bit.get<unsigned>() % ptx::kWarpSize;
+  for (const unsigned bit : required_field<std::vector<unsigned>>(json, key)) {
+    if (bit >= ptx::kWarpSize) throw std::runtime_error(fmt::format("\"{}\" holds {}", key, bit));
+    mask |= 1U << bit;
+  }
   return mask;
 }
 
@@ -45,9 +51,12 @@ Json threads_json(const Threads& threads) {
 }
 
 std::optional<Threads> threads_from(const Json& owner) {
-  if (!owner.contains("threads")) return std::nullopt;
+  if (!has_field(owner, "threads")) return std::nullopt;
   const Json& threads = owner["threads"];
-  return Threads{threads.at("block"), mask_of(threads.at("warps")), mask_of(threads.at("lanes"))};
+  const auto block = required_field<std::vector<std::uint32_t>>(threads, "block");
+  if (block.size() != 3) throw std::runtime_error("\"block\" must be three numbers");
+  return Threads{
+      {block[0], block[1], block[2]}, mask_from(threads, "warps"), mask_from(threads, "lanes")};
 }
 
 Json touches_json(const std::vector<Touch>& touches) {
@@ -63,9 +72,10 @@ Json touches_json(const std::vector<Touch>& touches) {
 
 std::vector<Touch> touches_from(const Json& owner) {
   std::vector<Touch> touches;
-  for (const Json& touch : owner.value("touches", Json::array())) {
-    touches.push_back({mask_of(touch.at("lanes")), touch.at("offset_bytes"), touch.at("size_bytes"),
-                       touch.value("at_fault", false)});
+  for (const Json& touch : field<Json::array_t>(owner, "touches")) {
+    touches.push_back(
+        {mask_from(touch, "lanes"), required_field<std::int64_t>(touch, "offset_bytes"),
+         required_field<std::uint64_t>(touch, "size_bytes"), field<bool>(touch, "at_fault")});
   }
   return touches;
 }
@@ -86,13 +96,13 @@ Json subject_json(const Subject& object) {
 
 Subject subject_from(const Json& json) {
   using Extents = std::vector<std::int64_t>;
-  return {json.at("name"),
-          json.at("size_bytes"),
-          json.at("offset_bytes"),
+  return {required_field<std::string>(json, "name"),
+          required_field<std::uint64_t>(json, "size_bytes"),
+          required_field<std::int64_t>(json, "offset_bytes"),
           stack_from(json, "allocated_at"),
           stack_from(json, "freed_at"),
-          {json.value("element_bytes", 0U), json.value("shape", Extents{}),
-           json.value("strides", Extents{})}};
+          {field<std::uint32_t>(json, "element_bytes"), field<Extents>(json, "shape"),
+           field<Extents>(json, "strides")}};
 }
 
 Json related_json(const RelatedPlace& place) {
@@ -105,18 +115,20 @@ Json related_json(const RelatedPlace& place) {
 }
 
 RelatedPlace related_from(const Json& json) {
-  return {json.at("label"),
+  return {required_field<std::string>(json, "label"),
           stack_from(json, "stack"),
-          json.value("instruction", ""),
+          field<std::string>(json, "instruction"),
           threads_from(json),
           touches_from(json),
-          json.value("source_lines", std::vector<std::string>{})};
+          field<std::vector<std::string>>(json, "source_lines")};
 }
 
 template <class Enum>
-Enum known(std::optional<Enum> value, const Json& json, const char* key) {
-  if (!value) throw std::runtime_error(fmt::format("unknown {} {}", key, to_text(json.at(key))));
-  return *value;
+Enum named_in(const Json& json, const char* key, std::optional<Enum> (*named)(std::string_view)) {
+  const auto name = required_field<std::string>(json, key);
+  if (const std::optional<Enum> value = named(name)) return *value;
+  throw std::runtime_error(
+      fmt::format("unknown {} \"{}\"; it may be from a later tilefuzz", key, name));
 }
 
 }  // namespace
@@ -147,30 +159,28 @@ void to_json(Json& json, const Finding& finding) {
 
 void from_json(const Json& json, Finding& finding) {
   finding = {};
-  finding.kind = known(kind_named(json.at("kind").get<std::string>()), json, "kind");
-  if (json.contains("space")) {
-    finding.space = known(ptx::space_named(json["space"].get<std::string>()), json, "space");
-  }
-  finding.message = json.value("message", "");
-  finding.cure = json.value("cure", "");
-  finding.kernel = json.value("kernel", "");
-  finding.instruction = json.value("instruction", "");
+  finding.kind = named_in(json, "kind", kind_named);
+  if (has_field(json, "space")) finding.space = named_in(json, "space", ptx::space_named);
+  finding.message = field<std::string>(json, "message");
+  finding.cure = field<std::string>(json, "cure");
+  finding.kernel = field<std::string>(json, "kernel");
+  finding.instruction = field<std::string>(json, "instruction");
   finding.stack = stack_from(json, "stack");
-  if (json.contains("access")) {
+  if (has_field(json, "access")) {
     const Json& access = json["access"];
-    const std::string address = access.value("address", "0");
-    finding.access = {access.at("direction"), access.at("size_bytes"),
-                      std::strtoull(address.c_str(), nullptr, 0)};
+    finding.access = {required_field<std::string>(access, "direction"),
+                      required_field<std::uint64_t>(access, "size_bytes"),
+                      std::strtoull(field<std::string>(access, "address").c_str(), nullptr, 0)};
   }
-  if (json.contains("object")) finding.object = subject_from(json["object"]);
+  if (has_field(json, "object")) finding.object = subject_from(json["object"]);
   finding.threads = threads_from(json);
   finding.touches = touches_from(json);
-  for (const Json& place : json.value("related", Json::array())) {
+  for (const Json& place : field<Json::array_t>(json, "related")) {
     finding.related.push_back(related_from(place));
   }
   finding.launched_at = stack_from(json, "launched_at");
-  finding.count = json.value("count", std::uint64_t{1});
-  finding.consequences = json.value("consequences", std::vector<std::string>{});
+  finding.count = field<std::uint64_t>(json, "count", 1);
+  finding.consequences = field<std::vector<std::string>>(json, "consequences");
 }
 
 void to_json(Json& json, const Unchecked& unchecked) {
@@ -181,8 +191,9 @@ void to_json(Json& json, const Unchecked& unchecked) {
 }
 
 void from_json(const Json& json, Unchecked& unchecked) {
-  unchecked = {json.at("what"), json.at("reason"), json.value("remedy", ""),
-               json.value("count", std::uint64_t{1})};
+  unchecked = {required_field<std::string>(json, "what"),
+               required_field<std::string>(json, "reason"), field<std::string>(json, "remedy"),
+               field<std::uint64_t>(json, "count", 1)};
 }
 
 std::string to_text(const Json& json, int indent) {

@@ -5,13 +5,15 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "finding/edited_text.hpp"
 #include "finding/glob.hpp"
+#include "finding/wording.hpp"
 
 namespace tilefuzz {
 namespace {
 
-constexpr std::string_view kBlanks = " \t\r";
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+constexpr std::uintmax_t kMaxSuppressionBytes = 16 << 20;
+constexpr std::string_view kBlanks = " \t";
 constexpr std::string_view kFunctionPrefix = "function:";
 constexpr std::string_view kFilePrefix = "file:";
 
@@ -33,12 +35,50 @@ bool take_prefix(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
+// A pattern needs no quotes, but people put them around one that has a space.
+std::string_view unquoted(std::string_view pattern) {
+  for (std::size_t size_before = 0; size_before != pattern.size();) {
+    size_before = pattern.size();
+    for (const std::string_view quote :
+         {kOpeningQuote, kClosingQuote, {"\""}, {"'"}, {" "}, {"\t"}}) {
+      take_prefix(pattern, quote);
+      if (pattern.ends_with(quote)) pattern.remove_suffix(quote.size());
+    }
+  }
+  return pattern;
+}
+
+// With one kind of line end, and none of the blanks that cannot be seen. Files that were joined
+// have a byte order mark in their middle.
+std::string plain_text(std::string_view bytes, std::string_view file_name) {
+  std::string decoded;
+  try {
+    decoded = decoded_text(bytes);
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(fmt::format("{}: {}", file_name, error.what()));
+  }
+  std::string text;
+  for (std::string_view rest = decoded; !rest.empty();) {
+    if (take_prefix(rest, "\r\n") || take_prefix(rest, "\r")) {
+      text += '\n';
+    } else if (take_prefix(rest, kNoBreakSpace) || take_prefix(rest, kByteOrderMark)) {
+      text += ' ';
+    } else {
+      text += rest.front();
+      rest.remove_prefix(1);
+    }
+  }
+  return text;
+}
+
 // Returns what is wrong with the line, or nothing.
 std::string parse_line(std::string_view line, Suppression& suppression) {
   std::string_view rule = take_until(line, "#");
   const std::string_view kind = take_until(rule, kBlanks);
   suppression.kind = kind_named(kind);
-  if (!suppression.kind && kind != "*") return fmt::format("'{}' is no kind of finding", kind);
+  if (!suppression.kind && kind != "*") {
+    return fmt::format("'{}' is no kind of finding", printable(kind));
+  }
 
   rule = trimmed(rule);
   if (take_prefix(rule, kFilePrefix)) {
@@ -46,7 +86,7 @@ std::string parse_line(std::string_view line, Suppression& suppression) {
   } else if (!take_prefix(rule, kFunctionPrefix)) {
     return "the kind must be followed by function:GLOB or file:GLOB";
   }
-  suppression.pattern = trimmed(rule);
+  suppression.pattern = unquoted(rule);
   if (suppression.pattern.empty()) return "the pattern is empty";
   suppression.reason = trimmed(line);
   return suppression.reason.empty() ? "the reason is missing" : "";
@@ -74,11 +114,9 @@ std::string Suppression::rule() const {
                      field == Field::File ? kFilePrefix : kFunctionPrefix, pattern);
 }
 
-std::vector<Suppression> parse_suppressions(std::string_view text, std::string_view file_name) {
-  if (text.find('\0') != std::string_view::npos) {
-    throw std::runtime_error(fmt::format("{}: not a text file in UTF-8", file_name));
-  }
-  take_prefix(text, kByteOrderMark);
+std::vector<Suppression> parse_suppressions(std::string_view bytes, std::string_view file_name) {
+  const std::string plain = plain_text(bytes, file_name);
+  std::string_view text = plain;
   std::vector<Suppression> suppressions;
   for (int number = 1; !text.empty(); ++number) {
     const std::string_view line = take_until(text, "\n");
@@ -92,6 +130,11 @@ std::vector<Suppression> parse_suppressions(std::string_view text, std::string_v
     suppressions.push_back(std::move(suppression));
   }
   return suppressions;
+}
+
+std::vector<Suppression> read_suppressions(const std::filesystem::path& file) {
+  return parse_suppressions(read_at_most(file, kMaxSuppressionBytes, "a suppression file"),
+                            file.string());
 }
 
 std::string suppression_line_for(const Finding& finding) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,8 +30,9 @@ struct Suppression {
   std::string rule() const;
 };
 
-// Throws std::runtime_error that names `file_name` and the line.
-std::vector<Suppression> parse_suppressions(std::string_view text, std::string_view file_name);
+// Both throw std::runtime_error that names the file and the line.
+std::vector<Suppression> parse_suppressions(std::string_view bytes, std::string_view file_name);
+std::vector<Suppression> read_suppressions(const std::filesystem::path& file);
 
 // A line that suppresses `finding`; empty if it has no function or file to be known by.
 std::string suppression_line_for(const Finding& finding);

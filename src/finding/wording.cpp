@@ -55,12 +55,19 @@ std::string shell_word(std::string_view text) {
   return quoted + "'";
 }
 
+std::string path_operand(const std::string& path) {
+  return path.starts_with('-') || path.starts_with('@') ? "./" + path : path;
+}
+
 std::string printable(std::string_view text) {
   std::string result;
   for (const char letter : text) {
     const auto code = static_cast<unsigned char>(letter);
     if (code == '\t') {
       result += ' ';
+    } else if (code >= 0x80 && code < 0xa0 && result.ends_with('\xc2')) {  // U+0080 to U+009F
+      result.pop_back();
+      result += fmt::format("\\u{:04x}", code);
     } else if (code < ' ' || code == 0x7f) {
       result += fmt::format("\\x{:02x}", code);
     } else {

@@ -22,6 +22,8 @@ std::string members_text(std::string_view noun, std::uint32_t mask);
 std::string block_text(const std::array<std::uint32_t, 3>& index);
 // One word of a command that is safe to paste into a shell.
 std::string shell_word(std::string_view text);
+// The path, spelled so that no command takes it for a flag.
+std::string path_operand(const std::string& path);
 // The text with its control characters spelled out, so that it cannot steer a terminal.
 std::string printable(std::string_view text);
 

@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-#include "finding/json.hpp"
+#include "finding/json_line.hpp"
 
 namespace tilefuzz::harness {
 namespace {
@@ -97,11 +97,11 @@ void unpack(const Json& json, T& value) {
 
 }  // namespace
 
-std::string encode_message(Message message) { return to_text(pack(message)); }
+std::string encode_message(Message message) { return to_line(pack(message)); }
 
 Message decode_message(std::string_view line) {
   Message message;
-  unpack(Json::parse(line), message);
+  unpack(from_line(line), message);
   return message;
 }
 

@@ -6,13 +6,13 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
-#include "finding/files.hpp"
+#include "finding/edited_text.hpp"
+#include "search/edited_json.hpp"
 #include "search/stored_json.hpp"
 
 namespace tilefuzz::report {
 namespace {
 
-using search::field;
 using Texts = std::vector<std::string>;
 
 template <class Read>
@@ -27,7 +27,7 @@ Entry entry_from(const Json& json) {
           .target = field<std::string>(json, "target"),
           .build = field<std::string>(json, "build"),
           .arch = field<std::string>(json, "arch"),
-          .config = search::config_from(json.value("config", Json::object())),
+          .config = search::config_from(field<Json>(json, "config", Json::object())),
           .crash_file = field<std::string>(json, "crash_file"),
           .replay_arguments = field<Texts>(json, "replay_arguments"),
           .suppression = field<std::string>(json, "suppression")};
@@ -35,11 +35,13 @@ Entry entry_from(const Json& json) {
 
 template <class T>
 std::optional<T> optional_field(const Json& json, const char* key) {
-  return json.contains(key) ? std::optional(field<T>(json, key)) : std::nullopt;
+  return has_field(json, key) ? std::optional(field<T>(json, key)) : std::nullopt;
 }
 
 TargetSummary target_from(const Json& json) {
-  return {.target = field<std::string>(json, "target"),
+  const auto name = required_field<std::string>(json, "target");
+  search::check_target_name(name);
+  return {.target = name,
           .build = field<std::string>(json, "build"),
           .skipped = field<std::string>(json, "skipped"),
           .cases = field<std::uint64_t>(json, "cases"),
@@ -97,7 +99,8 @@ Sweep sweep_from(const Json& json, std::size_t entry_count) {
     return entries;
   };
   const auto point_from = [](const Json& point) {
-    return SweepPoint{search::config_from(point.at("config")), verdict_from(point)};
+    return SweepPoint{search::config_from(required_field<Json>(point, "config")),
+                      verdict_from(point)};
   };
   const auto cell_from = [&](const Json& cell) {
     return SweepCell{.subject = field<std::string>(cell, "subject"),
@@ -150,11 +153,7 @@ void check_is_report(const Json& json) {
   if (!json.is_object() || !json.contains("version") || !json.contains("findings")) {
     throw std::runtime_error("it is not a report that --json wrote");
   }
-  const int version = field<int>(json, "version");
-  if (version < 1 || version > kReportVersion) {
-    throw std::runtime_error(fmt::format("its format version is {}, and this tilefuzz reads {}",
-                                         version, kReportVersion));
-  }
+  search::check_format_version(json, kReportVersion);
 }
 
 void read_counts(const Json& json, Report& report) {
@@ -185,8 +184,8 @@ Report report_from(const Json& json) {
   report.replays = list_from(json, "replays", replay_from);
   report.missed = field<Texts>(json, "missed");
   report.notes = field<Texts>(json, "notes");
-  if (json.contains("sweep")) report.sweep = sweep_from(json["sweep"], report.entries.size());
-  if (json.contains("shard")) report.shard = shard_from(json["shard"]);
+  if (has_field(json, "sweep")) report.sweep = sweep_from(json["sweep"], report.entries.size());
+  if (has_field(json, "shard")) report.shard = shard_from(json["shard"]);
   report.samples = list_from(json, "samples", sample_from);
   report.lines = list_from(json, "lines", lines_from);
   return report;
@@ -194,19 +193,20 @@ Report report_from(const Json& json) {
 
 }  // namespace
 
-Report read_report(const std::filesystem::path& file) {
-  if (is_regular_file(file) && file_size(file) > kMaxReportBytes) {
-    throw std::runtime_error(
-        fmt::format("{}: a report is at most {} MiB", file.string(), kMaxReportBytes >> 20));
-  }
-  const std::string text = read_file(file);
+Report parse_report(std::string_view bytes) {
   try {
-    return report_from(search::parse_json(text));
+    return report_from(search::parse_json(bytes));
   } catch (const Json::exception& error) {
-    throw std::runtime_error(
-        fmt::format("{}: it is damaged: {}", file.string(), search::cause_of(error)));
+    throw std::runtime_error(fmt::format("it is damaged: {}", cause_of(error)));
+  }
+}
+
+Report read_report(const std::filesystem::path& file) {
+  const std::string bytes = read_at_most(file, kMaxReportBytes, "a report");
+  try {
+    return parse_report(bytes);
   } catch (const std::runtime_error& error) {
-    throw std::runtime_error(fmt::format("{}: {}", file.string(), error.what()));
+    throw std::runtime_error(search::message_about(file, error));
   }
 }
 

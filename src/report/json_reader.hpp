@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <string_view>
 
 #include "report/report.hpp"
 
@@ -10,7 +11,8 @@ namespace tilefuzz::report {
 
 constexpr std::uintmax_t kMaxReportBytes = std::uintmax_t{1} << 30;
 
-// Throws std::runtime_error that names the file and what is wrong with it.
+// Both throw std::runtime_error that says what is wrong. The second names the file.
+Report parse_report(std::string_view bytes);
 Report read_report(const std::filesystem::path& file);
 
 }  // namespace tilefuzz::report

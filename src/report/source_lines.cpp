@@ -3,8 +3,9 @@
 #include <fmt/core.h>
 
 #include <fstream>
-#include <string_view>
 
+#include "finding/edited_text.hpp"
+#include "finding/lossy_path.hpp"
 #include "finding/wording.hpp"
 #include "search/config.hpp"
 
@@ -20,8 +21,8 @@ std::string shortened(const std::string& line) {
 
 }  // namespace
 
-SourceText::SourceText(const std::filesystem::path& file) {
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+SourceText::SourceText(const std::filesystem::path& named) {
+  const std::filesystem::path file = with_true_bytes(named);
   std::error_code error;
   if (!is_regular_file(file, error) || file_size(file, error) > kMaxSourceBytes) return;
   std::ifstream stream(file);

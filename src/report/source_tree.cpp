@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "finding/lossy_path.hpp"
+
 namespace tilefuzz::report {
 namespace {
 
@@ -9,7 +11,7 @@ namespace fs = std::filesystem;
 
 fs::path real_path(const fs::path& path) {
   std::error_code error;
-  const fs::path whole = fs::absolute(path, error);
+  const fs::path whole = fs::absolute(with_true_bytes(path), error);
   const fs::path real = fs::weakly_canonical(whole, error);
   return error ? whole.lexically_normal() : real;
 }

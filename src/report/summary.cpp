@@ -70,7 +70,9 @@ std::string device_text(const Report& report) {
 
 std::string text_of(const TargetSummary& target) {
   const std::string name = printable(fmt::format("{} ({})", target.target, target.build));
-  if (!target.skipped.empty()) return fmt::format("{:<32} skipped: {}\n", name, target.skipped);
+  if (!target.skipped.empty()) {
+    return fmt::format("{:<32} skipped: {}\n", name, printable(target.skipped));
+  }
   const std::string unsupported = target.points_unsupported > 0
                                       ? fmt::format(" ({} unsupported)", target.points_unsupported)
                                       : "";

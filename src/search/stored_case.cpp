@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "finding/edited_text.hpp"
 #include "finding/files.hpp"
+#include "finding/wording.hpp"
+#include "search/edited_json.hpp"
 #include "search/stored_json.hpp"
 
 namespace tilefuzz::search {
@@ -15,55 +17,58 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void check_version(const Json& json) {
+void check_is_case(const Json& json) {
   if (!json.is_object() || !json.contains("version")) {
     throw std::runtime_error("it has no \"version\", so it is not a crash file or a corpus entry");
-  }
-  const int version = field<int>(json, "version");
-  if (version < 1 || version > kStoredCaseVersion) {
-    throw std::runtime_error(fmt::format("its format version is {}, and this tilefuzz reads {}",
-                                         version, kStoredCaseVersion));
   }
   if (json.contains("findings") && !json.contains("target")) {
     throw IsReportError("it is a report; give one of the files that it names as crash_file");
   }
+  check_format_version(json, kStoredCaseVersion);
 }
 
-StoredCase stored_case_from(const Json& json) {
-  check_version(json);
-  for (const char* key : {"target", "config"}) {
-    if (!json.contains(key)) throw std::runtime_error(fmt::format("it has no \"{}\"", key));
-  }
-  StoredCase stored{field<std::string>(json, "target"),
+// The order of a file's keys means nothing.
+std::uint64_t hash_of_values(Config config) {
+  std::ranges::sort(config, {}, &Setting::axis);
+  return hash_of(text_of(config));
+}
+
+}  // namespace
+
+StoredCase parse_stored_case(std::string_view bytes) {
+  const Json json = parse_json(bytes);
+  check_is_case(json);
+  StoredCase stored{required_field<std::string>(json, "target"),
                     field<std::string>(json, "harness"),
                     field<std::string>(json, "harness_relative"),
                     field<std::string>(json, "build"),
                     field<std::string>(json, "arch"),
                     field<std::vector<std::string>>(json, "flags"),
-                    config_from(json["config"]),
+                    config_from(required_field<Json>(json, "config")),
                     field<std::uint32_t>(json, "data_seed")};
-  if (json.contains("finding")) stored.diagnosis = diagnosis_from(json["finding"]);
+  check_target_name(stored.target);
+  if (has_field(json, "finding")) stored.diagnosis = diagnosis_from(json["finding"]);
   return stored;
 }
 
-}  // namespace
-
 StoredCase read_stored_case(const fs::path& file) {
-  if (fs::is_regular_file(file) && fs::file_size(file) > kMaxStoredCaseBytes) {
-    throw std::runtime_error(fmt::format("{}: a crash file is at most {} MiB", file.string(),
-                                         kMaxStoredCaseBytes >> 20));
-  }
-  const std::string text = read_file(file);
+  const std::string bytes = read_at_most(file, kMaxStoredCaseBytes, "a crash file");
   try {
-    return stored_case_from(parse_json(text));
+    return parse_stored_case(bytes);
   } catch (const IsReportError& error) {
-    throw IsReportError(fmt::format("{}: {}", file.string(), error.what()));
+    throw IsReportError(message_about(file, error));
   } catch (const std::runtime_error& error) {
-    throw std::runtime_error(fmt::format("{}: {}", file.string(), error.what()));
+    throw std::runtime_error(message_about(file, error));
   }
 }
 
-void write_stored_case(const fs::path& file, const StoredCase& stored) {
+std::string message_about(const fs::path& file, const std::exception& error) {
+  constexpr std::size_t kMaxProblemBytes = 500;
+  return printable(
+      fmt::format("{}: {}", file.string(), cause_of(error).substr(0, kMaxProblemBytes)));
+}
+
+std::string json_text_of(const StoredCase& stored) {
   Json json = {{"version", kStoredCaseVersion}, {"target", stored.target}};
   const auto add_unless_empty = [&](const char* key, const auto& value) {
     if (!value.empty()) json[key] = value;
@@ -76,7 +81,13 @@ void write_stored_case(const fs::path& file, const StoredCase& stored) {
   json["config"] = json_of(stored.config);
   json["data_seed"] = stored.data_seed;
   if (stored.diagnosis) json["finding"] = json_of(*stored.diagnosis);
-  write_file(file, to_text(json, 2) + '\n');
+  return to_text(json, 2) + '\n';
+}
+
+void write_stored_case(const fs::path& file, const StoredCase& stored) {
+  // A folder of cases may be a stranger's, and a link in it may lead anywhere.
+  if (std::error_code unreadable; fs::is_symlink(file, unreadable)) fs::remove(file);
+  write_file(file, json_text_of(stored));
 }
 
 StoredCase portable(StoredCase stored) {
@@ -88,7 +99,7 @@ StoredCase portable(StoredCase stored) {
 }
 
 std::string file_name_for(const StoredCase& stored) {
-  if (!stored.diagnosis) return fmt::format("{:016x}.json", hash_of(text_of(stored.config)));
+  if (!stored.diagnosis) return fmt::format("{:016x}.json", hash_of_values(stored.config));
   const Finding& finding = stored.diagnosis->finding;
   const std::uint64_t hash =
       hash_of(fmt::format("{} {} {}", identity_of(finding), stored.build, stored.arch));

@@ -7,6 +7,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "finding/finding.hpp"
@@ -46,8 +47,14 @@ struct IsReportError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Throws std::runtime_error that names the file and what is wrong with it.
+// Both throw std::runtime_error that says what is wrong. The second names the file.
+StoredCase parse_stored_case(std::string_view bytes);
 StoredCase read_stored_case(const std::filesystem::path& file);
+
+// Names the file, and is safe to print although the error may quote it.
+std::string message_about(const std::filesystem::path& file, const std::exception& error);
+
+std::string json_text_of(const StoredCase& stored);
 void write_stored_case(const std::filesystem::path& file, const StoredCase& stored);
 
 // Without the folders of this machine, for a corpus that is kept in a repository.

@@ -1,40 +1,39 @@
 #include "search/stored_json.hpp"
 
+#include <fmt/core.h>
+
+#include <climits>
+
+#include "finding/wording.hpp"
+
 namespace tilefuzz::search {
 namespace {
-
-constexpr int kMaxNesting = 32;
 
 Finding finding_from(const Json& json) {
   try {
     return json.get<Finding>();
-  } catch (const Json::exception& error) {
-    throw std::runtime_error(fmt::format("\"finding\" is damaged: {}", cause_of(error)));
+  } catch (const std::runtime_error& error) {
+    fail_in_field("finding", error);
   }
 }
 
 }  // namespace
 
-Json parse_json(const std::string& text) {
-  const auto limit_nesting = [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
-    if (depth > kMaxNesting) {
-      throw std::runtime_error(fmt::format("it is nested more than {} deep", kMaxNesting));
-    }
-    return true;
-  };
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    throw std::runtime_error("it is UTF-16; save it as UTF-8");
-  }
-  try {
-    return Json::parse(text, limit_nesting, /*allow_exceptions=*/true, /*ignore_comments=*/true);
-  } catch (const Json::exception& error) {
-    throw std::runtime_error(fmt::format("it is not valid JSON: {}", cause_of(error)));
+void check_format_version(const Json& json, int newest) {
+  const int version = required_field<int>(json, "version");
+  if (version < 1) throw std::runtime_error(fmt::format("there is no format version {}", version));
+  if (version > newest) {
+    throw std::runtime_error(
+        fmt::format("its format version is {}, and this tilefuzz reads {}; use a later release",
+                    version, newest));
   }
 }
 
-std::string_view cause_of(const Json::exception& error) {
-  const std::string_view message = error.what();
-  return message.substr(message.find("] ") + 2);
+void check_target_name(const std::string& name) {
+  if (name.empty() || name.size() > NAME_MAX || name.starts_with('.') ||
+      name.find('/') != std::string::npos || printable(name) != name) {
+    throw std::runtime_error(fmt::format("\"{}\" is not the name of a target", printable(name)));
+  }
 }
 
 Value value_from(const std::string& axis, const Json& json) {
@@ -61,7 +60,7 @@ Diagnosis diagnosis_from(const Json& json) {
                       field<bool>(json, "expected"),
                       field<bool>(json, "minimal"),
                       {field<Names>(json, "matters"), field<Names>(json, "irrelevant")}};
-  for (const Json& passing : field<Json>(json, "passes")) {
+  for (const Json& passing : field<Json::array_t>(json, "passes")) {
     diagnosis.explanation.passes.push_back(config_from(passing));
   }
   diagnosis.explanation.passing_builds = field<Names>(json, "passing_builds");

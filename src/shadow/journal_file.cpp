@@ -19,6 +19,8 @@
 
 #include "shadow/journal.hpp"
 
+#include "finding/json_line.hpp"
+
 namespace tilefuzz::shadow {
 
 struct StoredCounts {
@@ -67,7 +69,7 @@ void read_process(std::filesystem::path path, bool program_failed, Timeline& tim
   std::uint64_t lines_read = 0;
   std::ifstream lines(path.replace_extension(kLinesExtension));
   for (std::string text; std::getline(lines, text);) {
-    const Json line = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+    const Json line = from_line(text);
     if (!line.is_object()) continue;
     ++lines_read;
     const auto number = line.at("number").get<std::uint64_t>();
@@ -151,7 +153,7 @@ void JournalFile::append(std::string key, Json line) {
   line["number"] = number;
   line["time"] = std::chrono::steady_clock::now().time_since_epoch().count();
   // Opened each time, because a program may close descriptors that it does not know.
-  std::ofstream(lines_path_, std::ios::app) << to_text(line) + '\n';
+  std::ofstream(lines_path_, std::ios::app) << to_line(std::move(line)) + '\n';
 }
 
 Observations read_journals(const std::filesystem::path& folder, bool program_failed) {

@@ -6,7 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "finding/json.hpp"
+#include "finding/json_line.hpp"
 
 namespace tilefuzz::shadow {
 
@@ -44,7 +44,7 @@ void LineLog::add(const ptx::Module& module, std::span<const ptx::LocationId> lo
   if (news.empty()) return;
   std::string records;
   for (const auto& [file, lines] : news) {
-    records += to_text({{"file", file}, {"ran", has_run}, {"lines", lines}}) + '\n';
+    records += to_line({{"file", file}, {"ran", has_run}, {"lines", lines}}) + '\n';
   }
   // One write, so that processes do not interleave. Opened each time, because a program may close
   // descriptors that it does not know.
@@ -55,7 +55,7 @@ ReachedLines read_line_log(const std::filesystem::path& file) {
   ReachedLines reached;
   std::ifstream log(file);
   for (std::string text; std::getline(log, text);) {
-    const Json record = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+    const Json record = from_line(text);
     if (!record.is_object()) continue;  // its process died while writing it
     auto& lines = reached[record.at("file").get<std::string>()];
     for (const Json& line : record.at("lines")) {

@@ -41,6 +41,26 @@ TEST(Suppression, ReadsFilesFromWindowsEditors) {
   EXPECT_EQ(all[0].line, 3);
 }
 
+TEST(Suppression, ReadsLinesAsPeopleTypeAndPasteThem) {
+  std::string utf16 = "\xff\xfe";
+  for (const char letter : std::string("#\r\ntrap file:a b.cu # why\r\n")) utf16 += {letter, '\0'};
+  for (const std::string& text : {utf16,
+                                  {"# old\rtrap file:a b.cu # why\r"},
+                                  {"\n\u00a0trap\u00a0file:a\u00a0b.cu\u00a0# why"},
+                                  {"\ntrap file:\"a b.cu\" # why"},
+                                  {"\ntrap file: \u201ca b.cu\u201d # why"},
+                                  {"# joined\n\ufefftrap file:a b.cu # why"}}) {
+    const auto all = parse_suppressions(text, "");
+    ASSERT_EQ(all.size(), 1U) << text;
+    EXPECT_EQ(all[0].rule(), "trap file:a b.cu");
+    EXPECT_EQ(all[0].reason, "why");
+    EXPECT_EQ(all[0].line, 2);
+  }
+  EXPECT_THAT([&] { parse_suppressions(utf16.substr(2), "known.txt"); },
+              testing::ThrowsMessage<std::runtime_error>(
+                  testing::HasSubstr("known.txt: it holds null bytes")));
+}
+
 TEST(Suppression, ABadLineIsNamed) {
   for (const auto& [line, problem] : {std::pair{"oob function:f # r", "'oob' is no kind"},
                                       {"trap f # r", "the kind must be followed by function:"},

@@ -15,7 +15,7 @@ StoredCase read_text(const std::string& text) {
 }
 
 TEST(StoredCase, ReadsTheSampleOfVersionOne) {
-  const StoredCase stored = read_stored_case(TILEFUZZ_TEST_DIR "/samples/crash_version_1.json");
+  const StoredCase stored = read_stored_case(TILEFUZZ_TEST_DIR "/../formats/v1/crash_bundled.json");
   EXPECT_EQ(stored.target, "ldmatrix_operand_b");
   EXPECT_EQ(stored.build, "O3");
   EXPECT_EQ(*find_value(stored.config, "WARPS"), Value(4));
@@ -54,13 +54,51 @@ TEST(StoredCase, ReadsAFileAsPeopleSaveIt) {
   EXPECT_EQ(stored.config[0].value, Value(17));
 }
 
+std::string in_utf16(std::u16string_view text, bool is_big_endian) {
+  std::string bytes;
+  for (const char16_t unit : text) {
+    for (const bool is_high : {is_big_endian, !is_big_endian}) {
+      bytes += static_cast<char>(is_high ? unit >> 8 : unit);
+    }
+  }
+  return bytes;
+}
+
+TEST(StoredCase, IsTheSameHoweverItWasTypedOrSaved) {
+  const StoredCase plain{
+      .target = "né", .flags = {"-DA=“,]”"}, .config = {{"m", 1}}, .data_seed = 7};
+  const std::u16string wide =
+      u"\ufeff"
+      uR"({"version": 1, "target": "né", "flags": ["-DA=“,]”"],
+                                             "config": {"m": 1}, "data_seed": 7})";
+  for (const std::string& text : std::vector<std::string>{
+           in_utf16(wide, false), in_utf16(wide, true),
+           R"({"version": 1.0, "target": "né", "flags": ["-DA=“,]”", /* " */ ], "finding": null,
+               "config": {"m": 1, "m": 1, // "n": 2
+               }, "data_seed": "7",})",
+           "{“version”:\u00a01,\u00a0“target\": ”né”, “flags”: [\"-DA=“,]”\"], “config”: {“m”: 1}, "
+           "“data_seed”: 7e0}"}) {
+    EXPECT_EQ(json_text_of(read_text(text)), json_text_of(plain));
+  }
+}
+
 TEST(StoredCase, NamesTheFileAndItsDamage) {
   const std::string start = R"({"version": 1, "target": "t", )";
   for (const auto& [text, problem] : std::vector<std::pair<std::string, std::string>>{
            {"", "not valid JSON"},
            {start, "not valid JSON"},
            {"[]", "no \"version\""},
-           {R"({"version": 2})", "format version is 2"},
+           {R"({"version": 2})", "format version is 2, and this tilefuzz reads 1; use a later"},
+           {R"({"version": 1.5})", "\"version\" is damaged"},
+           {R"({"version": 1, "target": "../t", "config": {}})", "not the name of a target"},
+           {R"({"version": 1, "target": "\u001b", "config": {}})", R"("\x1b" is not the name)"},
+           {start + R"("config": {"m": 1, "m": 2}})", "\"m\" is given twice"},
+           {start + R"("config": {}, "data_seed": -1})", "from 0 to 4294967295"},
+           {start + R"("config": {}, "data_seed": 4294967296})", "from 0 to 4294967295"},
+           {start + R"("config": {}, "data_seed": 1e300})", "from 0 to 4294967295"},
+           {start + "\"config”: {}}", "make its curly quotes straight"},
+           {start + "\"config\": {}, \"by\": \"Ren\xe9\"}", "save it as UTF-8"},
+           {in_utf16(u"{}", false), "save it as UTF-8"},
            {R"({"version": 1, "config": {}})", "no \"target\""},
            {R"({"version": 1, "findings": []})", "it is a report"},
            {start + R"("config": []})", "\"config\" must map"},
@@ -74,6 +112,21 @@ TEST(StoredCase, NamesTheFileAndItsDamage) {
                 testing::ThrowsMessage<std::runtime_error>(testing::AllOf(
                     testing::HasSubstr("case.json: "), testing::HasSubstr(problem))));
   }
+}
+
+TEST(StoredCase, IsNeverWrittenThroughALink) {
+  const test::ScratchFolder folder;
+  std::filesystem::create_symlink(folder / "elsewhere", folder / "case.json");
+  write_stored_case(folder / "case.json", {.target = "t"});
+  EXPECT_FALSE(std::filesystem::exists(folder / "elsewhere"));
+  EXPECT_EQ(read_stored_case(folder / "case.json").target, "t");
+}
+
+TEST(StoredCase, ACorpusEntryHasOneNameInAnyOrderOfItsKeys) {
+  EXPECT_EQ(file_name_for({.config = {{"m", 1}, {"n", 2}}}),
+            file_name_for({.config = {{"n", 2}, {"m", 1}}}));
+  EXPECT_NE(file_name_for({.config = {{"m", 1}, {"n", 2}}}),
+            file_name_for({.config = {{"n", 1}, {"m", 2}}}));
 }
 
 TEST(StoredCase, IsNamedForItsFaultNotItsConfiguration) {

@@ -7,6 +7,7 @@
 #include <sstream>
 #include <utility>
 
+#include "finding/edited_text.hpp"
 #include "finding/files.hpp"
 #include "finding/wording.hpp"
 
@@ -32,7 +33,7 @@ bool is_library(const fs::path& folder) {
 
 std::vector<std::string> lines_in(const fs::path& file) {
   std::string text = read_file(file);
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   std::vector<std::string> lines;
   std::istringstream stream(text);
   for (std::string line; std::getline(stream, line);) {

@@ -39,16 +39,6 @@ std::vector<fs::path> files_to_merge_in(const fs::path& folder, const Options& o
   return files;
 }
 
-// A target's name becomes that of a folder under --out, and the file may be a stranger's.
-void check_target_name(const StoredFile& file) {
-  const std::string& name = file.stored.target;
-  if (name.empty() || name.starts_with('.') ||
-      name.find_first_of(std::string_view("/\0", 2)) != name.npos) {
-    throw std::runtime_error(
-        fmt::format("{}: \"{}\" is not the name of a target", file.path.string(), name));
-  }
-}
-
 // Nothing if it is a report, which may also be larger than any case.
 std::optional<StoredFile> read_unless_report(const fs::path& path) {
   if (fs::is_regular_file(path) && fs::file_size(path) > search::kMaxStoredCaseBytes)
@@ -62,7 +52,6 @@ std::optional<StoredFile> read_unless_report(const fs::path& path) {
 
 void read_into(const fs::path& path, OperandContents& contents) {
   if (const std::optional<StoredFile> file = read_unless_report(path)) {
-    check_target_name(*file);
     contents.files.push_back(*file);
     return;
   }
@@ -70,7 +59,12 @@ void read_into(const fs::path& path, OperandContents& contents) {
   // A report names its crash files from where it was made, which may be its own folder.
   for (report::Entry& entry : report.entries) {
     const fs::path beside = path.parent_path() / entry.crash_file;
-    if (!entry.crash_file.empty() && fs::is_regular_file(beside)) entry.crash_file = beside;
+    if (entry.crash_file.empty()) {
+      entry.replay_arguments.clear();
+      continue;
+    }
+    if (std::error_code absent; fs::is_regular_file(beside, absent)) entry.crash_file = beside;
+    entry.replay_arguments = replay_arguments_for(entry.replay_arguments, entry.crash_file);
   }
 }
 
@@ -94,9 +88,8 @@ std::optional<StoredFile> crash_file_of(const report::Entry& entry,
   };
   const auto beside = std::ranges::find_if(contents.files, holds_it);
   if (beside != contents.files.end()) return *beside;
-  if (!fs::is_regular_file(entry.crash_file)) return std::nullopt;
+  if (std::error_code absent; !fs::is_regular_file(entry.crash_file, absent)) return std::nullopt;
   for (const StoredFile& file : read_sound_files({entry.crash_file}, [](const std::string&) {})) {
-    check_target_name(file);
     if (holds_it(file)) return file;
   }
   return std::nullopt;

@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "finding/wording.hpp"
 #include "report/source_lines.hpp"
 #include "search/explanation.hpp"
 #include "search/shrinker.hpp"
@@ -101,17 +102,25 @@ search::Diagnosis diagnosis_of(const Supervisor& supervisor, const Finding& find
           .differs_from = supervisor.settings().baseline_build};
 }
 
+std::vector<std::string> replay_arguments_for(const std::vector<std::string>& flags,
+                                              const fs::path& file) {
+  std::vector<std::string> arguments;
+  std::ranges::copy_if(flags, std::back_inserter(arguments), [](std::string_view flag) {
+    return flag.size() > 2 && flag[0] == '-' &&
+           std::string_view("DILl").find(flag[1]) != std::string_view::npos;
+  });
+  arguments.push_back(path_operand(file.string()));
+  return arguments;
+}
+
 report::Entry entry_of(const search::StoredCase& crash, const fs::path& file) {
-  report::Entry entry{
-      crash.diagnosis.value(), crash.target, crash.build, crash.arch, crash.config, file};
-  // A stranger's file may hold anything, and only these four flags are fit to suggest.
-  std::ranges::copy_if(crash.flags, std::back_inserter(entry.replay_arguments),
-                       [](std::string_view flag) {
-                         return flag.size() > 2 && flag[0] == '-' &&
-                                std::string_view("DILl").find(flag[1]) != std::string_view::npos;
-                       });
-  entry.replay_arguments.push_back(file);
-  return entry;
+  return {crash.diagnosis.value(),
+          crash.target,
+          crash.build,
+          crash.arch,
+          crash.config,
+          file,
+          replay_arguments_for(crash.flags, file)};
 }
 
 fs::path save_unshrunk(const Session& session, const Supervisor& supervisor,

@@ -23,6 +23,10 @@ search::StoredCase stored_case_of(const Session& session, const Supervisor& supe
 // The finding as it stands, with nothing shrunk.
 search::Diagnosis diagnosis_of(const Supervisor& supervisor, const Finding& finding);
 
+// A stranger's file may hold any flags, so only -D, -I, -L and -l are suggested.
+std::vector<std::string> replay_arguments_for(const std::vector<std::string>& flags,
+                                              const std::filesystem::path& file);
+
 report::Entry entry_of(const search::StoredCase& crash, const std::filesystem::path& file);
 
 // Saves the crash file under --out at once, in case this process does not live to shrink it. A

@@ -8,6 +8,7 @@
 
 #include "cli/replay/diagnosis.hpp"
 #include "cli/workers/uninstrumented.hpp"
+#include "finding/wording.hpp"
 #include "report/source_lines.hpp"
 #include "report/text.hpp"
 
@@ -24,8 +25,11 @@ build::Variant variant_for(const Options& options, const StoredFile& file) {
   try {
     build::check_build_name(variant.build);
     if (!variant.arch.empty()) build::check_arch_name(variant.arch);
+    if (stored.diagnosis && !stored.diagnosis->differs_from.empty()) {
+      build::check_build_name(stored.diagnosis->differs_from);
+    }
   } catch (const std::runtime_error& error) {
-    throw std::runtime_error(fmt::format("{}: {}", file.path.string(), error.what()));
+    throw std::runtime_error(search::message_about(file.path, error));
   }
   return variant;
 }
@@ -114,7 +118,7 @@ std::string doubt_about(const Session& session, const search::StoredCase& stored
   const std::vector<std::string> given = words_of(session.options.flags);
   for (const std::string& flag : stored.flags) {
     if (flag.starts_with("-D") && std::ranges::count(given, macro_of(flag), macro_of) == 0) {
-      return fmt::format("it was found with {}; give that again", flag);
+      return fmt::format("it was found with {}; give that again", shell_word(flag));
     }
   }
   return {};

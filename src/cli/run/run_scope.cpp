@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <iterator>
 
-#include "finding/files.hpp"
-
 namespace tilefuzz::cli {
 namespace {
 
@@ -43,10 +41,7 @@ shadow::Scope scope_of(const Options& options) {
   for (const std::string& check : options.checks) {
     std::ranges::copy(shadow::kinds_of_check(check), std::back_inserter(scope.kinds));
   }
-  if (!options.suppressions.empty()) {
-    scope.suppressions =
-        parse_suppressions(read_file(options.suppressions), options.suppressions.string());
-  }
+  if (!options.suppressions.empty()) scope.suppressions = read_suppressions(options.suppressions);
   return scope;
 }
 

@@ -10,6 +10,7 @@
 #include "cli/workers/python_process.hpp"
 #include "cli/workers/worker_process.hpp"
 #include "finding/wording.hpp"
+#include "search/stored_harness.hpp"
 
 namespace tilefuzz::cli {
 namespace {
@@ -118,19 +119,13 @@ HarnessFile find_harness(const Session& session, const search::StoredCase& store
   if (!session.options.harness.empty()) return harness_named(session, session.options.harness);
   if (stored.harness.empty()) {
     if (std::optional<HarnessFile> bundled = bundled_named(session, stored.target)) return *bundled;
-  } else {
-    // A project that moved as a whole, then this machine's own file, then a copy close at hand.
-    const fs::path folder = fs::absolute(stored_in).parent_path();
-    const fs::path name = fs::path(stored.harness).filename();
-    for (const fs::path& path :
-         {folder / stored.harness_relative, fs::path(stored.harness), folder / name, name}) {
-      if (fs::is_regular_file(path)) return harness_at(fs::canonical(path), "");
-    }
+  } else if (const auto path = search::stored_harness(stored, stored_in)) {
+    return harness_at(*path, "");
   }
-  throw std::runtime_error(
+  throw std::runtime_error(printable(
       fmt::format("{}: cannot find the harness of target \"{}\"{}; name it with --harness FILE",
                   stored_in.string(), stored.target,
-                  stored.harness.empty() ? "" : fmt::format(", which was {}", stored.harness)));
+                  stored.harness.empty() ? "" : fmt::format(", which was {}", stored.harness))));
 }
 
 Device device_for(const Session& session, const HarnessFile& file, const Device& device) {

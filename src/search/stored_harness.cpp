@@ -1,0 +1,37 @@
+#include "search/stored_harness.hpp"
+
+#include "finding/files.hpp"
+#include "finding/lossy_path.hpp"
+
+namespace tilefuzz::search {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Loading a script or a library runs it, before it can say that it has no targets.
+bool is_written_as_harness(const fs::path& file) {
+  if (file.extension() == ".cu") return true;
+  if (file.extension() != ".so" && file.extension() != ".py") return false;
+  const std::string bytes = read_file(file);
+  const auto holds = [&](const char* text) { return bytes.find(text) != std::string::npos; };
+  if (file.extension() == ".so") return holds("tilefuzz_module");
+  return holds("import tilefuzz") || holds("from tilefuzz");
+}
+
+}  // namespace
+
+std::optional<fs::path> stored_harness(const StoredCase& stored, const fs::path& stored_in) {
+  // A project that moved as a whole, then this machine's own file, then a copy close at hand.
+  const fs::path folder = fs::absolute(stored_in).parent_path();
+  const fs::path name = fs::path(stored.harness).filename();
+  for (const fs::path& place :
+       {folder / stored.harness_relative, fs::path(stored.harness), folder / name, name}) {
+    std::error_code absent;
+    fs::path path = fs::canonical(with_true_bytes(place), absent);
+    if (!fs::is_regular_file(path, absent) || fs::equivalent(path, stored_in, absent)) continue;
+    if (is_written_as_harness(path)) return path;
+  }
+  return std::nullopt;
+}
+
+}  // namespace tilefuzz::search
