@@ -29,6 +29,8 @@ void check_arch_name(std::string_view arch);
 
 // The compiler and flags with which a person builds a program in this variant.
 std::vector<std::string> plain_compile_words(const Variant& variant);
+// What a source must start with for that command to compile it as tilefuzz does.
+std::string plain_prelude(const Variant& variant);
 
 // -D, -I, -L and -l, as in nvcc.
 struct UserFlags {

@@ -242,12 +242,25 @@ void check_build_name(std::string_view build) { build_named(build); }
 std::vector<std::string> plain_compile_words(const Variant& variant) {
   const Job job{.variant = variant};
   if (build_named(variant.build).traits.uses_clang) {
-    return Arguments{"clang++", "-std=c++17", "--cuda-gpu-arch=" + variant.arch, "-lcudart"} +
+    // Unlike nvcc, clang finds neither the toolkit's libraries nor CCCL by itself.
+    const Toolkit toolkit = find_toolkit();
+    return Arguments{find_clang().filename(),
+                     "-std=c++17",
+                     "-Wno-unknown-cuda-version",
+                     "--cuda-path=" + toolkit.root.string(),
+                     "--cuda-gpu-arch=" + variant.arch,
+                     "-isystem" + (toolkit.include_folder / "cccl").string(),
+                     "-L" + toolkit.library_folder.string(),
+                     "-lcudart_static"} +
            device_flags(job);
   }
   const std::string code =
       fmt::format("-gencode=arch=compute_{0},code=[sm_{0},compute_{0}]", compute_number(job));
   return Arguments{"nvcc", "-std=c++17", "--expt-relaxed-constexpr", code} + device_flags(job);
+}
+
+std::string plain_prelude(const Variant& variant) {
+  return std::string(build_named(variant.build).traits.uses_clang ? kAsInNvcc : "");
 }
 
 void check_arch_name(std::string_view arch) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "finding/wording.hpp"
+#include "report/source_tree.hpp"
 #include "report/text.hpp"
 
 namespace tilefuzz::report {
@@ -68,10 +69,12 @@ std::string matrix_text(const Sweep& sweep, SubjectCells cells) {
 std::string legend_line(const Report& report, std::size_t index) {
   const SweepFault& fault = report.sweep->faults[index];
   const Finding& finding = report.entries[fault.entries.front()].diagnosis.finding;
+  // A line inside atomicAdd tells nothing without the one that calls it.
+  const auto own = std::ranges::find_if_not(finding.stack, is_toolchain_header, &Frame::file);
+  const auto frame = own != finding.stack.end() ? own : finding.stack.begin();
   return fmt::format("{} {}{}{}: {}", fault_mark(index), name_of(finding.kind),
                      severity_of(finding.kind) == Severity::Warning ? " (a warning)" : "",
-                     finding.stack.empty() ? "" : " at " + place_of(finding.stack.front()),
-                     fault.pattern);
+                     finding.stack.empty() ? "" : " at " + place_of(*frame), fault.pattern);
 }
 
 // Compilers word one cause in several ways, so the first reason of each arch stands for the rest.

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 import subprocess
 
 import pytest
@@ -128,3 +129,14 @@ def test_export_replaces_only_its_own_programs_and_refuses_a_stale_case(tilefuzz
     stale = tilefuzz("export", "case.json", "--device", "cpu", "-o", "stale.cu")
     assert (stale.returncode, "does not allow n=1000" in stale.stdout) == (3, True)
     assert not (tilefuzz.folder / "stale.cu").exists()
+
+
+@pytest.mark.heavy
+@pytest.mark.skipif(not shutil.which("clang++-22"), reason="no clang 22")
+def test_a_clang_build_compiles_with_the_command_that_is_printed(tilefuzz):
+    write_case(tilefuzz, "bad_index", ODD_CASE, build="clang-O0")
+    result = tilefuzz("export", "case.json", "-DSHIFT=1", "--device", "cpu", "-o", "repro.cu")
+    assert result.returncode == 0, result.stdout + result.stderr
+    subprocess.run(shlex.split(result.stdout.splitlines()[-1]), cwd=tilefuzz.folder, check=True)
+    ran = tilefuzz.json("run", "--device", "cpu", "--", "./repro")
+    assert ran.findings[0]["kind"] == "out-of-bounds", ran.stderr

@@ -100,7 +100,8 @@ std::string build_command(const Options& options, const build::Variant& variant,
                           const SingleFile& source, const fs::path& file) {
   std::vector<std::string> words = build::plain_compile_words(variant);
   for (const fs::path& library : source.libraries()) words.push_back("-I" + library.string());
-  words.insert(words.end(), {file.filename(), "-o", file.stem()});
+  words.insert(words.begin() + 1, file.filename());  // before any static library
+  words.insert(words.end(), {"-o", file.stem()});
   for (const std::string& word : words_of(options.flags)) {
     if (word.starts_with("-L") || word.starts_with("-l")) words.push_back(word);
   }
@@ -120,6 +121,7 @@ ExportedProgram exported_program(const Session& session, const RecordedCase& rec
   std::vector<fs::path> folders(flags.include_folders.begin(), flags.include_folders.end());
   folders.push_back(session.installation.headers);
   SingleFile source(folders);
+  source.add_text(build::plain_prelude(subject.variant));
   source.add_text(macro_definitions(options, recorded));
   source.add_file(session.installation.templates / "exported/runner.cuh");
   source.add_file(subject.file.path);
