@@ -99,12 +99,14 @@ Flow flow_of(const ptx::Instruction& instruction) {
     // A NaN never wins, so a probe would see nothing.
     return opcode == "min" || opcode == "max" ? Flow::Xor : Flow::Mixes;
   }
-  if (opcode != "cvt" && opcode != "add" && opcode != "mul" && opcode != "mad")
-    return Flow::Arithmetic;
+  // Nor do the bytes or halves of vadd4, vabsdiff2 and their kin.
+  if (opcode.starts_with('v') && (opcode.ends_with('2') || opcode.ends_with('4'))) return Flow::Sum;
+  const bool is_sum = opcode == "add" || opcode == "sub";
+  if (!is_sum && opcode != "cvt" && opcode != "mul" && opcode != "mad") return Flow::Arithmetic;
   if (std::ranges::any_of(instruction.types(), ptx::is_float) || instruction.has("cc")) {
     return Flow::Arithmetic;
   }
-  if (opcode == "add") return instruction.has("sat") ? Flow::Arithmetic : Flow::Sum;
+  if (is_sum) return instruction.has("sat") ? Flow::Arithmetic : Flow::Sum;
   // An integer times zero is zero.
   return opcode == "cvt" && !instruction.has("sat") ? Flow::Extracts : Flow::Mixes;
 }

@@ -45,6 +45,12 @@ void spread_upwards(RowOfBits& bits, std::size_t lane_bytes) {
   }
 }
 
+void spread_within_bytes(RowOfBits& bits, std::size_t lane_bytes) {
+  for (std::byte& byte : std::span(bits).first(row_bytes_of(lane_bytes))) {
+    byte |= static_cast<std::byte>(0 - std::to_integer<unsigned>(byte));
+  }
+}
+
 // Setting a bit-field clears it first, or sets a constant. This adds to a mask that was never
 // zeroed.
 bool adds_to_unwritten_word(const Step& step) {
@@ -139,17 +145,22 @@ void RegisterFlow::note_bare(const Step& step, std::size_t element_bytes) {
   }
 }
 
-// A probe would let two stained bits cancel, and would miss a carry.
+// A probe would let two stained bits cancel, and would miss a carry. Stained bytes beside real ones
+// are taken for packed elements: code that adds those, as __vaddus4 does, keeps each carry in its
+// byte, often by reasons that no mask shows.
 void RegisterFlow::follow_bits(const Step& step, Flow flow, Mark mark) {
   Stains& stains = step.warp.activation->stains;
   RowOfBits bits{};
+  bool has_bare_source = false;
   for (const Slot slot : std::span(step.op.sources, step.op.source_count)) {
     if (stains.mark_of(slot) == kClean) continue;
+    has_bare_source = has_bare_source || (stains.mark_of(slot) & kBareBit) != 0;
     for (std::size_t i = 0; i < row_bytes_of(slot.lane_bytes); ++i)
       bits[i] |= stains.bits_of(slot)[i];
   }
   const Slot result = step.op.destinations[0];
-  if (flow == Flow::Sum) spread_upwards(bits, result.lane_bytes);
+  if (flow == Flow::Sum)
+    (has_bare_source ? spread_upwards : spread_within_bytes)(bits, result.lane_bytes);
   stains.set(result, step.lanes, bits.data(),
              flow == Flow::Sum ? as_computed(mark) : as_mixed(mark));
 }

@@ -17,6 +17,18 @@ std::uint32_t cluster_number(const WarpState& warp) {
   return warp.block->cluster->blocks[0]->number;
 }
 
+// A flag may be read in part, or along with its neighbours. No strong access leaves such a unit.
+constexpr std::uintptr_t kFlagUnitBytes = 16;
+
+std::uintptr_t flag_unit_of(const Span& piece) {
+  return reinterpret_cast<std::uintptr_t>(piece.bytes) / kFlagUnitBytes;
+}
+
+std::uint32_t bytes_in_flag_unit(const Span& piece) {
+  return ((1U << std::min<std::uintptr_t>(piece.size_bytes, kFlagUnitBytes)) - 1)
+         << reinterpret_cast<std::uintptr_t>(piece.bytes) % kFlagUnitBytes;
+}
+
 }  // namespace
 
 Stamp Ordering::async_stamp(const Transfer& transfer, bool writes) {
@@ -86,6 +98,14 @@ void Ordering::on_transfer(const Transfer& transfer) {
   if (traits.observes && !flags_.empty()) acquire_from_flags(transfer);
 }
 
+Ordering::Flag& Ordering::flag_at(const Span& piece) {
+  const std::uint32_t bytes = bytes_in_flag_unit(piece);
+  for (auto [entry, end] = flags_.equal_range(flag_unit_of(piece)); entry != end; ++entry) {
+    if (entry->second.bytes == bytes) return entry->second;
+  }
+  return flags_.emplace(flag_unit_of(piece), Flag{.bytes = bytes})->second;
+}
+
 // A strong write passes on whatever its thread knows to have been fenced, by anyone. Reads before a
 // barrier need no fence, which CUB's selection in place relies on; that is followed only through a
 // store by one lane, since a whole output may be volatile.
@@ -105,7 +125,7 @@ void Ordering::release_to_flags(const Transfer& transfer) {
         return;
       }
       flag_spaces_ |= ptx::space_bit(piece.space);
-      Flag& flag = flags_[piece.bytes];
+      Flag& flag = flag_at(piece);
       const std::uint32_t cluster = cluster_number(transfer.warp);
       if (std::exchange(flag.cluster, cluster) != cluster) flag.knowledge.fenced_in_cluster = {};
       flag.knowledge.join(fenced);
@@ -125,11 +145,13 @@ void Ordering::acquire_from_flags(const Transfer& transfer) {
   const std::byte* last = nullptr;
   for_each_piece(spans, [&](const Span& piece) {
     if (std::exchange(last, piece.bytes) == piece.bytes) return;
-    const auto found = flags_.find(piece.bytes);
-    if (found == flags_.end()) return;
-    Knowledge knowledge = found->second.knowledge;
-    if (found->second.cluster != cluster_number(transfer.warp)) knowledge.fenced_in_cluster = {};
-    released.join(knowledge);
+    for (auto [entry, end] = flags_.equal_range(flag_unit_of(piece)); entry != end; ++entry) {
+      const Flag& flag = entry->second;
+      if ((flag.bytes & bytes_in_flag_unit(piece)) == 0) continue;
+      Knowledge knowledge = flag.knowledge;
+      if (flag.cluster != cluster_number(transfer.warp)) knowledge.fenced_in_cluster = {};
+      released.join(knowledge);
+    }
   });
   released.happened = released.fenced_in_cluster;
   released.happened.join(released.fenced_in_device);

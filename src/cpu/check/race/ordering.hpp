@@ -66,20 +66,22 @@ class Ordering final : public Checker {
     Knowledge cluster_completed;
   };
 
-  // What the strong writes to one address have released.
+  // What the strong writes to some bytes have released.
   struct Flag {
     Knowledge knowledge;  // `happened` is unused
     std::uint32_t cluster = 0;
+    std::uint32_t bytes = 0;  // bit i: byte i of its unit
   };
 
   Stamp async_stamp(const Transfer& transfer, bool writes);
   MbarrierClocks& mbarrier_at(const Block& owner, const std::byte* place);
   BlockClocks& leader_of(const Cluster& cluster) const { return blocks_[*cluster.blocks[0]]; }
+  Flag& flag_at(const Span& piece);
   void release_to_flags(const Transfer& transfer);
   void acquire_from_flags(const Transfer& transfer);
 
   PerBlock<BlockClocks> blocks_;
-  std::unordered_map<const std::byte*, Flag> flags_;
+  std::unordered_multimap<std::uintptr_t, Flag> flags_;  // by unit
   ptx::SpaceSet flag_spaces_ = 0;
 };
 
