@@ -193,7 +193,7 @@ void add_link_steps(Recipe& recipe, const Job& job, const Toolkit& toolkit) {
   // NVIDIA's wheels hold the runtime only under its versioned name.
   const std::string runtime = exists(toolkit.library_folder / "libcudart.so")
                                   ? "-lcudart"
-                                  : fmt::format("-l:libcudart.so.{}", TILEFUZZ_CUDA_MAJOR);
+                                  : fmt::format("-l:libcudart.so.{}", toolkit.major_version);
   recipe.steps.push_back(link + Arguments{runtime, "libcuda.so", "-pthread", "-ldl"});
 }
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "build/compiler.hpp"
@@ -31,30 +32,27 @@ std::optional<fs::path> folder_with(const std::string& file, const fs::path& roo
   return std::nullopt;
 }
 
-// The layouts are those of NVIDIA's installers, its wheels, conda and Debian.
+// The layouts are those of NVIDIA's installers, its wheels, conda and Debian. Conda's own lib/
+// comes late, because it holds another libstdc++.
 std::optional<Toolkit> toolkit_around(const std::string& nvcc_name) {
   const auto found = find_program(nvcc_name);
   if (!found) return std::nullopt;
   const fs::path nvcc = fs::canonical(*found);
   const fs::path root = nvcc.parent_path().parent_path();
   const auto headers = folder_with("cuda.h", root, {"include", "targets/x86_64-linux/include"});
-  const auto libraries =
-      folder_with(fmt::format("libcudart.so.{}", TILEFUZZ_CUDA_MAJOR), root,
-                  {"lib64", "lib", "targets/x86_64-linux/lib", "lib/x86_64-linux-gnu"});
-  if (!headers || !libraries) return std::nullopt;
-  return Toolkit{root, nvcc, *headers, *libraries};
+  if (!headers) return std::nullopt;
+  for (const auto& [major, runtime] :
+       {std::pair{13, "libcudart.so.13"}, {12, "libcudart.so.12"}, {11, "libcudart.so.11.0"}}) {
+    const auto libraries = folder_with(
+        runtime, root, {"targets/x86_64-linux/lib", "lib64", "lib", "lib/x86_64-linux-gnu"});
+    if (libraries) return Toolkit{root, nvcc, *headers, *libraries, major};
+  }
+  return std::nullopt;
 }
 
-}  // namespace
-
-Toolkit find_toolkit() {
-  const std::string chosen = setting("CUDACXX");
-  const auto chosen_nvcc = find_program(chosen);
-  if (!chosen.empty() && !chosen_nvcc) {
-    throw std::runtime_error(fmt::format("CUDACXX names {}, which is not a program", chosen));
-  }
+std::optional<Toolkit> first_toolkit(int major_version) {
   const std::vector<std::string> candidates = {
-      chosen,
+      setting("CUDACXX"),
       "nvcc",
       setting("CUDA_HOME") + "/bin/nvcc",
       TILEFUZZ_BUILD_NVCC,
@@ -62,14 +60,36 @@ Toolkit find_toolkit() {
       setting("TILEFUZZ_SPARE_NVCC")};  // from the Python package
   for (const std::string& candidate : candidates) {
     auto toolkit = toolkit_around(candidate);
-    if (!toolkit) continue;
-    // The chosen compiler is a wrapper, with no toolkit around it.
-    if (chosen_nvcc && candidate != chosen) toolkit->nvcc = *chosen_nvcc;
-    return *toolkit;
+    if (toolkit && toolkit->major_version == major_version) return toolkit;
   }
-  throw std::runtime_error(
-      fmt::format("found no CUDA {} toolkit; put its nvcc on PATH, or set CUDA_HOME or CUDACXX",
-                  TILEFUZZ_CUDA_MAJOR));
+  return std::nullopt;
+}
+
+}  // namespace
+
+Toolkit find_toolkit() {
+  constexpr int kOldestMajor = 12;
+  const std::string chosen = setting("CUDACXX");
+  const auto chosen_nvcc = find_program(chosen);
+  if (!chosen.empty() && !chosen_nvcc) {
+    throw std::runtime_error(fmt::format("CUDACXX names {}, which is not a program", chosen));
+  }
+  const auto around_chosen = toolkit_around(chosen);
+  if (around_chosen && around_chosen->major_version < kOldestMajor) {
+    throw std::runtime_error(
+        fmt::format("CUDACXX names {}, which is of CUDA {}; tilefuzz needs CUDA 12 or 13", chosen,
+                    around_chosen->major_version));
+  }
+  if (around_chosen) return *around_chosen;
+  auto toolkit = first_toolkit(TILEFUZZ_CUDA_MAJOR);
+  if (!toolkit) toolkit = first_toolkit(kOldestMajor);
+  if (!toolkit) {
+    throw std::runtime_error(
+        "found no toolkit of CUDA 12 or 13; put its nvcc on PATH, or set CUDA_HOME or CUDACXX");
+  }
+  // The chosen compiler is a wrapper, with no toolkit around it.
+  if (chosen_nvcc) toolkit->nvcc = *chosen_nvcc;
+  return *toolkit;
 }
 
 fs::path find_clang() {
@@ -95,6 +115,10 @@ fs::path find_host_compiler() {
       fmt::format("cannot find the host compiler {}; install g++, or set NVCC_CCBIN", name));
 }
 
-fs::path cuda_library_folder() { return find_toolkit().library_folder; }
+// The gpu device needs the CUPTI of its own version, whichever toolkit compiles.
+fs::path cuda_library_folder() {
+  const auto own = first_toolkit(TILEFUZZ_CUDA_MAJOR);
+  return (own ? *own : find_toolkit()).library_folder;
+}
 
 }  // namespace tilefuzz::build

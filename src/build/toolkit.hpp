@@ -5,18 +5,18 @@
 
 namespace tilefuzz::build {
 
-// A CUDA toolkit of the major version that tilefuzz was built for. The stand-in runtime and the
-// CUPTI subscriber fit no other.
+// A toolkit of CUDA 12 or 13. The stand-in runtime fits no other.
 struct Toolkit {
   std::filesystem::path root;
   std::filesystem::path nvcc;
   std::filesystem::path include_folder;
   std::filesystem::path library_folder;
+  int major_version = 0;
 };
 
 // Each throws std::runtime_error that says what to install.
-// Looks at $CUDACXX, nvcc on $PATH, $CUDA_HOME, the toolkit of tilefuzz's own build,
-// /usr/local/cuda.
+// That of $CUDACXX. Or else the first of CUDA 13, and failing that of 12, among nvcc on $PATH,
+// $CUDA_HOME, the toolkit of tilefuzz's own build, and /usr/local/cuda.
 Toolkit find_toolkit();
 std::filesystem::path find_clang();
 // $NVCC_CCBIN, as for nvcc, or else g++. It also links.

@@ -176,5 +176,27 @@ TEST_F(Compile, BadInputIsNamed) {
   EXPECT_THAT([&] { compiler.compile(job); }, says("CUDACXX"));
 }
 
+TEST(Toolkit, OneOfCuda12IsTakenOnlyIfChosenAndAnOlderOneIsRefused) {
+  const test::ScratchFolder folder;
+  const auto nvcc_beside = [&](const std::string& runtime) {
+    const auto root = folder / runtime;
+    for (const auto& file : {root / "bin/nvcc", root / "include/cuda.h", root / "lib" / runtime}) {
+      write_file(file, "");
+      std::filesystem::permissions(file, std::filesystem::perms::owner_all);
+    }
+    return root / "bin/nvcc";
+  };
+  const auto nvcc12 = nvcc_beside("libcudart.so.12");
+  const Setting path("PATH", nvcc12.parent_path());
+  EXPECT_EQ(find_toolkit().major_version, 13);
+
+  const Setting chosen("CUDACXX", nvcc12);
+  EXPECT_EQ(find_toolkit().major_version, 12);
+  EXPECT_TRUE(exists(cuda_library_folder() / "libcudart.so.13"));
+
+  const Setting too_old("CUDACXX", nvcc_beside("libcudart.so.11.0"));
+  EXPECT_THAT(find_toolkit, ThrowsMessage<std::runtime_error>(HasSubstr("of CUDA 11")));
+}
+
 }  // namespace
 }  // namespace tilefuzz::build

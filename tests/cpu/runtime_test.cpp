@@ -130,6 +130,8 @@ TEST(Limits, FollowTheArch) {
   EXPECT_EQ(limits_of("sm_90a").shared_bytes_per_block_opt_in, 232448);
   EXPECT_EQ(resident_blocks_per_sm(limits_of("sm_80"), 256, 0), 8);
   EXPECT_EQ(resident_blocks_per_sm(limits_of("sm_80"), 32, 64 * 1024), 2);
+  EXPECT_EQ(limits_of("sm_88").shared_bytes_per_sm, 100 * 1024);
+  EXPECT_EQ(limits_of("sm_110").threads_per_sm, 1536);
   EXPECT_THROW(limits_of("hopper"), std::invalid_argument);
 }
 

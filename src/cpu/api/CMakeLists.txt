@@ -14,7 +14,9 @@ add_library(tilefuzz_cpu_device SHARED
   streams.cpp
   transfers.cpp
   unsupported_calls.cpp
+  variants.cpp
   driver/contexts.cpp
+  driver/cuda12.cpp
   driver/entry_points.cpp
   driver/execution.cpp
   driver/linker.cpp
@@ -25,6 +27,7 @@ add_library(tilefuzz_cpu_device SHARED
   driver/tensor_maps.cpp
   driver/virtual_memory.cpp
   runtime/copies.cpp
+  runtime/cuda12.cpp
   runtime/devices.cpp
   runtime/errors.cpp
   runtime/execution.cpp
@@ -42,25 +45,24 @@ target_include_directories(tilefuzz_cpu_device SYSTEM PRIVATE
 # These are thin calls: reading the headers once, and optimizing lightly, keeps the build short.
 target_compile_options(tilefuzz_cpu_device PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 target_compile_definitions(tilefuzz_cpu_device PRIVATE CUDA_ENABLE_DEPRECATED)
-set_source_files_properties(own_symbols.cpp unsupported_calls.cpp PROPERTIES
-  SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(own_symbols.cpp unsupported_calls.cpp variants.cpp driver/cuda12.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 set(version_script "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
-set(variants_script "${CMAKE_CURRENT_BINARY_DIR}/cuda_variants.ld")
 target_link_options(tilefuzz_cpu_device PRIVATE
-  "LINKER:--version-script=${version_script}" "${variants_script}" LINKER:-Bsymbolic-functions
+  "LINKER:--version-script=${version_script}" LINKER:-Bsymbolic-functions
   # Redirected runtimes jump into it for as long as the process lives.
   LINKER:-z,nodelete)
 set_target_properties(tilefuzz_cpu_device PROPERTIES
   OUTPUT_NAME tilefuzz_cpu
-  LINK_DEPENDS "${version_script};${variants_script}"
+  LINK_DEPENDS "${version_script}"
   UNITY_BUILD ON
   UNITY_BUILD_BATCH_SIZE 0)
 
 # Under each of CUDA's names lies an empty library that depends on the device. Links would do, but
 # a wheel turns them into copies, and each copy would be a device of its own.
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-foreach(name libcudart.so libcudart.so.13 libcuda.so libcuda.so.1)
+foreach(name libcudart.so libcudart.so.12 libcudart.so.13 libcuda.so libcuda.so.1)
   if(IS_SYMLINK "${TILEFUZZ_LIB_DIR}/cpu/${name}") # in an older build folder
     file(REMOVE "${TILEFUZZ_LIB_DIR}/cpu/${name}")
   endif()
@@ -73,3 +75,7 @@ foreach(name libcudart.so libcudart.so.13 libcuda.so libcuda.so.1)
     EXPORT_COMPILE_COMMANDS OFF)
   set_property(GLOBAL APPEND PROPERTY TILEFUZZ_CPU_ALIASES ${alias})
 endforeach()
+target_sources(tilefuzz_as_libcudart.so.12 PRIVATE libcudart12.cpp)
+target_include_directories(tilefuzz_as_libcudart.so.12 PRIVATE
+  "${PROJECT_SOURCE_DIR}/src" "${CMAKE_CURRENT_BINARY_DIR}")
+set_target_properties(tilefuzz_as_libcudart.so.12 PROPERTIES EXPORT_COMPILE_COMMANDS ON)

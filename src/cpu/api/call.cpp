@@ -47,22 +47,29 @@ cudaError_t enter(CallBody body, const char* name) noexcept {
   outermost_call = name;
   const cudaError_t error = outcome_of(body);
   outermost_call = nullptr;
+  call_has_per_thread_stream() = false;
   return error;
 }
 
 // Leaves the current call for its own lifetime.
 class Outside {
  public:
-  Outside() : call_(std::exchange(outermost_call, nullptr)) { device_mutex().unlock(); }
+  Outside()
+      : call_(std::exchange(outermost_call, nullptr)),
+        has_per_thread_stream_(std::exchange(call_has_per_thread_stream(), false)) {
+    device_mutex().unlock();
+  }
   ~Outside() {
     device_mutex().lock();
     outermost_call = call_;
+    call_has_per_thread_stream() = has_per_thread_stream_;
   }
   Outside(const Outside&) = delete;
   Outside& operator=(const Outside&) = delete;
 
  private:
   const char* call_;
+  bool has_per_thread_stream_;
 };
 
 }  // namespace
@@ -82,6 +89,11 @@ std::string_view current_call() { return outermost_call != nullptr ? outermost_c
 cudaError_t& last_error() {
   thread_local cudaError_t error = cudaSuccess;
   return error;
+}
+
+bool& call_has_per_thread_stream() {
+  thread_local bool has_it = false;
+  return has_it;
 }
 
 std::mutex& device_mutex() {

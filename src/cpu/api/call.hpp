@@ -18,8 +18,10 @@
   }
 
 // Defines a runtime function that only tunes a GPU's speed.
-#define TILEFUZZ_NO_EFFECT(name, parameters) \
-  TILEFUZZ_EXPORT cudaError_t name parameters { return cudaSuccess; }
+#define TILEFUZZ_NO_EFFECT(name, parameters)    \
+  TILEFUZZ_EXPORT cudaError_t name parameters { \
+    return runtime_call([] {});                 \
+  }
 
 namespace tilefuzz::cpu::api {
 
@@ -73,6 +75,9 @@ CUresult driver_call(CallBody body, const char* name = __builtin_FUNCTION()) noe
 // The CUDA function that the program called.
 std::string_view current_call();
 cudaError_t& last_error();
+// Whether the null stream is the thread's own in this call, and not the legacy one. The call's
+// entry point sets it, and its end clears it.
+bool& call_has_per_thread_stream();
 
 // Held for the whole of each call: one thread uses the device at a time.
 std::mutex& device_mutex();

@@ -34,6 +34,12 @@ void judge_launch(const Function& function, const LaunchRequest& request) {
         blocks_per_sm(function, volume(shape.block), shape.dynamic_shared_bytes);
   }
   std::optional<shadow::BrokenLimit> broken = shadow::broken_launch_limit(shape, limits);
+  if (!broken && !shape.cluster && !limits.required_cluster &&
+      function.module->cluster_rules(function.name).is_explicit) {
+    broken = {shadow::BrokenLimit::Of::Cluster,
+              "the kernel needs a cluster size, and is given none",
+              "launch it with `cudaLaunchAttributeClusterDimension`"};
+  }
   if (!broken) return;
 
   const auto limit = broken->of;
@@ -173,9 +179,10 @@ shadow::LaunchLimits launch_limits_of(const Function& function) {
           .required_block = kernel.required_block,
           .required_cluster = volume(function.required_cluster) != 0 ? function.required_cluster
                                                                      : kernel.required_cluster,
-          .max_cluster_blocks = function.allows_large_clusters
-                                    ? device.blocks_per_cluster
-                                    : std::min(device.blocks_per_cluster, kPortableClusterBlocks),
+          .max_cluster_blocks =
+              std::min({device.blocks_per_cluster,
+                        function.allows_large_clusters ? UINT32_MAX : kPortableClusterBlocks,
+                        function.module->cluster_rules(function.name).max_blocks}),
           .static_shared_bytes = kernel.static_shared_bytes,
           .max_dynamic_shared_bytes = function.max_dynamic_shared_bytes.value_or(
               minus_or_zero(device.shared_bytes_per_block, kernel.static_shared_bytes)),

@@ -12,6 +12,18 @@
 #include "ptx/source.hpp"
 
 namespace tilefuzz::cpu::api {
+namespace {
+
+ClusterRules cluster_rules_of(const ptx::Function& kernel) {
+  ClusterRules rules{.is_explicit = kernel.directive("explicitcluster") != nullptr};
+  const ptx::Directive* most = kernel.directive("maxclusterrank");
+  if (most != nullptr && !most->values.empty()) {
+    rules.max_blocks = static_cast<std::uint32_t>(most->values.front());
+  }
+  return rules;
+}
+
+}  // namespace
 
 Module::~Module() { unload(); }
 
@@ -31,7 +43,9 @@ void Module::load() {
     if (contents_.ptx) {
       ptx::Module parsed = ptx::parse(*contents_.ptx);
       for (const ptx::Function& function : parsed.functions) {
-        if (function.is_kernel && function.has_body) kernel_names_.push_back(function.name);
+        if (!function.is_kernel || !function.has_body) continue;
+        kernel_names_.push_back(function.name);
+        cluster_rules_[function.name] = cluster_rules_of(function);
       }
       loaded_ = &machine().load(std::move(parsed));
     }
@@ -69,6 +83,12 @@ bool Module::has_ptx() {
 const std::vector<std::string>& Module::kernel_names() {
   load();
   return kernel_names_;
+}
+
+ClusterRules Module::cluster_rules(const std::string& kernel_name) {
+  load();
+  const auto found = cluster_rules_.find(kernel_name);
+  return found != cluster_rules_.end() ? found->second : ClusterRules{};
 }
 
 Kernel* Module::kernel(const std::string& name) {

@@ -37,6 +37,12 @@ struct Symbol {
   void** managed_pointer = nullptr;  // through which host code reaches a __managed__ variable
 };
 
+// What a kernel's directives ask of its clusters, other than a size.
+struct ClusterRules {
+  bool is_explicit = false;  // a launch must have a size
+  std::uint32_t max_blocks = UINT32_MAX;
+};
+
 class Module {
  public:
   // `image` outlives the module, and is read only when something in it is first needed: a harness
@@ -55,6 +61,7 @@ class Module {
   Kernel* kernel(const std::string& name);
   // Why `kernel` gave null.
   Unchecked why_not(const std::string& kernel_name);
+  ClusterRules cluster_rules(const std::string& kernel_name);
   bool has_ptx();
   const std::vector<std::string>& kernel_names();
   // Null where there is none. Without PTX, a registered variable still gets bytes.
@@ -72,6 +79,7 @@ class Module {
   bool tried_to_load_ = false;
   LoadedModule* loaded_ = nullptr;
   std::vector<std::string> kernel_names_;
+  std::map<std::string, ClusterRules> cluster_rules_;
   std::map<std::string, Function> functions_;
   std::map<std::string, Symbol> symbols_;
   std::map<std::string, std::uint64_t> substitute_variables_;

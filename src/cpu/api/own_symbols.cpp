@@ -25,12 +25,24 @@ constexpr NamedFunction kOwnFunctions[] = {
 #undef TILEFUZZ_CUDA_NAME
 };
 
+constexpr NamedFunction kRevisedFunctions[] = {
+#define TILEFUZZ_CUDA12_NAME(name) {#name, address_of_##name##_in_cuda12},
+#include "cuda12_names.def"
+#undef TILEFUZZ_CUDA12_NAME
+};
+
 }  // namespace
 
 void* own_function(std::string_view name) {
   const auto* found = std::ranges::lower_bound(kOwnFunctions, name, {}, &NamedFunction::name);
   const bool exists = found != std::end(kOwnFunctions) && found->name == name;
   return exists ? reinterpret_cast<void*>(found->address) : nullptr;
+}
+
+void* own_function_in_cuda12(std::string_view name) {
+  const auto* found = std::ranges::find(kRevisedFunctions, name, &NamedFunction::name);
+  return found != std::end(kRevisedFunctions) ? reinterpret_cast<void*>(found->address)
+                                              : own_function(name);
 }
 
 }  // namespace tilefuzz::cpu::api

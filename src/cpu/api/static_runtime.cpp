@@ -109,10 +109,25 @@ void redirect_runtime(const dl_phdr_info& binary) {
       binary.dlpi_addr + runtime->st_value == address_of(own_function("__cudaRegisterFatBinary"))) {
     return;
   }
+  // The runtime is linked whole, so its functions tell its version. One before 12 is left alone.
+  const auto has = [&](std::string_view name) {
+    return std::ranges::find(symbols, name, function_name) != symbols.end();
+  };
+  const bool is_cuda12 = has("cudaGetDeviceProperties_v2");
+  if (!is_cuda12 && has("cudaThreadExit") && has("cudaThreadSetCacheConfig")) return;
+  bool is_in_source_file = false;  // linkers list a file's static symbols after its name
   for (const Elf64_Sym& symbol : symbols) {
+    if (ELF64_ST_TYPE(symbol.st_info) == STT_FILE) {
+      is_in_source_file = !file.string_at(table->sh_link, symbol.st_name).empty();
+    }
     const std::string_view name = function_name(symbol);
     if (!name.starts_with("cuda") && !name.starts_with("__cuda")) continue;
-    if (const void* own = own_function(name)) write_jump(binary.dlpi_addr + symbol.st_value, own);
+    // With a per-thread default stream, the header wraps some variants under their plain names.
+    const bool is_static = is_in_source_file && ELF64_ST_BIND(symbol.st_info) == STB_LOCAL &&
+                           ELF64_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT;
+    if (is_static && std::ranges::count(symbols, name, function_name) > 1) continue;
+    const void* own = is_cuda12 ? own_function_in_cuda12(name) : own_function(name);
+    if (own != nullptr) write_jump(binary.dlpi_addr + symbol.st_value, own);
   }
 }
 

@@ -5,6 +5,8 @@
 #include <chrono>
 #include <map>
 #include <optional>
+#include <set>
+#include <string_view>
 #include <thread>
 #include <vector>
 
@@ -36,23 +38,35 @@ class Streams {
  public:
   cudaStream_t create(Stream stream) { return streams_.add(std::move(stream)); }
   void destroy(cudaStream_t handle) { streams_.remove(handle); }
-  // Null and CUDA's special handles give this thread's default stream.
+  // Null is the legacy stream, or this thread's own if the call has a per-thread default stream.
   Stream& at(cudaStream_t handle);
+  bool is_legacy(cudaStream_t handle) { return &at(handle) == &legacy_; }
+  // The same as `at`, for a call that gives the stream work or waits for it. The legacy stream
+  // waits for all blocking ones, so using it ends the call if one of those is being captured.
+  Stream& use(cudaStream_t handle);
   bool any_created() { return !streams_.all().empty(); }
   Handles<cudaEvent_t, Event>& events() { return events_; }
 
   void submit(cudaStream_t handle, Work work);
   // Ends the call if the stream is being captured, or if a kernel has ended badly.
   void wait_for(cudaStream_t handle);
+  void wait_for(cudaEvent_t event_handle);
   void record(cudaEvent_t event_handle, cudaStream_t handle);
   void wait_for_event(cudaStream_t handle, cudaEvent_t event_handle);
 
   void begin_capture(cudaStream_t handle, CapturePoint start);
   cudaGraph_t end_capture(cudaStream_t handle);
+  cudaStreamCaptureStatus status_of(const CapturePoint& capture) const;
 
  private:
+  // Ends the call. The capture can then only be ended, and gives no graph.
+  [[noreturn]] void invalidate(cudaGraph_t graph, std::string_view reason, cudaError_t error);
+
+  Stream legacy_;
+  std::size_t capture_count_ = 0;
+  std::set<cudaGraph_t> invalidated_;
   Handles<cudaStream_t, Stream> streams_;
-  std::map<std::thread::id, Stream> default_streams_;
+  std::map<std::thread::id, Stream> per_thread_;
   Handles<cudaEvent_t, Event> events_;
 };
 

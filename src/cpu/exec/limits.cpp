@@ -17,8 +17,10 @@ constexpr std::array kKnownGpus{
     Limits{80, 108, 2048, 32, 164 * kKiB, 163 * kKiB, kKiB, 1},
     Limits{86, 84, 1536, 16, 100 * kKiB, 99 * kKiB, kKiB, 1},
     Limits{87, 16, 1536, 16, 164 * kKiB, 163 * kKiB, kKiB, 1},
+    Limits{88, 12, 1536, 16, 100 * kKiB, 99 * kKiB, kKiB, 1},
     Limits{89, 128, 1536, 24, 100 * kKiB, 99 * kKiB, kKiB, 1},
     Limits{90, 132, 2048, 32, 228 * kKiB, 227 * kKiB, kKiB, 16},
+    Limits{110, 20, 1536, 24, 228 * kKiB, 227 * kKiB, kKiB, 8},
     Limits{120, 170, 1536, 24, 100 * kKiB, 99 * kKiB, kKiB, 8},
 };
 
@@ -50,8 +52,11 @@ std::uint32_t resident_blocks_per_sm(const Limits& limits, std::uint64_t threads
                                      std::uint64_t shared_bytes) {
   constexpr std::uint64_t kThreadsPerWarp = 32;
   const std::uint64_t warps = std::max<std::uint64_t>(1, (threads + 31) / kThreadsPerWarp);
-  const std::uint64_t footprint =
-      std::max<std::uint64_t>(1, shared_bytes + limits.reserved_shared_bytes);
+  // Shared memory is handed out in units, whose size is from cuda_occupancy.h.
+  const std::uint64_t unit_bytes = limits.sm_version < 80 ? 256 : 128;
+  const std::uint64_t units =
+      (shared_bytes + limits.reserved_shared_bytes + unit_bytes - 1) / unit_bytes;
+  const std::uint64_t footprint = std::max<std::uint64_t>(1, units * unit_bytes);
   return static_cast<std::uint32_t>(std::min<std::uint64_t>(
       {limits.blocks_per_sm, limits.threads_per_sm / kThreadsPerWarp / warps,
        limits.shared_bytes_per_sm / footprint}));

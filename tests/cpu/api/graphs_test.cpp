@@ -42,6 +42,7 @@ TEST_F(GraphOfDigits, CapturedWorkRunsOnlyWhenLaunchedAndOutlivesItsGraph) {
 TEST_F(GraphOfDigits, DependenciesDecideTheOrderAndMayNotFormACycle) {
   cudaGraph_t graph = capture({1, 2});
   const auto [first, second] = two_nodes(graph);
+  EXPECT_EQ(cudaGraphAddDependencies(graph, &first, &second, nullptr, 1), cudaErrorInvalidValue);
   ASSERT_SUCCEEDS(cudaGraphAddDependencies(graph, &second, &first, nullptr, 1));
   EXPECT_NE(cudaGraphInstantiate(&executable, graph), cudaSuccess);
   EXPECT_EQ(only_finding().kind, Kind::ApiError);

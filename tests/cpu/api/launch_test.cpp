@@ -43,6 +43,35 @@ TEST_F(Launch, MuchSharedMemoryNeedsOptingIn) {
   int blocks = 0;
   ASSERT_SUCCEEDS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, append, 32, 100'000));
   EXPECT_EQ(blocks, 2);
+  // A fifth of the SM, until it is rounded up to 128 bytes.
+  ASSERT_SUCCEEDS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, append, 32, 45'670));
+  EXPECT_EQ(blocks, 4);
+  size_t room_bytes = 0;
+  ASSERT_SUCCEEDS(cudaOccupancyAvailableDynamicSMemPerBlock(&room_bytes, append, 5, 32));
+  EXPECT_EQ(room_bytes, 45'568);
+}
+
+TEST_F(Launch, ClustersFollowTheKernelsDirectives) {
+  ASSERT_SUCCEEDS(cuModuleLoadData(&module, R"(.version 8.0 .target sm_90 .address_size 64
+    .entry fixed() .reqnctapercluster 2 { ret; }
+    .entry open() .explicitcluster .maxclusterrank 2 { ret; })"));
+  CUfunction kernel = nullptr;
+  ASSERT_SUCCEEDS(cuModuleGetFunction(&kernel, module, "fixed"));
+  EXPECT_EQ(cudaFuncSetAttribute(kernel, cudaFuncAttributeRequiredClusterWidth, 4),
+            cudaErrorNotPermitted);
+
+  ASSERT_SUCCEEDS(cuModuleGetFunction(&kernel, module, "open"));
+  const auto launch_clusters = [&](unsigned blocks) {
+    cudaLaunchAttribute size{.id = cudaLaunchAttributeClusterDimension};
+    size.val.clusterDim = {blocks, 1, 1};
+    const cudaLaunchConfig_t config{4, 1, 0, nullptr, &size, blocks == 0 ? 0U : 1U};
+    return cudaLaunchKernelExC(&config, kernel, nullptr);
+  };
+  ASSERT_SUCCEEDS(launch_clusters(2));
+  EXPECT_EQ(launch_clusters(4), cudaErrorInvalidClusterSize);
+  EXPECT_THAT(only_finding().message, HasSubstr("1 to 2 blocks"));
+  EXPECT_EQ(launch_clusters(0), cudaErrorInvalidClusterSize);
+  EXPECT_THAT(only_finding().message, HasSubstr("needs a cluster size"));
 }
 
 TEST_F(Launch, ATrapFailsLaterCallsUntilTheCaseEnds) {

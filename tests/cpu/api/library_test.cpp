@@ -1,5 +1,6 @@
 #include <dlfcn.h>
 
+#include <cstdlib>
 #include <string>
 
 #include "stand_in.hpp"
@@ -19,13 +20,34 @@ TEST_F(Library, AnEntryPointIsTheRevisionOfTheVersionAskedFor) {
   EXPECT_EQ(entry_point("cuMemAlloc", 12000), dlsym(RTLD_DEFAULT, "cuMemAlloc_v2"));
   EXPECT_EQ(entry_point("cuCtxCreate", 11000), dlsym(RTLD_DEFAULT, "cuCtxCreate_v2"));
   EXPECT_EQ(entry_point("cuCtxCreate", 13000), dlsym(RTLD_DEFAULT, "cuCtxCreate_v4"));
+  for (const std::string name :
+       {"cuGraphAddDependencies", "cuMemPrefetchAsync", "cuGraphGetEdges"}) {
+    EXPECT_EQ(entry_point(name.c_str(), 12010), dlsym(RTLD_DEFAULT, name.c_str()));
+    EXPECT_EQ(entry_point(name.c_str(), 12030), dlsym(RTLD_DEFAULT, (name + "_v2").c_str()));
+  }
   EXPECT_NE(entry_point("cuTensorMapEncodeTiled", 12000), nullptr);
   EXPECT_EQ(entry_point("cuNoSuchThing", 12000), nullptr);
 }
 
-TEST_F(Library, PerThreadVariantsAreThePlainFunctions) {
-  EXPECT_EQ(dlsym(RTLD_DEFAULT, "cudaMemcpy_ptds"), reinterpret_cast<void*>(cudaMemcpy));
-  EXPECT_EQ(dlsym(RTLD_DEFAULT, "cuLaunchKernel_ptsz"), dlsym(RTLD_DEFAULT, "cuLaunchKernel"));
+TEST_F(Library, AnEntryPointHasThePerThreadStreamIfThatIsAskedFor) {
+  void* function = nullptr;
+  ASSERT_SUCCEEDS(cuGetProcAddress("cuLaunchKernel", &function, 12000,
+                                   CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM, nullptr));
+  EXPECT_EQ(function, dlsym(RTLD_DEFAULT, "cuLaunchKernel_ptsz"));
+  EXPECT_EQ(entry_point("cuLaunchKernel", 12000), dlsym(RTLD_DEFAULT, "cuLaunchKernel"));
+}
+
+TEST_F(Library, TheLoadingModeIsThatOfTheEnvironment) {
+  CUmoduleLoadingMode mode{};
+  setenv("CUDA_MODULE_LOADING", "EAGER", 1);
+  ASSERT_SUCCEEDS(cuModuleGetLoadingMode(&mode));
+  EXPECT_EQ(mode, CU_MODULE_EAGER_LOADING);
+  unsetenv("CUDA_MODULE_LOADING");
+  ASSERT_SUCCEEDS(cuModuleGetLoadingMode(&mode));
+  EXPECT_EQ(mode, CU_MODULE_LAZY_LOADING);
+  CUfunctionLoadingState state{};
+  ASSERT_SUCCEEDS(cuFuncIsLoaded(&state, append));
+  EXPECT_EQ(state, CU_FUNCTION_LOADING_STATE_LOADED);
 }
 
 TEST_F(Library, ACallThatIsNotOfferedIsUnchecked) {

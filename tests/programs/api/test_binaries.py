@@ -69,6 +69,13 @@ def test_relocatable_code_with_per_thread_streams(run, built):
     assert_finds_overrun(run(built("-rdc=true", "--default-stream=per-thread", CALLS, OVERRUN)))
 
 
+def test_null_stream_is_captured_only_if_it_is_per_thread(run, built):
+    source = SOURCES / "captures_null_stream.cu"
+    per_thread = run(built("--default-stream=per-thread", source))
+    assert (per_thread.returncode, per_thread.findings) == (0, []), per_thread.stderr
+    assert run(built(source)).returncode == 1
+
+
 def test_children_are_merged(run, built, overrun_object):
     program = built("-cudart", "static", CALLS, overrun_object)
     assert_finds_overrun(run("sh", "-c", '"$0"; "$0"; true', program), count=2)

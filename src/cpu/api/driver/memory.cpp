@@ -11,6 +11,7 @@
 #define TILEFUZZ_DRIVER_TRANSFER(name, async_name, work, ...)         \
   TILEFUZZ_EXPORT CUresult name(__VA_ARGS__) {                        \
     return driver_call([&] {                                          \
+      the<Streams>().use(nullptr);                                    \
       wait_for_device();                                              \
       (work).run();                                                   \
     });                                                               \

@@ -1,6 +1,9 @@
 // The driver's modules and libraries, which are the same thing here.
 #include "cpu/api/modules.hpp"
 
+#include <cstdlib>
+#include <string_view>
+
 #include "cpu/api/device_state.hpp"
 #include "cpu/api/driver/jit_options.hpp"
 
@@ -44,7 +47,19 @@ TILEFUZZ_EXPORT CUresult cuLibraryLoadFromFile(CUlibrary* library, const char* p
 }
 
 TILEFUZZ_EXPORT CUresult cuModuleGetLoadingMode(CUmoduleLoadingMode* mode) {
-  return driver_call([&] { deref(mode) = CU_MODULE_LAZY_LOADING; });
+  return driver_call([&] {
+    const char* chosen = std::getenv("CUDA_MODULE_LOADING");
+    const bool is_eager = chosen != nullptr && std::string_view(chosen) == "EAGER";
+    deref(mode) = is_eager ? CU_MODULE_EAGER_LOADING : CU_MODULE_LAZY_LOADING;
+  });
+}
+
+// A program cannot tell when a module is read here.
+TILEFUZZ_EXPORT CUresult cuFuncIsLoaded(CUfunctionLoadingState* state, CUfunction function) {
+  return driver_call([&] {
+    the<Modules>().function(function);
+    deref(state) = CU_FUNCTION_LOADING_STATE_LOADED;
+  });
 }
 
 TILEFUZZ_EXPORT CUresult cuLibraryGetModule(CUmodule* module, CUlibrary library) {

@@ -7,6 +7,7 @@
 #define TILEFUZZ_TRANSFER(name, work, ...)                                    \
   TILEFUZZ_EXPORT cudaError_t name(__VA_ARGS__) {                             \
     return runtime_call([&] {                                                 \
+      the<Streams>().use(nullptr);                                            \
       wait_for_device();                                                      \
       (work).run();                                                           \
     });                                                                       \
@@ -57,6 +58,7 @@ TILEFUZZ_EXPORT cudaError_t cudaMemcpyBatchAsync(void* const* to, const void* co
                                                  cudaStream_t stream) {
   return runtime_call([&] {
     require(to != nullptr && from != nullptr && sizes_bytes != nullptr);
+    if (the<Streams>().is_legacy(stream)) refuse("a batch cannot use the legacy default stream");
     for (size_t i = 0; i < count; ++i) {
       the<Streams>().submit(stream, copy_work(to[i], from[i], sizes_bytes[i], cudaMemcpyDefault));
     }

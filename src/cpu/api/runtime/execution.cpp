@@ -1,5 +1,6 @@
 // Launches, and what a program can ask and set about a kernel.
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "cpu/api/device_state.hpp"
@@ -45,6 +46,7 @@ void set_function_attribute(Function& function, cudaFuncAttribute attribute, int
     case cudaFuncAttributeRequiredClusterHeight:
     case cudaFuncAttributeRequiredClusterDepth:
       require(value >= 0);
+      require(!attributes_of(function).required_cluster, cudaErrorNotPermitted);
       function.required_cluster[attribute - cudaFuncAttributeRequiredClusterWidth] = value;
       break;
     case cudaFuncAttributeNonPortableClusterSizeAllowed:
@@ -120,19 +122,21 @@ TILEFUZZ_EXPORT cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* result, co
     const KernelAttributes& kernel = attributes_of(function);
     const shadow::LaunchLimits limits = launch_limits_of(function);
     const Dim3 cluster = limits.required_cluster.value_or(Dim3{});
-    deref(result) = {.sharedSizeBytes = kernel.static_shared_bytes,
-                     .localSizeBytes = kernel.local_bytes,
-                     .maxThreadsPerBlock = static_cast<int>(kernel.max_threads),
-                     .numRegs = kReportedRegisters,
-                     .ptxVersion = kernel.sm_version,
-                     .binaryVersion = machine().limits().sm_version,
-                     .maxDynamicSharedSizeBytes = static_cast<int>(limits.max_dynamic_shared_bytes),
-                     .preferredShmemCarveout = function.shared_carveout,
-                     .clusterDimMustBeSet = kernel.required_cluster.has_value(),
-                     .requiredClusterWidth = static_cast<int>(cluster[0]),
-                     .requiredClusterHeight = static_cast<int>(cluster[1]),
-                     .requiredClusterDepth = static_cast<int>(cluster[2]),
-                     .nonPortableClusterSizeAllowed = function.allows_large_clusters};
+    deref(result) = {
+        .sharedSizeBytes = kernel.static_shared_bytes,
+        .localSizeBytes = kernel.local_bytes,
+        .maxThreadsPerBlock = static_cast<int>(kernel.max_threads),
+        .numRegs = kReportedRegisters,
+        .ptxVersion = kernel.sm_version,
+        .binaryVersion = machine().limits().sm_version,
+        .maxDynamicSharedSizeBytes = static_cast<int>(limits.max_dynamic_shared_bytes),
+        .preferredShmemCarveout = function.shared_carveout,
+        .clusterDimMustBeSet =
+            kernel.required_cluster || function.module->cluster_rules(function.name).is_explicit,
+        .requiredClusterWidth = static_cast<int>(cluster[0]),
+        .requiredClusterHeight = static_cast<int>(cluster[1]),
+        .requiredClusterDepth = static_cast<int>(cluster[2]),
+        .nonPortableClusterSizeAllowed = function.allows_large_clusters};
   });
 }
 
@@ -189,11 +193,10 @@ TILEFUZZ_EXPORT cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* sh
   return runtime_call([&] {
     const Function& function = the<Modules>().function(handle);
     require(blocks > 0 && threads > 0 && blocks_per_sm(function, threads, 0) >= blocks);
-    const shadow::LaunchLimits limits = launch_limits_of(function);
-    const Limits& device = machine().limits();
-    deref(shared_bytes) = std::min(limits.max_dynamic_shared_bytes,
-                                   device.shared_bytes_per_sm / blocks -
-                                       device.reserved_shared_bytes - limits.static_shared_bytes);
+    const auto most = static_cast<unsigned>(launch_limits_of(function).max_dynamic_shared_bytes);
+    const auto sizes = std::views::iota(0U, most + 1);
+    const auto fits = [&](size_t size) { return blocks_per_sm(function, threads, size) >= blocks; };
+    deref(shared_bytes) = *std::ranges::partition_point(sizes, fits) - 1;
   });
 }
 

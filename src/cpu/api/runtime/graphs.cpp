@@ -120,7 +120,9 @@ TILEFUZZ_EXPORT cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cu
   return runtime_call([&] {
     for (size_t i = 0; i < count; ++i) {
       require(editable(graph).nodes().contains(from[i]));
-      editable(graph).at(to[i]).dependencies.push_back(from[i]);
+      NodeList& dependencies = editable(graph).at(to[i]).dependencies;
+      require(std::ranges::count(dependencies, from[i]) == 0);
+      dependencies.push_back(from[i]);
     }
   });
 }

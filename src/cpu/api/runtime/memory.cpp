@@ -26,7 +26,10 @@ TILEFUZZ_EXPORT cudaError_t cudaMalloc(void** pointer, size_t size_bytes) {
 }
 
 TILEFUZZ_EXPORT cudaError_t cudaMallocManaged(void** pointer, size_t size_bytes, unsigned flags) {
-  return allocate_into(pointer, {MemoryKind::Managed, size_bytes, flags});
+  return runtime_call([&] {
+    require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost);
+    check(allocate_into(pointer, {MemoryKind::Managed, size_bytes, flags}));
+  });
 }
 
 TILEFUZZ_EXPORT cudaError_t cudaMallocHost(void** pointer, size_t size_bytes) {

@@ -1,8 +1,11 @@
 // What the device says about itself. Limits follow the arch; speeds and caches are an H100's.
 #include <climits>
+#include <cstddef>
 #include <cstdio>
+#include <cstring>
 
 #include "cpu/api/device_state.hpp"
+#include "cpu/api/runtime/cuda12_properties.hpp"
 
 namespace tilefuzz::cpu::api {
 namespace {
@@ -72,7 +75,8 @@ std::uint32_t device_attribute(cudaDeviceAttr attribute) {
   return 0;
 }
 
-void fill_limits(cudaDeviceProp& device) {
+template <typename Properties>
+void fill_limits(Properties& device) {
   device.major = device_attribute(cudaDevAttrComputeCapabilityMajor);
   device.minor = device_attribute(cudaDevAttrComputeCapabilityMinor);
   device.multiProcessorCount = device_attribute(cudaDevAttrMultiProcessorCount);
@@ -88,7 +92,8 @@ void fill_limits(cudaDeviceProp& device) {
   device.regsPerMultiprocessor = device_attribute(cudaDevAttrMaxRegistersPerMultiprocessor);
 }
 
-void fill_memory(cudaDeviceProp& device) {
+template <typename Properties>
+void fill_memory(Properties& device) {
   device.totalGlobalMem = kDeviceMemoryBytes;
   device.totalConstMem = device_attribute(cudaDevAttrTotalConstantMemory);
   device.sharedMemPerBlock = device_attribute(cudaDevAttrMaxSharedMemoryPerBlock);
@@ -105,7 +110,8 @@ void fill_memory(cudaDeviceProp& device) {
   device.accessPolicyMaxWindowSize = device_attribute(cudaDevAttrMaxAccessPolicyWindowSize);
 }
 
-void fill_features(cudaDeviceProp& device) {
+template <typename Properties>
+void fill_features(Properties& device) {
   device.asyncEngineCount = device_attribute(cudaDevAttrAsyncEngineCount);
   device.concurrentKernels = device_attribute(cudaDevAttrConcurrentKernels);
   device.canMapHostMemory = device_attribute(cudaDevAttrCanMapHostMemory);
@@ -124,6 +130,31 @@ void fill_features(cudaDeviceProp& device) {
   device.clusterLaunch = device_attribute(cudaDevAttrClusterLaunch);
 }
 
+template <typename Properties>
+Properties properties_of(int ordinal) {
+  require_device(ordinal);
+  Properties device{};
+  std::snprintf(device.name, sizeof device.name, "%s", device_model().c_str());
+  fill_limits(device);
+  fill_memory(device);
+  fill_features(device);
+  return device;
+}
+
+cudaError_t give_cuda12_properties(void* result, size_t size_bytes, int ordinal) {
+  const auto give = [&] {
+    require(result != nullptr);
+    auto device = properties_of<Cuda12Properties>(ordinal);
+    device.clockRate = device_attribute(cudaDevAttrClockRate);
+    device.memoryClockRate = device_attribute(cudaDevAttrMemoryClockRate);
+    device.deviceOverlap = device_attribute(cudaDevAttrGpuOverlap);
+    device.singleToDoublePrecisionPerfRatio =
+        device_attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio);
+    std::memcpy(result, &device, size_bytes);
+  };
+  return runtime_call(give, "cudaGetDeviceProperties");
+}
+
 }  // namespace
 
 TILEFUZZ_EXPORT cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute,
@@ -135,14 +166,18 @@ TILEFUZZ_EXPORT cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr at
 }
 
 TILEFUZZ_EXPORT cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int ordinal) {
-  return runtime_call([&] {
-    require_device(ordinal);
-    cudaDeviceProp& device = deref(properties) = {};
-    std::snprintf(device.name, sizeof device.name, "%s", device_model().c_str());
-    fill_limits(device);
-    fill_memory(device);
-    fill_features(device);
-  });
+  return runtime_call([&] { deref(properties) = properties_of<cudaDeviceProp>(ordinal); });
+}
+
+// What CUDA 12's header makes of that name.
+TILEFUZZ_EXPORT cudaError_t cudaGetDeviceProperties_v2(void* properties, int ordinal) {
+  return give_cuda12_properties(properties, sizeof(Cuda12Properties), ordinal);
+}
+
+// CUDA 12 keeps the plain name for the shorter struct of CUDA 11.
+TILEFUZZ_EXPORT cudaError_t cudaGetDeviceProperties_in_cuda12(void* properties, int ordinal) {
+  return give_cuda12_properties(properties, offsetof(Cuda12Properties, hostRegisterSupported),
+                                ordinal);
 }
 
 }  // namespace tilefuzz::cpu::api

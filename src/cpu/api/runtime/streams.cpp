@@ -19,6 +19,7 @@ constexpr int kHighestPriority = -5;
 TILEFUZZ_EXPORT cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags,
                                                          int priority) {
   return runtime_call([&] {
+    require(flags == cudaStreamDefault || flags == cudaStreamNonBlocking);
     deref(stream) =
         the<Streams>().create({flags, std::clamp(priority, kHighestPriority, kLowestPriority)});
   });
@@ -111,7 +112,10 @@ TILEFUZZ_EXPORT cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, c
 }
 
 TILEFUZZ_EXPORT cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
-  return runtime_call([&] { set_if_wanted(graph, the<Streams>().end_capture(stream)); });
+  return runtime_call([&] {
+    set_if_wanted(graph, nullptr);
+    set_if_wanted(graph, the<Streams>().end_capture(stream));
+  });
 }
 
 TILEFUZZ_EXPORT cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream,
@@ -122,8 +126,7 @@ TILEFUZZ_EXPORT cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream,
                                                      size_t* count) {
   return runtime_call([&] {
     const CapturePoint& capture = the<Streams>().at(stream).capture;
-    deref(status) =
-        capture.graph != nullptr ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
+    deref(status) = the<Streams>().status_of(capture);
     set_if_wanted(id, address_of(capture.graph));
     set_if_wanted(graph, capture.graph);
     set_if_wanted(dependencies, capture.dependencies.data());
@@ -158,7 +161,11 @@ TILEFUZZ_EXPORT cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptur
 }
 
 TILEFUZZ_EXPORT cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
-  return runtime_call([&] { deref(event) = the<Streams>().events().add({flags}); });
+  return runtime_call([&] {
+    require(flags <= (cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess));
+    require((flags & cudaEventInterprocess) == 0 || (flags & cudaEventDisableTiming) != 0);
+    deref(event) = the<Streams>().events().add({flags});
+  });
 }
 
 TILEFUZZ_EXPORT cudaError_t cudaEventCreate(cudaEvent_t* event) {
@@ -180,10 +187,7 @@ TILEFUZZ_EXPORT cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStre
 }
 
 TILEFUZZ_EXPORT cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-  return runtime_call([&] {
-    the<Streams>().events().at(event);
-    wait_for_device();
-  });
+  return runtime_call([&] { the<Streams>().wait_for(event); });
 }
 
 TILEFUZZ_EXPORT cudaError_t cudaEventQuery(cudaEvent_t event) {

@@ -1,0 +1,27 @@
+// The revisions of driver calls that CUDA 12's header selects, and CUDA 13's hides behind a macro.
+// This is a translation unit of its own, so that those macros stay in force elsewhere.
+#include "cpu/api/call.hpp"
+
+#undef cuDeviceGetUuid
+#undef cuEventElapsedTime
+#undef cuGraphAddDependencies
+#undef cuMemAdvise
+#undef cuMemPrefetchAsync
+
+namespace tilefuzz::cpu::api {
+
+TILEFUZZ_EXPORT CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
+  return cuDeviceGetUuid_v2(uuid, device);
+}
+
+// clang-format off
+TILEFUZZ_DRIVER_AS(cuEventElapsedTime, (float* milliseconds, CUevent from, CUevent to),
+                   cudaEventElapsedTime(milliseconds, from, to))
+TILEFUZZ_DRIVER_AS(cuGraphAddDependencies,
+                   (CUgraph graph, const CUgraphNode* from, const CUgraphNode* to, size_t count),
+                   cudaGraphAddDependencies(graph, from, to, nullptr, count))
+TILEFUZZ_DRIVER_AS(cuMemAdvise, (CUdeviceptr, size_t, CUmem_advise, CUdevice), cudaSuccess)
+TILEFUZZ_DRIVER_AS(cuMemPrefetchAsync, (CUdeviceptr, size_t, CUdevice, CUstream), cudaSuccess)
+// clang-format on
+
+}  // namespace tilefuzz::cpu::api
