@@ -146,17 +146,21 @@ void add_clang_steps(Recipe& recipe, const Job& job, const Toolkit& toolkit) {
   // clang includes this header always, but only a toolkit with cuRAND has it.
   recipe.files["absent/curand_mtgp32_kernel.h"] = "";
   recipe.files["unit.cu"].insert(0, kAsInNvcc);
-  const Arguments common = {clang,
-                            "-std=c++17",
-                            "-w",
-                            "--cuda-path=" + toolkit.root.string(),
-                            "--cuda-gpu-arch=" + job.variant.arch,
-                            "--no-offload-new-driver",
-                            "@preprocessor-flags",
-                            "-isystem" + (toolkit.include_folder / "cccl").string(),
-                            "-idirafterabsent",
-                            "-MD",
-                            "unit.cu"};
+  Arguments common = {clang,
+                      "-std=c++17",
+                      "-w",
+                      "--cuda-path=" + toolkit.root.string(),
+                      "--cuda-gpu-arch=" + job.variant.arch,
+                      "--no-offload-new-driver",
+                      "@preprocessor-flags",
+                      "-isystem" + (toolkit.include_folder / "cccl").string(),
+                      "-idirafterabsent",
+                      "-MD",
+                      "unit.cu"};
+  // Or else another toolkit's headers in /usr/local/include would come first.
+  if (toolkit.include_folder != "/usr/include") {
+    common.push_back("-isystem" + toolkit.include_folder.string());
+  }
   recipe.steps.push_back(common + device_flags(job) +
                          Arguments{"--cuda-device-only", "-MFdevice.d", "-S", "-o", "unit.ptx"});
   add_ptx_check(recipe, job, toolkit);

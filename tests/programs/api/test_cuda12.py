@@ -1,6 +1,7 @@
 """The cpu device serves programs of CUDA 12, and tilefuzz compiles with its nvcc."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -61,8 +62,10 @@ def test_overrun_is_found_or_else_unchecked(tilefuzz, build):
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("variant", ["O3", "O0", "G"])
+@pytest.mark.parametrize("variant", ["O3", "O0", "G", "clang-O3"])
 def test_source_is_compiled_by_it(tilefuzz, nvcc12, variant):
+    if variant.startswith("clang") and not shutil.which("clang++-22"):
+        pytest.skip("no clang 22")
     assert_ok(tilefuzz("run", *ON_CPU, "--build", variant, REVISED_CALLS, env={"CUDACXX": nvcc12}))
 
 
