@@ -66,6 +66,8 @@ def test_overrun_is_found_or_else_unchecked(tilefuzz, build):
 def test_source_is_compiled_by_it(tilefuzz, nvcc12, variant):
     if variant.startswith("clang") and not shutil.which("clang++-22"):
         pytest.skip("no clang 22")
+    if variant.startswith("clang") and b"release 12.0" in subprocess.check_output([nvcc12, "-V"]):
+        pytest.skip("clang 22 cannot read the headers of CUDA 12.0")
     assert_ok(tilefuzz("run", *ON_CPU, "--build", variant, REVISED_CALLS, env={"CUDACXX": nvcc12}))
 
 
