@@ -17,11 +17,16 @@ inline void require_success(int status, const char* call) {
 
 inline auto* tensor_map_encoder() {
   static void* const encoder = [] {
-    constexpr unsigned kIntroducedIn = 12000;
     void* function = nullptr;
+#if CUDART_VERSION >= 12050
+    constexpr unsigned kIntroducedIn = 12000;
     require_success(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &function,
                                                      kIntroducedIn, cudaEnableDefault),
                     "cudaGetDriverEntryPointByVersion");
+#else
+    require_success(cudaGetDriverEntryPoint("cuTensorMapEncodeTiled", &function, cudaEnableDefault),
+                    "cudaGetDriverEntryPoint");
+#endif
     return function;
   }();
   return reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(encoder);
