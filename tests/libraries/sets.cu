@@ -1,5 +1,4 @@
-// Thrust's set operations read the key past each run, and step by it. With UNWRITTEN, a key that
-// they are given is uninitialized too.
+// Thrust's set operations read the key past each run, and step by it.
 #include <thrust/execution_policy.h>
 #include <thrust/set_operations.h>
 
@@ -24,7 +23,7 @@ int main() {
     std::sort(a.begin(), a.end());
     std::sort(b.begin(), b.end());
     const int* left = uploaded(a);
-    const int* right = std::getenv("UNWRITTEN") ? unwritten<int>(b.size()) : uploaded(b);
+    const int* right = uploaded(b);
     COMPARE(set_intersection)
     COMPARE(set_union)
     COMPARE(set_difference)

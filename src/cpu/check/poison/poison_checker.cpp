@@ -11,21 +11,10 @@
 #include "cpu/ops/system_families.hpp"
 
 namespace tilefuzz::cpu {
-namespace {
-
-// Thrust's set operations compare the key past a run in shared memory, and step through both runs
-// by the answer. No step can then give an output, but only a proof could show that.
-bool steers_by_spare_shared_memory(const Kernel& kernel) {
-  const std::string& name = kernel.module.ptx().functions[kernel.id].name;
-  return name.find("16__set_operations10SetOpAgent") != std::string::npos;
-}
-
-}  // namespace
 
 void PoisonChecker::on_launch_begin(Launch& launch) {
   launch.add_plain_listener(*this);
   sources_.clear();
-  first_shared_mark_ = steers_by_spare_shared_memory(*launch.kernel) ? kClean : kUnwritten;
 }
 
 void PoisonChecker::on_block_begin(Launch& launch, Block& block) {
@@ -33,7 +22,7 @@ void PoisonChecker::on_block_begin(Launch& launch, Block& block) {
   for (const shadow::Object& object : launch.kernel->shared.objects) {
     const bool is_drivers = object.bounds.base < kReservedSharedBytes;
     std::fill_n(block.shared_marks + object.bounds.base, object.bounds.size_bytes,
-                is_drivers ? kClean : first_shared_mark_);
+                is_drivers ? kClean : kUnwritten);
   }
 }
 

@@ -26,7 +26,6 @@ class PoisonChecker final : public Checker {
   void follow_call(const Step& step);
   void follow_parameter(const Step& step, bool stores);
 
-  Mark first_shared_mark_ = kUnwritten;
   Sources sources_;
   OutputJudge outputs_{sources_};
   RegisterFlow registers_{*this, sources_};
