@@ -191,9 +191,11 @@ std::optional<std::byte*> LaneJudge::judge_map(LaneMask lanes) {
   if (const auto breach = breach_of_bytes(target, lane, shadow::kTensorMapBytes)) {
     return refuse(lanes, *breach);
   }
+  std::optional<shadow::TensorMap>& map = warp_.launch->judged_maps[lane];
+  map.reset();
   // A prefetch names no rank. It may come before the map is filled in, and reads nothing from it.
   if (const int rank = check_.footprint.tensor_rank; rank != 0) {
-    const auto map = decode_tensor_map(target.region.pointer(target.address, lane));
+    map = decode_tensor_map(target.region.pointer(target.address, lane));
     if (!map) return refuse(lanes, {Rule::MapEncoded, target, shadow::kTensorMapBytes});
     if (static_cast<int>(map->rank) != rank) {
       return refuse(lanes, {Rule::MapRank, target, shadow::kTensorMapBytes, &*map});
@@ -204,7 +206,7 @@ std::optional<std::byte*> LaneJudge::judge_map(LaneMask lanes) {
 
 std::optional<shadow::TensorMap> LaneJudge::map_of(LaneMask lanes) const {
   if ((warp_.launch->refused[check_.map_check] & lanes) != 0) return std::nullopt;
-  return decode_tensor_map(warp_.pointers[check_.map_check][first_lane(lanes)]);
+  return warp_.launch->judged_maps[first_lane(lanes)];
 }
 
 std::optional<std::byte*> LaneJudge::judge_shared_box(LaneMask lanes,
@@ -218,6 +220,8 @@ std::optional<std::byte*> LaneJudge::judge_shared_box(LaneMask lanes,
 
 std::optional<std::byte*> LaneJudge::judge_global_box(LaneMask lanes,
                                                       const shadow::TensorMap& map) {
+  // A box that its tile has refused may have billions of rows.
+  if ((lanes & ~silent_) == 0) return std::nullopt;
   const int lane = first_lane(lanes);
   Breach breach{.map = &map};
   for (std::size_t d = 0; d < check_.coordinates.size(); ++d) {

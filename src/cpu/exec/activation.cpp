@@ -16,6 +16,7 @@ void Activation::start(const Routine& code, Activation* from, const Op* by) {
   lanes = 0;
   callees.clear();
   allocations.clear();
+  allocated_bytes = from == nullptr ? 0 : from->allocated_bytes;
   origin = kNoOrigin;
   watchers.clear();
   stains.close();

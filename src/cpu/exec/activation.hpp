@@ -50,6 +50,7 @@ struct Activation {
   std::uint32_t stack_top = 0;
   std::uint32_t stack_bytes = 0;  // of one thread's called frames, with this one
   std::list<StackAllocation> allocations;
+  std::size_t allocated_bytes = 0;  // that those store, and those of the callers
   Storage storage;
 
   std::vector<Checker*> watchers;

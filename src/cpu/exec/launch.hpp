@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,7 @@
 #include "cpu/exec/deadlock.hpp"
 #include "cpu/exec/kernel.hpp"
 #include "cpu/exec/machine.hpp"
+#include "shadow/tensor_box.hpp"
 
 namespace tilefuzz::cpu {
 
@@ -117,6 +119,8 @@ struct Launch {
   // Of the instruction that is running, by footprint.
   std::array<Row<std::byte*>, kMaxFootprints> pointers{};
   std::array<LaneMask, kMaxFootprints> refused{};
+  // Each lane's tensor map as it was judged. A copy that lands meanwhile may overwrite its bytes.
+  std::array<std::optional<shadow::TensorMap>, kWarpSize> judged_maps{};
   TransferBuilder transfers;
   TransferBuilder copied;
   WarpState* running_warp = nullptr;

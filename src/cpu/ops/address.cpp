@@ -123,6 +123,8 @@ Handler decode_getctarank(Decoder& decoder) {
 void allocate_on_stack(Warp& warp, const Op& op, LaneMask lanes) {
   constexpr std::uint64_t kGapBytes = 4096;
   constexpr std::uint32_t kWidestSpanBytes = 64 << 20;
+  // Lanes that part ways make objects of their own, so a warp gets several stacks' worth.
+  constexpr std::size_t kMostStoredBytes = std::size_t{8} * kLargestStackBytes * kWarpSize;
   constexpr std::uint32_t kHighestTop = 0xc000'0000;
   WarpState& state = state_of(warp);
   Activation& activation = *state.activation;
@@ -132,12 +134,13 @@ void allocate_on_stack(Warp& warp, const Op& op, LaneMask lanes) {
     const LaneMask alike = lanes_equal_to(sizes, size_bytes) & rest;
     rest &= ~alike;
     if (size_bytes > kLargestStackBytes - std::min(activation.stack_bytes, kLargestStackBytes) ||
-        activation.stack_top > kHighestTop ||
+        activation.allocated_bytes > kMostStoredBytes || activation.stack_top > kHighestTop ||
         activation.stack_top - activation.frame_address > kWidestSpanBytes) {
       state.launch->trap(state, *op.site, alike,
                          fmt::format("the stack overflows: alloca asks for {} bytes", size_bytes));
     }
     const std::size_t stored_bytes = (size_bytes + kWidestAccessBytes) * kWarpSize;
+    activation.allocated_bytes += stored_bytes;
     activation.allocations.push_back(
         {{.kind = shadow::ObjectKind::Frame,
           .space = Space::Local,
@@ -163,6 +166,7 @@ void restore_stack(Warp& warp, const Op& op, LaneMask lanes) {
   while (!activation.allocations.empty() &&
          activation.allocations.back().object.bounds.base >= mark) {
     activation.stack_top = activation.allocations.back().object.bounds.base;
+    activation.allocated_bytes -= activation.allocations.back().bytes.size();
     activation.allocations.pop_back();
   }
 }

@@ -8,7 +8,6 @@
 #include "cpu/exec/launch.hpp"
 #include "cpu/exec/mbarrier.hpp"
 #include "cpu/exec/rows.hpp"
-#include "cpu/exec/tensor_map.hpp"
 #include "cpu/ops/box_copy.hpp"
 #include "cpu/ops/system_families.hpp"
 
@@ -40,19 +39,19 @@ std::uint32_t shared_address_of(const WarpState& warp, const std::byte* pointer)
   return static_cast<std::uint32_t>(pointer - shared_holding(warp, pointer));
 }
 
-shadow::TensorMap map_of(const Warp& warp, const BulkForm& form, int lane) {
-  return tensor_map_fields(warp.pointers[form.first_footprint()][lane]);
+const shadow::TensorMap& map_of(const WarpState& warp, int lane) {
+  return warp.launch->judged_maps[lane].value();
 }
 
-std::uint32_t bytes_moved(const Warp& warp, const Op& op, int lane) {
+std::uint32_t bytes_moved(const WarpState& warp, const Op& op, int lane) {
   const auto form = op.options<BulkForm>();
-  if (form.is_tensor) return shadow::box_bytes(map_of(warp, form, lane));
+  if (form.is_tensor) return shadow::box_bytes(map_of(warp, lane));
   return static_cast<std::uint32_t>(integer(warp, *op.site->checks.back().size, lane));
 }
 
 BoxCopy box_of(const WarpState& warp, const Op& op, int lane) {
   const auto form = op.options<BulkForm>();
-  BoxCopy box{map_of(warp, form, lane),
+  BoxCopy box{map_of(warp, lane),
               {},
               shared_address_of(warp, warp.pointers[form.first_footprint() + 1][lane])};
   const std::vector<Slot>& coordinates = op.site->checks.back().coordinates;
@@ -232,7 +231,7 @@ void copy_in_bulk(Warp& warp, const Op& op, LaneMask lanes) {
   while (lanes != 0) {
     const Step step{state, op, lanes_with_same_copy(warp, op, lanes)};
     (op.options<BulkForm>().is_tensor ? issue_tensor : issue_plain)(step);
-    state.launch->instructions += bytes_moved(warp, op, first_lane(lanes)) / kBytesPerInstruction;
+    state.launch->instructions += bytes_moved(state, op, first_lane(lanes)) / kBytesPerInstruction;
     lanes &= ~step.lanes;
   }
   state.launch->progress.note_change();
@@ -248,7 +247,7 @@ void credit_only(Warp& warp, const Op& op, LaneMask lanes) {
   }
   for (const int lane : EachLane(lanes)) {
     const std::uint32_t multiple = op.site->checks.back().footprint.size_multiple;
-    if (bytes_moved(warp, op, lane) % multiple != 0) stop_launch(warp, op, lanes);
+    if (bytes_moved(state, op, lane) % multiple != 0) stop_launch(warp, op, lanes);
     issue_copy({state, op, lane_bit(lane)}, warp.pointers[kBarrier][lane], RunCopy{});
   }
 }
