@@ -1,17 +1,16 @@
 #include "build/cache_folder.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstdlib>
 #include <fstream>
-#include <stdexcept>
 #include <tuple>
 #include <vector>
+
+#include "build/size_setting.hpp"
 
 namespace tilefuzz::build {
 namespace {
@@ -159,15 +158,7 @@ void CacheFolder::trim() const {
 }
 
 std::uint64_t cache_limit_bytes() {
-  const char* setting = std::getenv("TILEFUZZ_CACHE_MIB");
-  const std::string_view text = setting != nullptr && *setting != '\0' ? setting : "4096";
-  std::uint32_t limit_mib = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), limit_mib);
-  if (error != std::errc() || end != text.end()) {
-    throw std::runtime_error(
-        fmt::format("TILEFUZZ_CACHE_MIB must be a whole number of MiB, not '{}'", text));
-  }
-  return std::uint64_t{limit_mib} << 20;
+  return bytes_set_by("TILEFUZZ_CACHE_MIB").value_or(std::uint64_t{4} << 30);
 }
 
 }  // namespace tilefuzz::build

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cerrno>
 #include <cstdlib>
+#include <cstring>
 #include <set>
 #include <stdexcept>
 
@@ -59,6 +61,17 @@ std::string key_of(const Recipe& recipe, std::string_view source_text) {
   return digest_of(text);
 }
 
+// That is no fault of the source, and whatever else the compiler then says must not be cached.
+void check_disk_had_room(const std::string& output, const fs::path& scratch) {
+  for (const int error : {ENOSPC, EDQUOT}) {
+    const std::string words = strerrordesc_np(error);
+    if (output.find(": " + words) == std::string::npos) continue;
+    throw std::runtime_error(
+        fmt::format("cannot write to the compile cache {}: {}; set TILEFUZZ_CACHE_DIR",
+                    scratch.parent_path().parent_path().string(), words));
+  }
+}
+
 Outcome run_steps(const Recipe& recipe, const fs::path& scratch) {
   for (const auto& step : recipe.steps) {
     // The locale keeps the diagnostics in the words that are looked for in them.
@@ -67,6 +80,7 @@ Outcome run_steps(const Recipe& recipe, const fs::path& scratch) {
                          .environment = {{"TMPDIR", "."}, {"LC_ALL", "C.UTF-8"}},
                          .folder = scratch});
     if (status.succeeded()) continue;
+    check_disk_had_room(output, scratch);
     if (status.signal != 0 || output.empty()) {
       return {.diagnostics = fmt::format("{}{} {}\n", output, step[0], status.describe())};
     }

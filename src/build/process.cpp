@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,6 +20,7 @@
 #include <thread>
 
 #include "build/descriptor.hpp"
+#include "build/keeper.hpp"
 
 namespace tilefuzz::build {
 namespace {
@@ -90,6 +92,7 @@ class Launch {
         argument_pointers_(null_terminated(arguments_)),
         environment_pointers_(null_terminated(environment_)),
         descriptors_(command.descriptors.begin(), command.descriptors.end()),
+        own_group_(command.own_group),
         error_descriptor_(error_descriptor) {
     for (const auto& [target, source] : descriptors_) lowest_spare_ = target + 1;
     for (const int number : kStartupDescriptors)
@@ -97,24 +100,39 @@ class Launch {
     lowest_spare_ = std::max(lowest_spare_, STDERR_FILENO + 1);
   }
 
-  // Reports a failure by writing errno to the error descriptor.
-  [[noreturn]] void become_program(pid_t parent, pid_t group) {
+  // Reports a failure to start by writing errno to the error descriptor.
+  [[noreturn]] void become_keeper(pid_t parent, KeeperRecord& record) {
+    prepare_keeper(parent);
+    const pid_t keeper = getpid();
+    const pid_t program = fork();
+    if (program == 0) become_program(keeper);
+    if (program < 0) fail();
+    record.program = program;
+    keep(record, own_group_);
+  }
+
+ private:
+  [[noreturn]] void become_program(pid_t keeper) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent) _exit(EXIT_FAILURE);
-    if (group != 0) setpgid(0, group);
+    if (getppid() != keeper) _exit(EXIT_FAILURE);
+    if (own_group_) setpgid(0, 0);
     restore_signals();
     if (arrange_descriptors() && (folder_.empty() || chdir(folder_.c_str()) == 0)) {
       execve(program_.c_str(), argument_pointers_.data(), environment_pointers_.data());
     }
+    fail();
+  }
+
+  [[noreturn]] void fail() const {
     const int error = errno;
     [[maybe_unused]] const ssize_t written = write(error_descriptor_, &error, sizeof error);
     _exit(EXIT_FAILURE);
   }
 
- private:
   // A blocked or ignored signal would stay so across exec.
   static void restore_signals() {
     std::signal(SIGPIPE, SIG_DFL);
+    std::signal(SIGXFSZ, SIG_DFL);
     sigset_t none;
     sigemptyset(&none);
     pthread_sigmask(SIG_SETMASK, &none, nullptr);
@@ -142,46 +160,23 @@ class Launch {
   std::vector<char*> argument_pointers_;
   std::vector<char*> environment_pointers_;
   std::vector<std::pair<int, int>> descriptors_;  // by ascending target
+  bool own_group_;
   int error_descriptor_;
   int lowest_spare_ = 0;
 };
 
-// Leads a new process group, and kills it when the calling thread ends, however that happens.
-// The calling thread has every signal blocked.
-class GroupKeeper {
- public:
-  GroupKeeper() {
-    const pid_t parent = getpid();
-    pid_ = fork();
-    if (pid_ == 0) keep(parent);
-    if (pid_ > 0) setpgid(pid_, pid_);
-  }
-  ~GroupKeeper() {
-    if (pid_ < 0) return;
-    ::kill(-pid_, SIGKILL);
-    waitpid(pid_, nullptr, 0);
-  }
-  GroupKeeper(const GroupKeeper&) = delete;
-  GroupKeeper& operator=(const GroupKeeper&) = delete;
-
-  pid_t group() const { return pid_; }
-
- private:
-  [[noreturn]] static void keep(pid_t parent) {
-    setpgid(0, 0);
-    closefrom(0);
-    prctl(PR_SET_PDEATHSIG, SIGHUP);
-    sigset_t hangup;
-    sigemptyset(&hangup);
-    sigaddset(&hangup, SIGHUP);
-    while (getppid() == parent && sigwaitinfo(&hangup, nullptr) < 0) {
-    }
-    ::kill(-getpid(), SIGKILL);
-    _exit(EXIT_FAILURE);
-  }
-
-  pid_t pid_;
+struct UnmapRecord {
+  void operator()(KeeperRecord* record) const { munmap(record, sizeof *record); }
 };
+
+std::unique_ptr<KeeperRecord, UnmapRecord> shared_record() {
+  void* page = mmap(nullptr, sizeof(KeeperRecord), PROT_READ | PROT_WRITE,
+                    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (page == MAP_FAILED) {
+    throw std::system_error(errno, std::generic_category(), "cannot share memory with a child");
+  }
+  return std::unique_ptr<KeeperRecord, UnmapRecord>(new (page) KeeperRecord);
+}
 
 void block_all_signals() {
   sigset_t all;
@@ -212,23 +207,22 @@ std::string ExitStatus::describe() const {
   return fmt::format("was ended by SIG{} ({})", name, sigdescr_np(signal));
 }
 
-// Linux sends the parent-death signal when the *thread* that forked ends. So each child has a
+// Linux sends the parent-death signal when the *thread* that forked ends. So each keeper has a
 // thread of its own, which forks it and lives exactly as long.
 struct Process::State {
   std::mutex mutex;
   std::condition_variable changed;
-  pid_t pid = 0;  // 0 until fork has returned
+  pid_t pid = 0;  // the keeper's; 0 until fork has returned
+  std::unique_ptr<KeeperRecord, UnmapRecord> record = shared_record();
   int fork_error = 0;
   std::optional<ExitStatus> status;
   std::jthread parent_thread;
 
-  void parent_child(Launch& launch, bool own_group) {
+  void parent_child(Launch& launch) {
     block_all_signals();
-    std::optional<GroupKeeper> keeper;
-    const pid_t group = own_group ? keeper.emplace().group() : 0;
     const pid_t parent = getpid();
-    const pid_t child = group < 0 ? -1 : fork();
-    if (child == 0) launch.become_program(parent, group);
+    const pid_t child = fork();
+    if (child == 0) launch.become_keeper(parent, *record);
     announce_start(child, errno);
     if (child > 0) await_end();
   }
@@ -246,9 +240,13 @@ struct Process::State {
     TEMP_FAILURE_RETRY(waitid(P_PID, static_cast<id_t>(pid), &end, WEXITED | WNOWAIT));
     const std::scoped_lock lock(mutex);
     waitpid(pid, nullptr, 0);
-    status = end.si_code == CLD_EXITED ? ExitStatus{.code = end.si_status}
-                                       : ExitStatus{.signal = end.si_status};
+    status = record->status;
     changed.notify_all();
+  }
+
+  void order(KeeperOrder what) {
+    const std::scoped_lock lock(mutex);
+    if (!status) ::kill(pid, signal_for(what));
   }
 
   int await_fork_error() {
@@ -262,8 +260,7 @@ Process::Process(const Command& command) : state_(std::make_unique<State>()) {
   std::signal(SIGCHLD, SIG_DFL);  // if it came to us ignored, exit statuses would be thrown away
   Pipe errors = make_pipe();
   Launch launch(command, program_of(command), errors.writer.number());
-  state_->parent_thread =
-      std::jthread(&State::parent_child, state_.get(), std::ref(launch), command.own_group);
+  state_->parent_thread = std::jthread(&State::parent_child, state_.get(), std::ref(launch));
   int error = state_->await_fork_error();
   errors.writer.close();
   const std::string reported = read_to_end(errors.reader);
@@ -281,12 +278,17 @@ ExitStatus Process::wait() {
   return *state_->status;
 }
 
-void Process::kill() { send_signal(SIGKILL); }
-
-void Process::send_signal(int signal) {
-  const std::scoped_lock lock(state_->mutex);
-  if (!state_->status) ::kill(state_->pid, signal);
+std::optional<ExitStatus> Process::wait_for(std::chrono::milliseconds limit) {
+  std::unique_lock lock(state_->mutex);
+  state_->changed.wait_for(lock, limit, [this] { return state_->status.has_value(); });
+  return state_->status;
 }
+
+void Process::kill() { state_->order(KeeperOrder::Kill); }
+
+void Process::terminate() { state_->order(KeeperOrder::Terminate); }
+
+pid_t Process::id() const { return state_->record->program; }
 
 Captured run_and_capture(Command command) {
   Pipe output = make_pipe();

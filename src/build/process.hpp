@@ -1,6 +1,9 @@
-// Child processes. No shell is involved, and no child outlives this process.
+// Child processes. No shell is involved, and no child or descendant of one outlives this process.
 #pragma once
 
+#include <sys/types.h>
+
+#include <chrono>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -17,21 +20,22 @@ struct Command {
   std::map<std::string, std::string> environment;  // set on top of this process's own
   std::map<int, int> descriptors;  // the child's descriptor, and ours that it is a copy of
   std::filesystem::path folder;    // where it runs; empty: where this process does
-  // Its descendants end with it. That takes a process group of its own, in which it can neither
-  // read the terminal nor hear Ctrl-C.
+  // In a process group of its own, it can neither read the terminal nor hear Ctrl-C.
   bool own_group = false;
 };
 
 struct ExitStatus {
   int code = 0;
   int signal = 0;  // not 0 if a signal ended it
+  // Without a group of its own: some of its descendants did not end soon after it, and were killed.
+  bool left_processes = false;
 
   bool succeeded() const { return code == 0 && signal == 0; }
   // "exited with status 3", "was ended by SIGSEGV (Segmentation fault)".
   std::string describe() const;
 };
 
-// Any thread may start one. It is killed when this object goes.
+// Any thread may start one. It is killed when this object goes, and its descendants end with it.
 class Process {
  public:
   // Throws std::runtime_error if the program cannot be started.
@@ -42,8 +46,10 @@ class Process {
 
   // Any threads may call these, at once and repeatedly.
   ExitStatus wait();
+  std::optional<ExitStatus> wait_for(std::chrono::milliseconds limit);
   void kill();
-  void send_signal(int signal);
+  void terminate();  // with SIGTERM
+  pid_t id() const;
 
  private:
   struct State;

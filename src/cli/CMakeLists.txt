@@ -1,9 +1,10 @@
 tilefuzz_library(cli
   SOURCES
     session/console.cpp session/report_files.cpp session/session.cpp session/stored_files.cpp
+    session/temporary_folder.cpp
     workers/baseline.cpp workers/cutlass_targets.cpp workers/device.cpp workers/gpus.cpp
-    workers/harness_file.cpp workers/known_gpu.cpp workers/point_modules.cpp workers/python_process.cpp
-    workers/supervisor.cpp workers/uninstrumented.cpp workers/worker_process.cpp
+    workers/harness_file.cpp workers/known_gpu.cpp workers/memory_share.cpp workers/point_modules.cpp
+    workers/python_process.cpp workers/supervisor.cpp workers/uninstrumented.cpp workers/worker_process.cpp
     replay/diagnosis.cpp replay/replay_command.cpp replay/replaying.cpp replay/show_command.cpp
     fuzz/campaign.cpp fuzz/campaign_corpus.cpp fuzz/campaign_findings.cpp fuzz/constraint_checks.cpp
     fuzz/fuzz_command.cpp fuzz/fuzzing.cpp fuzz/harness_advice.cpp fuzz/run_record.cpp fuzz/schedule.cpp

@@ -254,7 +254,9 @@ Status run_command_line(int argc, char** argv) {
 
   // Never destroyed: that would wait for compiles that nobody needs any more.
   static auto* const session = new Session(std::move(options));
-  return chosen(*session);
+  const Status status = chosen(*session);
+  session->console.check_printed();
+  return status;
 }
 
 }  // namespace

@@ -1,12 +1,15 @@
 #include "finding/files.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <cstdio>
 #include <memory>
+#include <mutex>
+#include <random>
+#include <set>
 #include <stdexcept>
 #include <system_error>
 
@@ -27,6 +30,30 @@ int write_directly(const fs::path& path, std::string_view contents) {
   const bool written = std::fwrite(contents.data(), 1, contents.size(), file) == contents.size();
   const int write_error = written ? 0 : errno;
   return std::fclose(file) == 0 || !written ? write_error : errno;
+}
+
+constexpr std::string_view kPartialExtension = ".tilefuzz-partial";
+
+// A number of a process or thread would not do: hosts and containers may share the folder.
+fs::path partial_file_in(const fs::path& folder) {
+  std::random_device random;
+  return folder / fmt::format(".{:08x}{:08x}{}", random(), random(), kPartialExtension);
+}
+
+// Those of processes that were killed as they wrote. Each folder is searched once.
+void remove_abandoned_partials(const fs::path& folder) {
+  constexpr std::chrono::minutes kLongestWrite{10};
+  static std::mutex mutex;
+  static std::set<fs::path> searched;
+  if (const std::scoped_lock lock(mutex); !searched.insert(folder).second) return;
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    if (entry.path().extension() != kPartialExtension) continue;
+    const fs::file_time_type written_at = entry.last_write_time(error);
+    if (!error && written_at < fs::file_time_type::clock::now() - kLongestWrite) {
+      fs::remove(entry, error);
+    }
+  }
 }
 
 }  // namespace
@@ -53,11 +80,11 @@ void write_file(const fs::path& path, std::string_view contents) {
     return;
   }
 
-  if (path.has_parent_path()) {
-    fs::create_directories(path.parent_path(), error);
-    if (error) fail("make the folder", path.parent_path(), error.value());
-  }
-  const fs::path partial = fmt::format("{}.{}.partial", path.string(), gettid());
+  const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
+  fs::create_directories(folder, error);
+  if (error) fail("make the folder", folder, error.value());
+  remove_abandoned_partials(folder);
+  const fs::path partial = partial_file_in(folder);
   int failure = write_directly(partial, contents);
   if (failure == 0 && std::rename(partial.c_str(), path.c_str()) != 0) failure = errno;
   if (failure != 0) {

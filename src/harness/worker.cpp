@@ -1,6 +1,8 @@
 #include "harness/worker.hpp"
 
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
@@ -18,6 +20,13 @@ namespace {
 
 // Rejections that differ only in a number could otherwise fill a slice.
 constexpr std::size_t kMaxRejectionReasons = 64;
+
+// Descriptors are handed out from the lowest, so a high one that is open means a leak.
+bool is_short_of_descriptors() {
+  constexpr long kPlenty = 8192;
+  static const auto high = static_cast<int>(std::min(sysconf(_SC_OPEN_MAX) / 2, kPlenty));
+  return fcntl(high, F_GETFD) != -1;
+}
 
 bool shows_something_new(const CaseResult& result) {
   return result.outcome.passed() && !result.new_features.empty();
@@ -149,6 +158,7 @@ CaseResult Worker::run(const search::Genome& genome,
   CaseResult result = run_case({*device_, target_, constraints_, genome, bodies_.at(genome.point),
                                 std::move(on_draw), buffer_recorder(results.buffers_to)},
                                results);
+  result.device_lost |= is_short_of_descriptors();
   if (result.outcome.launches > 0) launched_points_.insert(genome.point);
   return result;
 }

@@ -81,6 +81,9 @@ class Journal {
   std::unique_ptr<State> state_;
 };
 
+// Lets a process that cannot write to the folder still tell `read_journals` of that.
+void prepare_journals(const std::filesystem::path& folder);
+
 // What all processes wrote to a folder, merged.
 Observations read_journals(const std::filesystem::path& folder, bool program_failed = false);
 

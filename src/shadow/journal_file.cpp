@@ -17,6 +17,7 @@
 #include <string_view>
 #include <system_error>
 
+#include "finding/files.hpp"
 #include "shadow/journal.hpp"
 
 #include "finding/json_line.hpp"
@@ -37,6 +38,17 @@ namespace {
 
 constexpr std::string_view kCountsExtension = ".counts";
 constexpr std::string_view kLinesExtension = ".jsonl";
+// An empty file has the first name until a process fails to start its journal. Renaming it takes no
+// space and no descriptor.
+constexpr const char* kNothingLost = "kept";
+constexpr const char* kSomethingLost = "lost";
+
+Unchecked unrecorded_results(std::uint64_t count) {
+  return {.what = "results that were not recorded",
+          .reason = "a process died as it wrote them, or had no disk space or descriptor for them",
+          .remedy = "check the free space in TMPDIR and run again",
+          .count = count};
+}
 
 StoredCounts* map_new_counts(std::string& name_template) {
   const int file =
@@ -50,6 +62,10 @@ StoredCounts* map_new_counts(std::string& name_template) {
   }
   if (file >= 0) close(file);
   if (error != 0) {
+    std::error_code ignored;
+    if (file >= 0) std::filesystem::remove(name_template, ignored);
+    const std::filesystem::path folder = std::filesystem::path(name_template).parent_path();
+    std::filesystem::rename(folder / kNothingLost, folder / kSomethingLost, ignored);
     throw std::system_error(error, std::generic_category(), "cannot write " + name_template);
   }
   return static_cast<StoredCounts*>(counts);
@@ -92,10 +108,7 @@ void read_process(std::filesystem::path path, bool program_failed, Timeline& tim
     }
   }
   if (lines_read < counts->lines) {
-    merge_into(all.unchecked, {.what = "results that were not recorded",
-                               .reason = "a process died, or the disk was full, as it wrote them",
-                               .remedy = "check the free space and run again",
-                               .count = counts->lines - lines_read});
+    merge_into(all.unchecked, unrecorded_results(counts->lines - lines_read));
   }
 }
 
@@ -156,6 +169,10 @@ void JournalFile::append(std::string key, Json line) {
   std::ofstream(lines_path_, std::ios::app) << to_line(std::move(line)) + '\n';
 }
 
+void prepare_journals(const std::filesystem::path& folder) {
+  write_file(folder / kNothingLost, "");
+}
+
 Observations read_journals(const std::filesystem::path& folder, bool program_failed) {
   std::vector<std::filesystem::path> files;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
@@ -164,6 +181,7 @@ Observations read_journals(const std::filesystem::path& folder, bool program_fai
   std::ranges::sort(files);
 
   Observations all;
+  if (std::filesystem::exists(folder / kSomethingLost)) all.unchecked = {unrecorded_results(1)};
   Timeline timeline;
   for (const auto& file : files) read_process(file, program_failed, timeline, all);
   for (auto& [time, finding] : timeline) merge_into(all.findings, std::move(finding));

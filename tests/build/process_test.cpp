@@ -127,6 +127,18 @@ TEST(Process, InItsOwnGroupTakesItsDescendantsAlong) {
   EXPECT_TRUE(dies_with_its_driver(command));
 }
 
+TEST(Process, TakesAlongADescendantThatLeftItsSession) {
+  EXPECT_TRUE(dies_with_its_driver(shell("(setsid sh -c 'echo; exec sleep 600' &); sleep 600")));
+}
+
+TEST(Process, LetsWhatAProgramLeftBehindFinish) {
+  const test::ScratchFolder folder;
+  Command command = shell("(sleep 0.1; echo late >file) &");
+  command.folder = (folder / "file").parent_path();
+  EXPECT_FALSE(Process(command).wait().left_processes);
+  EXPECT_EQ(read_file(folder / "file"), "late\n");
+}
+
 TEST(Process, CaptureEndsWithTheProgramThoughItLeftAChild) {
   EXPECT_EQ(run_and_capture(shell("sleep 600 & echo done")).output, "done\n");
 }

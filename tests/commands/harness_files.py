@@ -14,3 +14,7 @@ def bug_line(source):
     lines = Path(source).read_text().splitlines()
     (number,) = (n for n, line in enumerate(lines, 1) if "// BUG" in line)
     return number
+
+
+def ending(target):
+    return f"{FOLDER / 'endings.cu'}:{target}"

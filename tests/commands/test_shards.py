@@ -1,14 +1,13 @@
 """One campaign on several workers and in shards, and tilefuzz merge."""
 
-import contextlib
 import json
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 from harness_files import VECTORS, trouble
+from running import Running
 
 SMALLEST = {"WIDTH": 4, "threads": 32, "count": 1, "in.offset": 0}
 
@@ -45,14 +44,6 @@ def wait_for(process, condition):
         time.sleep(0.02)
 
 
-def workers_of(process):
-    statuses = []
-    for file in Path("/proc").glob("[0-9]*/status"):
-        with contextlib.suppress(OSError):  # it has ended
-            statuses.append(file.read_text())
-    return [s for s in statuses if "tilefuzz-worker" in s and f"PPid:\t{process.pid}\n" in s]
-
-
 def test_a_seed_gives_the_same_files_with_any_number_of_jobs(tilefuzz):
     one = fuzz(tilefuzz, VECTORS, "one", "--jobs", 1, runs=4000)
     four = fuzz(tilefuzz, VECTORS, "four", "--jobs", 4, runs=4000)
@@ -63,10 +54,10 @@ def test_a_seed_gives_the_same_files_with_any_number_of_jobs(tilefuzz):
 
 
 def test_one_target_has_a_worker_for_each_job(tilefuzz):
-    with start_fuzzing(tilefuzz, trouble("correct"), "out", "--jobs", 3) as process:
-        wait_for(process, lambda: len(workers_of(process)) == 3)
-        process.send_signal(signal.SIGINT)
-    assert process.returncode == 3
+    with Running(tilefuzz, "fuzz", trouble("correct"), "--jobs", 3) as run:
+        run.reach(lambda: len(run.processes("tilefuzz-worker")) == 3)
+        run.process.send_signal(signal.SIGINT)
+        assert run.end() == 3
 
 
 @pytest.mark.parametrize("indices", [(1, 2), (0, 1)])
@@ -187,4 +178,4 @@ def test_two_runs_share_an_output_folder(tilefuzz):
     replays = tilefuzz.json("replay", "--device", "cpu", "out").report["replays"]
     verdicts = [replay["verdict"] for replay in replays]
     assert (verdicts.count("reproduced"), set(verdicts)) == (2, {"reproduced", "passed"})
-    assert not any((tilefuzz.folder / "out").rglob("*.partial"))
+    assert not any((tilefuzz.folder / "out").rglob("*partial"))

@@ -23,7 +23,7 @@ ProjectCorpus read_project_corpus(const fs::path& folder) {
   return corpus;
 }
 
-CampaignCorpus::CampaignCorpus(const Session& session, const TargetBuild& subject)
+CampaignCorpus::CampaignCorpus(Session& session, const TargetBuild& subject)
     : session_(session),
       subject_(subject),
       folder_(corpus_folder(session.options, subject.target.name)) {}
@@ -108,7 +108,8 @@ void CampaignCorpus::update_file(const std::string& name) const {
   if (entries.empty()) {
     fs::remove(folder_ / name);
   } else {
-    search::write_stored_case(folder_ / name, entries.begin()->second);
+    session_.try_to_save(
+        [&] { search::write_stored_case(folder_ / name, entries.begin()->second); });
   }
 }
 

@@ -39,7 +39,7 @@ ProjectCorpus read_project_corpus(const std::filesystem::path& folder);
 // After `load`, any thread may use it.
 class CampaignCorpus {
  public:
-  CampaignCorpus(const Session& session, const TargetBuild& subject);
+  CampaignCorpus(Session& session, const TargetBuild& subject);
 
   // Reads the project's corpus, earlier crash files, the corpus under --out and the bundled seeds.
   // It takes the cases of `points`, to which it adds those of crash files, so that a finding stays
@@ -65,7 +65,7 @@ class CampaignCorpus {
   void withdraw(const std::vector<search::Rank>& ranks);
   void update_file(const std::string& name) const;
 
-  const Session& session_;
+  Session& session_;
   const TargetBuild& subject_;
   std::filesystem::path folder_;  // for new cases
   std::vector<Start> stored_;

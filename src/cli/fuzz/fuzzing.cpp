@@ -80,9 +80,4 @@ void add_to(report::Report& total, const report::Report& part) {
   for (const report::FileLines& lines : part.lines) merge_into(total.lines, lines);
 }
 
-Unchecked interruption() {
-  return {"the rest of the budget", "the run was interrupted",
-          "run it again; it starts from the corpus"};
-}
-
 }  // namespace tilefuzz::cli

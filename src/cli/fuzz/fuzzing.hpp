@@ -53,7 +53,4 @@ std::vector<FuzzResult> build_targets(Session& session, const std::vector<Assign
 // Adds the counts, targets, findings, notes and unchecked items of `part`.
 void add_to(report::Report& total, const report::Report& part);
 
-// What a report says of a run that was stopped.
-Unchecked interruption();
-
 }  // namespace tilefuzz::cli

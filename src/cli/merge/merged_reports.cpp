@@ -9,6 +9,7 @@
 
 #include "cli/fuzz/fuzzing.hpp"
 #include "cli/fuzz/run_record.hpp"
+#include "cli/session/session.hpp"
 #include "finding/wording.hpp"
 
 namespace tilefuzz::cli {

@@ -123,12 +123,12 @@ report::Entry entry_of(const search::StoredCase& crash, const fs::path& file) {
           replay_arguments_for(crash.flags, file)};
 }
 
-fs::path save_unshrunk(const Session& session, const Supervisor& supervisor,
+fs::path save_unshrunk(Session& session, const Supervisor& supervisor,
                        const search::Outcome& failing, const std::string& identity,
                        std::uint32_t data_seed) {
   const search::StoredCase crash = crash_of(session, supervisor, failing, identity, data_seed);
   fs::path file = crash_folder(session, supervisor) / search::file_name_for(crash);
-  if (!fs::exists(file)) search::write_stored_case(file, crash);
+  if (!fs::exists(file)) session.try_to_save([&] { search::write_stored_case(file, crash); });
   return file;
 }
 
@@ -148,10 +148,14 @@ Diagnosed diagnose(Session& session, Supervisor& supervisor, search::Outcome fai
     diagnosis.explanation = search::explain(failing, identity, evaluator(supervisor, data_seed));
     diagnosis.explanation.passing_builds = passing_builds(session, supervisor, crash);
   }
-  search::write_stored_case(file, crash);
+  report::Entry entry = entry_of(crash, file);
+  if (!session.try_to_save([&] { search::write_stored_case(file, crash); })) {
+    entry.crash_file.clear();
+    entry.replay_arguments.clear();
+  }
   const bool is_smallest = std::ranges::all_of(
       failing.draws, [](const search::Draw& draw) { return draw.complexity() == 0; });
-  return {entry_of(crash, file), recurred, is_smallest};
+  return {std::move(entry), recurred, is_smallest};
 }
 
 }  // namespace tilefuzz::cli

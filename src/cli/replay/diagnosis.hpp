@@ -31,7 +31,7 @@ report::Entry entry_of(const search::StoredCase& crash, const std::filesystem::p
 
 // Saves the crash file under --out at once, in case this process does not live to shrink it. A
 // file that is already there stays. Returns its path.
-std::filesystem::path save_unshrunk(const Session& session, const Supervisor& supervisor,
+std::filesystem::path save_unshrunk(Session& session, const Supervisor& supervisor,
                                     const search::Outcome& failing, const std::string& identity,
                                     std::uint32_t data_seed);
 

@@ -37,15 +37,8 @@ void count(const Replayed& replayed, report::Report& report) {
   report.replays.push_back(replayed.answer);
 }
 
-}  // namespace
-
-Status replay(Session& session) {
-  std::vector<StoredFile> files = read_stored_files(session.options.operands);
-  const std::vector<std::string> notes = leave_out_cutlass_cases(session, files);
-  const std::vector<Task> tasks = plan_tasks(session, files, WorkerOutput::Shown);
-  report::Report report = start_report(session, tasks);
-  report.notes = notes;
-  for (std::size_t i = 0; i < tasks.size(); ++i) {
+void replay_all(Session& session, const std::vector<Task>& tasks, report::Report& report) {
+  for (std::size_t i = 0; i < tasks.size() && !Session::is_stopping; ++i) {
     const Task& task = tasks[i];
     const Replayed replayed = replay_one(session, task);
     count(replayed, report);
@@ -58,6 +51,21 @@ Status replay(Session& session) {
     const bool is_needed_next = i + 1 < tasks.size() && tasks[i + 1].supervisor == task.supervisor;
     if (task.supervisor && !is_needed_next) task.supervisor->stop_worker();
     if (task.beside && !is_needed_next) task.beside->stop_worker();
+  }
+}
+
+}  // namespace
+
+Status replay(Session& session) {
+  std::vector<StoredFile> files = read_stored_files(session.options.operands);
+  const std::vector<std::string> notes = leave_out_cutlass_cases(session, files);
+  const std::vector<Task> tasks = plan_tasks(session, files, WorkerOutput::Shown);
+  report::Report report = start_report(session, tasks);
+  report.notes = notes;
+  Session::stop_on_signals();
+  try {
+    replay_all(session, tasks, report);
+  } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the report says so.
   }
   return session.finish(report);
 }

@@ -53,14 +53,23 @@ report::Report check_program(
     const std::function<build::ExitStatus(const build::Command&)>& execute) {
   const Device& device = check.device;
   const TemporaryFolder journals;
+  shadow::prepare_journals(journals.path());
   check.scope.store(journals.path());
   build::Command command{check.arguments, device.environment};
   command.environment[shadow::kJournalFolderVariable] = journals.path();
   const build::ExitStatus status = execute(command);
-  shadow::Observations seen = shadow::read_journals(journals.path(), !status.succeeded());
+  const bool is_cut_short = Session::is_stopping;
+  const bool has_failed = !status.succeeded() && !is_cut_short;
+  shadow::Observations seen = shadow::read_journals(journals.path(), has_failed);
   report::Report report = report_for(device);
   std::erase(report.checks, Kind::WrongResult);  // only a harness knows the right results
-  if (!status.succeeded()) account_for_failure(status, device, seen, report);
+  if (has_failed) account_for_failure(status, device, seen, report);
+  if (is_cut_short) {
+    seen.unchecked.push_back(interruption());
+  } else if (status.left_processes) {
+    seen.unchecked.push_back({"processes that the program left running", "they were killed",
+                              "have the program wait for them, or start them outside tilefuzz"});
+  }
   if (seen.launches + seen.skipped_launches == 0 && seen.findings.empty() &&
       seen.unchecked.empty()) {
     seen.unchecked.push_back({kWholeProgram, "it launched no kernel that tilefuzz could see",

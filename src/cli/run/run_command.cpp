@@ -1,6 +1,7 @@
 // tilefuzz run: sanitizes a program and the processes that it starts.
 
 #include <algorithm>
+#include <chrono>
 #include <csignal>
 
 #include "build/process.hpp"
@@ -15,10 +16,18 @@
 namespace tilefuzz::cli {
 namespace {
 
+// What the program has found when it is interrupted is still reported.
 build::ExitStatus run_program(const build::Command& command) {
+  using namespace std::chrono_literals;
+  constexpr std::chrono::seconds kTimeToCleanUp{5};
+  Session::stop_on_signals();
   build::Process program(command);
-  // Ctrl-C reaches the program too. What it found until then is still reported.
-  std::signal(SIGINT, SIG_IGN);
+  while (!Session::is_stopping) {
+    if (const auto status = program.wait_for(50ms)) return *status;
+  }
+  // It has heard Ctrl-C itself, and a second signal would cut its own clean-up short.
+  if (Session::stop_signal != SIGINT) program.terminate();
+  if (!program.wait_for(kTimeToCleanUp)) program.kill();
   return program.wait();
 }
 

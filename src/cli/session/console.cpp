@@ -4,6 +4,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include <system_error>
 #include <utility>
 
 namespace tilefuzz::cli {
@@ -23,8 +25,14 @@ std::size_t terminal_width() {
 void Console::print(std::string_view text) {
   const std::scoped_lock lock(mutex_);
   erase_progress();
-  std::fwrite(text.data(), 1, text.size(), results_);
-  std::fflush(results_);
+  const bool is_taken = std::fwrite(text.data(), 1, text.size(), results_) == text.size();
+  if (!is_taken || std::fflush(results_) != 0) print_error_ = errno;
+}
+
+void Console::check_printed() {
+  const std::scoped_lock lock(mutex_);
+  if (print_error_ == 0) return;
+  throw std::system_error(print_error_, std::generic_category(), "cannot print the results");
 }
 
 void Console::show_progress(const std::string& line) {

@@ -17,6 +17,8 @@ class Console {
   // For `run`, where stdout is the program's.
   void print_to_stderr() { results_ = stderr; }
   void print(std::string_view text);
+  // Throws std::runtime_error if any results could not be printed.
+  void check_printed();
 
   // While it lives, shows what `describe` returns: on a terminal as one line that changes in
   // place, and in a log as a new line now and then.
@@ -35,6 +37,7 @@ class Console {
   std::mutex mutex_;
   std::FILE* results_ = stdout;
   bool progress_is_shown_ = false;
+  int print_error_ = 0;
 };
 
 }  // namespace tilefuzz::cli

@@ -1,5 +1,7 @@
 #include "cli/session/session.hpp"
 
+#include <algorithm>
+#include <chrono>
 #include <csignal>
 #include <utility>
 
@@ -17,24 +19,73 @@ Status status_of(const report::Report& report) {
   return verdict == report::Verdict::Incomplete ? Status::Incomplete : Status::Clean;
 }
 
+// A second signal ends the process at once, unless it is an echo of the first: `timeout` signals
+// both its child and the child's group.
+void stop_or_end(int signal) {
+  using Clock = std::chrono::steady_clock;
+  static std::atomic<Clock::time_point> first_at;
+  const Clock::time_point now = Clock::now();
+  if (Clock::time_point none; first_at.compare_exchange_strong(none, now)) {
+    Session::stop_signal = signal;
+    Session::is_stopping = true;
+  } else if (now - first_at.load() > std::chrono::seconds(1)) {
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  }
+}
+
 }  // namespace
 
+Unchecked interruption() {
+  return {"the rest of the run", "the run was interrupted",
+          "run it again; a search starts from its corpus"};
+}
+
 Session::Session(Options given) : options(std::move(given)) {
+  std::signal(SIGXFSZ, SIG_IGN);  // `ulimit -f` then gives an error that names the file
   if (!options.build.empty()) build::check_build_name(options.build);
   if (!options.arch.empty()) build::check_arch_name(options.arch);
 }
 
 void Session::stop_on_signals() {
-  struct sigaction action{};
-  action.sa_handler = [](int /*signal*/) { is_stopping = true; };
-  action.sa_flags = SA_RESTART | SA_RESETHAND;  // a second one ends the process at once
-  sigaction(SIGINT, &action, nullptr);
-  sigaction(SIGTERM, &action, nullptr);
+  std::signal(SIGINT, stop_or_end);
+  std::signal(SIGTERM, stop_or_end);
+  if (std::signal(SIGHUP, stop_or_end) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // under nohup
+  // Ctrl-C also ends the `tee` that reads the summary, and the files are still to be written.
+  std::signal(SIGPIPE, SIG_IGN);
 }
 
-Status Session::finish(const report::Report& report) {
+bool Session::try_to_save(const std::function<void()>& write) {
+  try {
+    write();
+    return true;
+  } catch (const std::runtime_error& error) {
+    const std::scoped_lock lock(mutex_);
+    if (save_error_.empty()) save_error_ = error.what();
+    is_stopping = true;
+    return false;
+  }
+}
+
+void Session::note(std::string text) {
+  const std::scoped_lock lock(mutex_);
+  notes_.insert(std::move(text));
+}
+
+Status Session::finish(report::Report report) {
+  std::unique_lock lock(mutex_);
+  report.notes.insert(report.notes.end(), notes_.begin(), notes_.end());
+  const std::string save_error = save_error_;
+  lock.unlock();
+  if (is_stopping) {
+    Unchecked rest = interruption();
+    std::erase_if(report.unchecked, [&](const Unchecked& item) { return item.what == rest.what; });
+    if (!save_error.empty()) rest.reason = save_error;
+    report.unchecked.push_back(std::move(rest));
+  }
   console.print(report::summary_of(report));
   report_files.write(report);
+  if (!save_error.empty()) throw std::runtime_error(save_error);
   return status_of(report);
 }
 

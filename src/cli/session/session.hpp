@@ -4,6 +4,10 @@
 #include <atomic>
 #include <cstdint>
 #include <exception>
+#include <functional>
+#include <mutex>
+#include <set>
+#include <string>
 
 #include "build/compiler.hpp"
 #include "build/installation.hpp"
@@ -22,12 +26,16 @@ struct Stopped : std::exception {
   const char* what() const noexcept override { return "interrupted"; }
 };
 
+// What a report says of a run that was stopped.
+Unchecked interruption();
+
 struct Session {
   explicit Session(Options given);
 
-  // Has Ctrl-C and SIGTERM set `is_stopping`, so that the command can still report.
+  // Has Ctrl-C, SIGTERM and a hangup set `is_stopping`, so that the command can still report.
   static void stop_on_signals();
   static inline std::atomic<bool> is_stopping = false;
+  static inline std::atomic<int> stop_signal = 0;
 
   // Throws Stopped if the session stops first.
   template <class T>
@@ -35,11 +43,22 @@ struct Session {
     while (future.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
       if (is_stopping) throw Stopped();
     }
-    return future.get();
+    try {
+      return future.get();
+    } catch (const std::runtime_error&) {
+      if (is_stopping) throw Stopped();  // a batch system's signal also ends compilers and workers
+      throw;
+    }
   }
 
-  // Prints the summary and writes the files that were asked for.
-  Status finish(const report::Report& report);
+  // Returns whether `write` worked. If not, the session stops, so that what it has found is still
+  // reported, and `finish` then throws the error. Any thread may call it.
+  bool try_to_save(const std::function<void()>& write);
+  // For the summary. Any thread may call it, and repeats are dropped.
+  void note(std::string text);
+
+  // Prints the summary and writes the files that were asked for. A stopped session is never clean.
+  Status finish(report::Report report);
 
   const Options options;
   const ReportFiles report_files{options};  // before any thread starts: it sets the environment
@@ -47,6 +66,11 @@ struct Session {
   build::Compiler compiler{installation.headers, build::default_cache_folder()};
   build::TaskPool compiles{options.jobs};
   Console console;
+
+ private:
+  std::mutex mutex_;
+  std::string save_error_;
+  std::set<std::string> notes_;
 };
 
 // The flags as they would be typed, with absolute folders.

@@ -1,25 +1,18 @@
-// A folder of this process's own, which goes with the object.
+// A folder of this process's own, which goes with the object. It is locked until then, so the next
+// one that is made can remove those of processes that were killed.
 #pragma once
 
-#include <cerrno>
-#include <cstdlib>
-#include <filesystem>
+#include <optional>
 #include <string>
-#include <system_error>
+
+#include "build/descriptor.hpp"
 
 namespace tilefuzz::cli {
 
 class TemporaryFolder {
  public:
-  TemporaryFolder() : path_(std::filesystem::temp_directory_path() / "tilefuzz-XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr) {
-      throw std::system_error(errno, std::generic_category(), "cannot make " + path_);
-    }
-  }
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
+  TemporaryFolder();
+  ~TemporaryFolder();
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
 
@@ -27,6 +20,7 @@ class TemporaryFolder {
 
  private:
   std::string path_;
+  std::optional<build::Descriptor> lock_;
 };
 
 }  // namespace tilefuzz::cli

@@ -6,7 +6,6 @@
 #include <random>
 
 #include "cli/commands.hpp"
-#include "cli/fuzz/fuzzing.hpp"
 #include "cli/sweep/sweep_program.hpp"
 #include "cli/sweep/sweep_report.hpp"
 #include "cli/sweep/sweep_targets.hpp"
@@ -80,9 +79,7 @@ Status sweep(Session& session) {
   report.seed = swept.seed;
   report.sweep->compiled = session.compiler.counts().compiled;
   report.sweep->cached = session.compiler.counts().cached;
-  if (Session::is_stopping) {
-    report.unchecked.push_back(interruption());
-  } else if (none_can_run) {
+  if (none_can_run && !Session::is_stopping) {
     report.unchecked.push_back({"every cell", cells.front().unsupported});
   }
   if (broken != cells.end()) report.unchecked.push_back({"some cells", "they do not compile"});

@@ -79,6 +79,7 @@ std::map<std::string, SharedCases> cases_of_each_target(const std::vector<Fuzzed
     SharedCases& cases = shared[cell.subject];
     cases.corpus.insert(cases.corpus.end(), corpus.begin(), corpus.end());
     for (const report::Entry& entry : cell.report.entries) {
+      if (entry.crash_file.empty()) continue;  // it could not be saved
       cases.failing.push_back({entry.config, search::read_stored_case(entry.crash_file).data_seed});
     }
   }

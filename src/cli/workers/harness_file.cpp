@@ -60,6 +60,29 @@ HarnessFile harness_named(const Session& session, const std::string& name) {
                                        name, joined(names, ", ")));
 }
 
+// Loading runs the harness's static constructors, so even this takes a worker.
+std::vector<search::Target> targets_in(const Session& session, const HarnessFile& file,
+                                       const fs::path& module, const std::string& arch) {
+  constexpr double kLeastSeconds = 5;
+  // Importing PyTorch from a network disk can take minutes.
+  const double seconds = file.is_python()
+                             ? WorkerProcess::kSetUpSeconds
+                             : std::max(session.options.case_timeout_seconds, kLeastSeconds);
+  for (bool is_retry = false;; is_retry = true) {
+    WorkerProcess worker(session, device_for(session, file, cpu_device(session, arch)),
+                         WorkerOutput::Kept);
+    try {
+      return worker.call<harness::Description>(harness::Describe{module}, seconds).targets;
+    } catch (const WorkerLost& loss) {
+      if (loss.may_be_innocent() && !is_retry) continue;
+      throw std::runtime_error(
+          fmt::format("{}: as it was loaded, {}", file.path.string(), loss.what()));
+    } catch (const std::runtime_error& error) {
+      throw std::runtime_error(fmt::format("{}: {}", file.path.string(), error.what()));
+    }
+  }
+}
+
 std::vector<TargetBuild> describe_now(Session& session, const HarnessFile& file,
                                       build::Variant variant) {
   const fs::path module =
@@ -68,17 +91,9 @@ std::vector<TargetBuild> describe_now(Session& session, const HarnessFile& file,
           : build::compile_description(session.compiler, job_for(session, file, variant));
   if (file.is_prebuilt()) variant.build = kPrebuilt;
 
-  // Loading runs the harness's static constructors, so even this takes a worker.
-  WorkerProcess worker(session, device_for(session, file, cpu_device(session, variant.arch)),
-                       WorkerOutput::Kept);
   std::vector<TargetBuild> builds;
-  try {
-    for (search::Target& target :
-         worker.call<harness::Description>(harness::Describe{module}).targets) {
-      builds.push_back({file, std::move(target), variant, module});
-    }
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error(fmt::format("{}: {}", file.path.string(), error.what()));
+  for (search::Target& target : targets_in(session, file, module, variant.arch)) {
+    builds.push_back({file, std::move(target), variant, module});
   }
   if (builds.empty()) {
     throw NoTargets(

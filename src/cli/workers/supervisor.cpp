@@ -17,6 +17,7 @@ using Clock = std::chrono::steady_clock;
 
 // Once the harness is known to hang, shrinking waits for many more hangs; this bounds each.
 constexpr double kSecondsAfterHang = 2;
+constexpr int kMostLossesWithoutACase = 3;
 
 double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
@@ -71,7 +72,8 @@ search::Outcome Supervisor::run(const search::Config& config, std::uint32_t data
   return outcome;
 }
 
-search::Outcome Supervisor::run(const search::Genome& genome, const harness::ResultFiles& results) {
+search::Outcome Supervisor::run(const search::Genome& genome, const harness::ResultFiles& results,
+                                const WorkerLost* excused) {
   prepare({genome.point});
   worker_->send(harness::RunCase{genome, results});
   std::vector<search::Draw> draws;
@@ -83,10 +85,13 @@ search::Outcome Supervisor::run(const search::Genome& genome, const harness::Res
     }
     auto& ran = std::get<harness::CaseRan>(message);
     if (ran.device_lost) stop_worker();
+    if (excused != nullptr) note_excused(*excused);
     ran.outcome.draws = std::move(draws);
     return std::move(ran.outcome);
   } catch (const WorkerLost& loss) {
-    return {std::move(draws), {note_loss(loss)}};
+    if (excused != nullptr || !may_excuse(loss)) return {std::move(draws), {note_loss(loss)}};
+    stop_worker();
+    return run(genome, results, &loss);
   }
 }
 
@@ -104,26 +109,50 @@ Supervisor::Fuzzed Supervisor::fuzz(const harness::Fuzz& request) {
     if (workers_started_ > 1) fuzzed.slice.seconds += restart_seconds;
     fuzzed.lost_worker = fuzzed.slice.device_lost;
     if (fuzzed.lost_worker) stop_worker();
+    losses_without_a_case_ = 0;
     return fuzzed;
   } catch (const WorkerLost& loss) {
-    const harness::Status& status = worker_->status();
-    // The harness may have scribbled over the page, so nothing in it is trusted.
-    const std::optional<search::Genome> genome = search::decode(
-        std::span(status.genome).first(std::min(status.genome_size, status.genome.size())));
-    if (status.tally.cases == 0 || !genome ||
-        std::ranges::count(request.points, genome->point) == 0) {
-      throw;
-    }
-    Fuzzed fuzzed{.tally = status.tally, .lost_worker = true};
-    fuzzed.slice.seconds = seconds_since(start);
-    const Finding finding = note_loss(loss);
-    fuzzed.slice.failed_points[identity_of(finding)] = {genome->point};
-    if (std::ranges::count(request.known_identities, identity_of(finding)) == 0) {
-      // Only a second run, which reports each draw, gives the case by its values.
-      fuzzed.slice.failing = {*genome, {run(*genome).draws, {finding}}};
-    }
+    const double seconds = seconds_since(start);
+    Fuzzed fuzzed = recover_from(loss, request);
+    fuzzed.slice.seconds = seconds;
     return fuzzed;
   }
+}
+
+Supervisor::Fuzzed Supervisor::recover_from(const WorkerLost& loss, const harness::Fuzz& request) {
+  const harness::Status& status = worker_->status();
+  // The harness may have scribbled over the page, so nothing in it is trusted.
+  const std::optional<search::Genome> genome = search::decode(
+      std::span(status.genome).first(std::min(status.genome_size, status.genome.size())));
+  if (status.tally.cases == 0 || !genome ||
+      std::ranges::count(request.points, genome->point) == 0) {
+    if (!loss.may_be_innocent() || ++losses_without_a_case_ > kMostLossesWithoutACase) throw loss;
+    stop_worker();
+    note_excused(loss);
+    return {.lost_worker = true};
+  }
+  losses_without_a_case_ = 0;
+
+  Fuzzed fuzzed{.tally = status.tally, .lost_worker = true};
+  search::Outcome outcome;
+  const bool is_excused = may_excuse(loss);
+  if (is_excused) {
+    stop_worker();
+    outcome = run(*genome, {}, &loss);
+  } else {
+    outcome.findings = {note_loss(loss)};
+  }
+  fuzzed.slice.unchecked = outcome.unchecked;
+  bool is_new = false;
+  for (const Finding& finding : outcome.findings) {
+    fuzzed.slice.failed_points[identity_of(finding)] = {genome->point};
+    is_new |= std::ranges::count(request.known_identities, identity_of(finding)) == 0;
+  }
+  if (!is_new) return fuzzed;
+  // Only a second run, which reports each draw, gives the case by its values.
+  if (!is_excused) outcome.draws = run(*genome).draws;
+  fuzzed.slice.failing = {*genome, std::move(outcome)};
+  return fuzzed;
 }
 
 void Supervisor::stop_worker() {
@@ -133,6 +162,17 @@ void Supervisor::stop_worker() {
 }
 
 void Supervisor::prepare(const std::vector<search::Point>& points) {
+  try {
+    load(points);
+  } catch (const WorkerLost& loss) {
+    if (!loss.may_be_innocent()) throw;
+    stop_worker();
+    load(points);
+    note_excused(loss);
+  }
+}
+
+void Supervisor::load(const std::vector<search::Point>& points) {
   if (!worker_) {
     worker_.emplace(session_, device_for(session_, subject_.file, device_), settings_.output);
     worker_->call<harness::DeviceOpened>(harness::OpenDevice{device_.library});
@@ -146,12 +186,29 @@ void Supervisor::prepare(const std::vector<search::Point>& points) {
   }
 }
 
+bool Supervisor::may_excuse(const WorkerLost& loss) const {
+  return loss.may_be_innocent() && !worker_->first_error();
+}
+
+void Supervisor::note_excused(const WorkerLost& loss) {
+  session_.note(
+      fmt::format("target {}: a worker {}, and a new one went on{}", subject_.target.name, loss.how,
+                  loss.cause == WorkerLost::Cause::Memory ? "; does the harness leak?" : ""));
+}
+
 Finding Supervisor::note_loss(const WorkerLost& loss) {
   std::optional<Finding> cause = worker_->first_error();
   stop_worker();
-  Finding finding{.kind = loss.kind, .message = "the harness " + loss.how};
+  const bool has_hung = loss.cause == WorkerLost::Cause::Hang;
+  Finding finding{.kind = has_hung ? Kind::Timeout : Kind::ProgramFailure,
+                  .message = "the harness " + loss.how};
   if (!loss.last_output.empty()) finding.consequences = {"its last output: " + loss.last_output};
-  if (loss.kind == Kind::Timeout) {
+  if (loss.cause == WorkerLost::Cause::Memory) {
+    finding.cure =
+        fmt::format("if the workers need more than {} MiB together, raise that or lower --jobs",
+                    memory_limit_bytes() >> 20);
+  }
+  if (has_hung) {
     finding.cure = fmt::format("if a case is meant to take more than {} s, raise --case-timeout",
                                session_.options.case_timeout_seconds);
     case_seconds_ = std::min(case_seconds_, kSecondsAfterHang);

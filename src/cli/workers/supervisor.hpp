@@ -1,5 +1,6 @@
 // Runs the cases of one build of one target. A worker that crashes or hangs becomes a finding of
-// the case that it was running, and the next case gets a new worker.
+// the case that it was running, and the next case gets a new worker. One that is killed from
+// outside, or for its memory, only counts if the case ends a new worker too.
 #pragma once
 
 #include <cstdint>
@@ -60,8 +61,14 @@ class Supervisor {
   void stop_worker();
 
  private:
-  search::Outcome run(const search::Genome& genome, const harness::ResultFiles& results = {});
+  // `excused` is how the last worker ended, if this is the case's second chance.
+  search::Outcome run(const search::Genome& genome, const harness::ResultFiles& results = {},
+                      const WorkerLost* excused = nullptr);
+  Fuzzed recover_from(const WorkerLost& loss, const harness::Fuzz& request);
   void prepare(const std::vector<search::Point>& points);
+  void load(const std::vector<search::Point>& points);
+  bool may_excuse(const WorkerLost& loss) const;
+  void note_excused(const WorkerLost& loss);
   Finding note_loss(const WorkerLost& loss);
 
   Session& session_;
@@ -73,6 +80,7 @@ class Supervisor {
   std::optional<WorkerProcess> worker_;
   std::set<std::filesystem::path> loaded_;
   std::uint64_t workers_started_ = 0;
+  int losses_without_a_case_ = 0;  // in a row
   double case_seconds_;
   double run_seconds_ = 0;
 };

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <csignal>
 #include <system_error>
 
 #include "shadow/first_error.hpp"
@@ -17,6 +18,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+constexpr std::chrono::milliseconds kWatchPeriod{50};
 constexpr off_t kMaxLogBytes = 1 << 20;
 constexpr off_t kMaxLineBytes = 400;
 
@@ -28,12 +30,18 @@ std::array<int, 2> connected_sockets() {
   return sockets;
 }
 
+WorkerLost::Cause cause_of(const build::ExitStatus& status) {
+  const bool is_sent =
+      status.signal == SIGKILL || status.signal == SIGTERM || status.signal == SIGHUP;
+  return is_sent ? WorkerLost::Cause::Signal : WorkerLost::Cause::Crash;
+}
+
 }  // namespace
 
-WorkerLost::WorkerLost(Kind kind, const std::string& how, std::string last_output)
+WorkerLost::WorkerLost(Cause cause, const std::string& how, std::string last_output)
     : std::runtime_error(
           fmt::format("the worker {}{}{}", how, last_output.empty() ? "" : ": ", last_output)),
-      kind(kind),
+      cause(cause),
       how(how),
       last_output(std::move(last_output)) {}
 
@@ -65,27 +73,45 @@ WorkerProcess::WorkerProcess(const Session& session, const Device& device, Worke
 
 WorkerProcess::~WorkerProcess() { close(log_); }
 
-harness::Message WorkerProcess::receive(double case_seconds) {
+template <class HasCome>
+void WorkerProcess::watch(double case_seconds, const HasCome& has_come) {
   std::uint64_t heartbeat = status_->heartbeat;
   Clock::time_point last_progress = Clock::now();
-  while (!channel_.wait(std::chrono::milliseconds(50))) {
+  for (limit_growth(); !has_come(kWatchPeriod); limit_growth()) {
     if (Session::is_stopping) throw Stopped();
-    if (lseek(log_, 0, SEEK_END) > kMaxLogBytes) std::ignore = ftruncate(log_, 0);
     if (std::exchange(heartbeat, status_->heartbeat) != heartbeat) last_progress = Clock::now();
     const bool may_be_compiling = compiles_on_launch_ && status_->is_first_of_point;
     const std::chrono::duration<double> limit(case_seconds +
                                               (may_be_compiling ? kSetUpSeconds : 0));
     if (Clock::now() - last_progress > limit) {
-      process_->kill();
-      process_->wait();
-      throw WorkerLost(Kind::Timeout, "did not finish in time", last_output());
+      give_up(WorkerLost::Cause::Hang, "did not finish in time");
     }
   }
+}
 
+void WorkerProcess::limit_growth() {
+  if (Clock::now() - measured_at_ < kWatchPeriod) return;
+  measured_at_ = Clock::now();
+  if (lseek(log_, 0, SEEK_END) > kMaxLogBytes) std::ignore = ftruncate(log_, 0);
+  if (memory_.is_exceeded_by(process_->id())) {
+    give_up(WorkerLost::Cause::Memory, "took more memory than TILEFUZZ_MEMORY_MIB allows");
+  }
+}
+
+void WorkerProcess::give_up(WorkerLost::Cause cause, const std::string& how) {
+  process_->kill();
+  process_->wait();
+  throw WorkerLost(cause, how, last_output());
+}
+
+harness::Message WorkerProcess::receive(double case_seconds) {
+  watch(case_seconds, [this](auto period) { return channel_.wait(period); });
   std::optional<harness::Message> message = channel_.receive();
   if (!message) {
+    // The harness may have closed the channel, and still be running.
+    watch(case_seconds, [this](auto period) { return process_->wait_for(period).has_value(); });
     const build::ExitStatus status = process_->wait();
-    throw WorkerLost(Kind::ProgramFailure, status.describe(), last_output());
+    throw WorkerLost(cause_of(status), status.describe(), last_output());
   }
   if (const auto* refusal = std::get_if<harness::Refusal>(&*message)) {
     throw std::runtime_error(refusal->reason);

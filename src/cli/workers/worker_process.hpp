@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
@@ -11,6 +12,7 @@
 #include "build/descriptor.hpp"
 #include "build/process.hpp"
 #include "cli/workers/device.hpp"
+#include "cli/workers/memory_share.hpp"
 #include "harness/channel.hpp"
 #include "harness/status_page.hpp"
 
@@ -22,29 +24,42 @@ enum class WorkerOutput : std::uint8_t {
 };
 
 struct WorkerLost : std::runtime_error {
-  WorkerLost(Kind kind, const std::string& how, std::string last_output);
+  enum class Cause : std::uint8_t {
+    Crash,
+    Hang,
+    Memory,  // which earlier cases may have leaked, or other workers hold
+    Signal,  // of a kind that a person or the system sends
+  };
 
-  Kind kind;  // ProgramFailure or Timeout
+  WorkerLost(Cause cause, const std::string& how, std::string last_output);
+
+  // Whether the harness is only to blame if a new worker ends the same way.
+  bool may_be_innocent() const { return cause == Cause::Memory || cause == Cause::Signal; }
+
+  Cause cause;
   std::string how;
   std::string last_output;
 };
 
 class WorkerProcess {
  public:
+  // Making a context on a busy machine, or compiling a large kernel for the GPU, can take minutes.
+  static constexpr double kSetUpSeconds = 300;
+
   WorkerProcess(const Session& session, const Device& device, WorkerOutput output);
   ~WorkerProcess();
 
   void send(harness::Message request) { channel_.send(std::move(request)); }
 
   // The next message. Throws std::runtime_error for a Refusal, Stopped, or WorkerLost if the worker
-  // has died or spends longer than this on one case.
+  // has died, takes too much memory or spends longer than this on one case.
   harness::Message receive(double case_seconds);
 
   // For the requests that run no case.
   template <class Reply>
-  Reply call(harness::Message request) {
+  Reply call(harness::Message request, double seconds = kSetUpSeconds) {
     send(std::move(request));
-    return std::get<Reply>(receive(kSetUpSeconds));
+    return std::get<Reply>(receive(seconds));
   }
 
   // What the device had found in the case that a lost worker was running.
@@ -53,11 +68,13 @@ class WorkerProcess {
   harness::Status& status() const { return *status_.operator->(); }
 
  private:
-  // Making a context on a busy machine, or compiling a large kernel for the GPU, can take minutes.
-  static constexpr double kSetUpSeconds = 300;
-
   WorkerProcess(const Session& session, const Device& device, WorkerOutput output,
                 std::array<int, 2> sockets);
+  // Waits until `has_come`, which itself waits for as long as it is told.
+  template <class HasCome>
+  void watch(double case_seconds, const HasCome& has_come);
+  void limit_growth();
+  [[noreturn]] void give_up(WorkerLost::Cause cause, const std::string& how);
   std::string last_output() const;
 
   bool compiles_on_launch_;
@@ -65,6 +82,8 @@ class WorkerProcess {
   harness::Channel channel_;
   int log_;
   build::Descriptor first_error_;
+  MemoryShare memory_;
+  std::chrono::steady_clock::time_point measured_at_;
   std::optional<build::Process> process_;
 };
 

@@ -187,6 +187,11 @@ PointerFacts Allocations::facts_of(const void* pointer) const {
           allocation.flags};
 }
 
+bool Allocations::is_filling_up() const {
+  constexpr std::size_t kManyAllocations = 100'000;
+  return device_bytes_ > kDeviceMemoryBytes / 2 || by_base_.size() > kManyAllocations;
+}
+
 std::uint64_t Allocations::free_bytes() const { return kDeviceMemoryBytes - device_bytes_; }
 
 }  // namespace tilefuzz::cpu::api

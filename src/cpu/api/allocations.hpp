@@ -45,6 +45,8 @@ class Allocations {
 
   PointerFacts facts_of(const void* pointer) const;
   std::uint64_t free_bytes() const;
+  // Whether so much is held that a harness which leaks would soon see an allocation fail.
+  bool is_filling_up() const;
   std::uint64_t bytes_from(cudaMemPool_t pool) { return bytes_by_pool_[pool]; }
   // Whether the host could change memory under a running kernel.
   bool any_shared_with_host() const { return shared_with_host_ != 0; }

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "cpu/api/allocations.hpp"
 #include "cpu/api/device_state.hpp"
 #include "shadow/device.hpp"
 
@@ -58,7 +59,8 @@ class HarnessDevice final : public shadow::Device {
     const std::scoped_lock lock(device_mutex());
     the<DeviceState>().fault = cudaSuccess;
     last_error() = cudaSuccess;
-    return {shadow::Journal::of_process().take(), machine().take_new_features()};
+    return {shadow::Journal::of_process().take(), machine().take_new_features(),
+            the<Allocations>().is_filling_up()};
   }
 
   double compile_seconds() override {

@@ -1,5 +1,8 @@
-// Launches, in order, the kernels that its arguments name. Also builds as a library, with
+// Launches, in order, the kernels that its arguments name. One that starts with ! is a script that
+// the process turns into, and one with ? a script that it waits for. Also builds as a library, with
 // -DLIBRARY.
+#include <unistd.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <string>
@@ -38,6 +41,8 @@ extern "C" void launch(const char* word) {
   int first = 0;
   cudaMemcpy(&first, data, sizeof first, cudaMemcpyDeviceToHost);
   if (name == "fill") std::printf("%d\n", first);
+  if (word[0] == '!') execlp("sh", "sh", "-c", word + 1, nullptr);
+  if (word[0] == '?') std::system(word + 1);
   if (name == "fail") std::exit(5);
   cudaFree(data);
 }
