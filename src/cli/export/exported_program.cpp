@@ -100,8 +100,8 @@ std::string build_command(const Options& options, const build::Variant& variant,
                           const SingleFile& source, const fs::path& file) {
   std::vector<std::string> words = build::plain_compile_words(variant);
   for (const fs::path& library : source.libraries()) words.push_back("-I" + library.string());
-  words.insert(words.begin() + 1, file.filename());  // before any static library
-  words.insert(words.end(), {"-o", file.stem()});
+  words.insert(words.begin() + 1, path_operand(file.filename()));  // before any static library
+  words.insert(words.end(), {"-o", path_operand(file.stem())});
   for (const std::string& word : words_of(options.flags)) {
     if (word.starts_with("-L") || word.starts_with("-l")) words.push_back(word);
   }
