@@ -37,8 +37,8 @@ class WildKernels : public KernelTest {
   // Host memory, of which some is the executor's, as a kernel could name it in each space.
   std::vector<std::uint64_t> wild_addresses() const {
     const auto own = reinterpret_cast<std::uint64_t>(&machine) & ~std::uint64_t{1023};
-    std::vector<std::uint64_t> addresses = {forbidden | 0x80000, own, 0,
-                                            ~std::uint64_t{1023}, std::uint64_t{1} << 63};
+    std::vector<std::uint64_t> addresses = {forbidden | 0x80000, own, 0, ~std::uint64_t{1023},
+                                            std::uint64_t{1} << 63};
     for (const Space space : {Space::Shared, Space::Local, Space::Param}) {
       addresses.push_back(window_of(space) + kWindowBytes - 1024);
       addresses.push_back(window_of(space) + kSharedSpanBytes);
@@ -54,10 +54,10 @@ class WildKernels : public KernelTest {
          {"mov.u64 %d1, 0;", "mov.u64 %d1, %a;", "cvta.shared.u64 %d1, tile;",
           "cvta.local.u64 %d1, frame;", "cvta.const.u64 %d1, table;",
           "cvta.param.u64 %d1, k_param_0;"}) {
-      const std::string body = set_up + origin +
-                               "xor.b64 %d2, %d1, -1; add.u64 %d2, %d2, 1; add.u64 %d2, %d2, %b;"
-                               "add.u64 %d0, %d1, %d2;" +
-                               instruction;
+      const std::string body = fmt::format(
+          "{}{}xor.b64 %d2, %d1, -1; add.u64 %d2, %d2, 1; add.u64 %d2, %d2, %b;"
+          "add.u64 %d0, %d1, %d2;{}",
+          set_up, origin, instruction);
       for (const std::uint64_t address : wild_addresses()) {
         ASSERT_THAT(verdict(body, {buffer, address}),
                     AnyOf(StartsWith("out-of-bounds"), StartsWith("bad-tensor-map")))
@@ -81,7 +81,7 @@ class WildKernels : public KernelTest {
   const std::uint64_t forbidden = reinterpret_cast<std::uint64_t>(
       mmap(nullptr, kForbiddenBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   const std::uint64_t buffer = allocate(4096);
-  std::mt19937_64 random{1};
+  std::mt19937_64 random{1};  // NOLINT(bugprone-random-generator-seed): the test must repeat.
 };
 
 TEST_F(WildKernels, LoadsStoresAndAtomicsOfEverySpace) {
@@ -134,8 +134,8 @@ TEST_F(WildKernels, SizesStridesAndRanks) {
     for (const char* instruction :
          {"cp.async.bulk.global.shared::cta.bulk_group [%a], [tile], %r1;",
           "cp.async.cg.shared.global [tile], [%a], 16, %r1;",
-          ".reg .f32 %f<8>; wmma.store.d.sync.aligned.row.m16n16k16.f32 [%a], "
-          "{%f0, %f1, %f2, %f3, %f4, %f5, %f6, %f7}, %r1;",
+          (".reg .f32 %f<8>; wmma.store.d.sync.aligned.row.m16n16k16.f32 [%a], "
+           "{%f0, %f1, %f2, %f3, %f4, %f5, %f6, %f7}, %r1;"),
           "mapa.shared::cluster.u32 %r2, tile, %r1; st.shared::cluster.u32 [%r2], 1;",
           "cvta.shared.u64 %d0, tile; mapa.u64 %d0, %d0, %r1; st.u32 [%d0], 1;"}) {
       EXPECT_THAT(verdict(std::string("cvt.u32.u64 %r1, %b;") + instruction, {buffer, huge}),

@@ -5,7 +5,8 @@
 
 __global__ void load_half(int* out, const int* in, bool fences) {
   __shared__ __align__(16) int tile[64];
-  __shared__ cuda::barrier<cuda::thread_scope_block> filled;
+  __shared__ unsigned long long storage;  // clang allows no constructor in shared memory
+  auto& filled = reinterpret_cast<cuda::barrier<cuda::thread_scope_block>&>(storage);
   if (threadIdx.x == 0) init(&filled, 64);
   tile[threadIdx.x] = 0;
   if (fences) asm volatile("fence.proxy.async.shared::cta;" ::: "memory");

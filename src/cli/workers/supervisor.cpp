@@ -126,6 +126,7 @@ Supervisor::Fuzzed Supervisor::recover_from(const WorkerLost& loss, const harnes
       std::span(status.genome).first(std::min(status.genome_size, status.genome.size())));
   if (status.tally.cases == 0 || !genome ||
       std::ranges::count(request.points, genome->point) == 0) {
+    // NOLINTNEXTLINE(bugprone-exception-copy-constructor-throws): only if memory has run out.
     if (!loss.may_be_innocent() || ++losses_without_a_case_ > kMostLossesWithoutACase) throw loss;
     stop_worker();
     note_excused(loss);

@@ -70,6 +70,7 @@ TILEFUZZ_TARGET(leaks_descriptors)(tf::Case& c) {
 
 // Its helper leaves the worker's group and session.
 TILEFUZZ_TARGET(starts_a_daemon)(tf::Case& c) {
+  // NOLINTNEXTLINE(bugprone-command-processor): a daemon is what the test needs.
   static const int status = std::system("setsid sleep 600 &");
   c.expect(status == 0, "the helper starts");
   run_correctly(c);

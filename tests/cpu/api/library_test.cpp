@@ -38,7 +38,7 @@ TEST_F(Library, AnEntryPointHasThePerThreadStreamIfThatIsAskedFor) {
 }
 
 TEST_F(Library, TheLoadingModeIsThatOfTheEnvironment) {
-  CUmoduleLoadingMode mode{};
+  CUmoduleLoadingMode mode = CU_MODULE_LAZY_LOADING;
   setenv("CUDA_MODULE_LOADING", "EAGER", 1);
   ASSERT_SUCCEEDS(cuModuleGetLoadingMode(&mode));
   EXPECT_EQ(mode, CU_MODULE_EAGER_LOADING);

@@ -4,7 +4,8 @@
 template <int kAlignment>
 __global__ void add_one(int* out, const int* in, int tiles) {
   __shared__ __align__(16) int tile[64];
-  __shared__ cuda::barrier<cuda::thread_scope_block> filled;
+  __shared__ unsigned long long storage;  // clang allows no constructor in shared memory
+  auto& filled = reinterpret_cast<cuda::barrier<cuda::thread_scope_block>&>(storage);
   const auto block = cg::this_thread_block();
   if (threadIdx.x == 0) init(&filled, block.size());
   block.sync();

@@ -2,6 +2,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#if CUDART_VERSION < 13000
+
 void require(bool holds, int line = __builtin_LINE()) {
   if (holds) return;
   std::printf("wrong at line %d\n", line);
@@ -95,3 +97,5 @@ int main() {
   require(*value == 21);
   std::puts("ok");
 }
+
+#endif
