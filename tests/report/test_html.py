@@ -140,7 +140,8 @@ def test_names_and_source_stay_text(page):
         access={"direction": "read", "size_bytes": 4},
     )
     page.open(
-        "show", write_crash_file(page.tilefuzz.folder / "c.json", stored, HOSTILE, {"T": HOSTILE})
+        "show",
+        write_crash_file(page.tilefuzz.folder / "c.json", stored, "<img src=x>", {"T": HOSTILE}),
     )
     assert page.texts(".finding h3")[0].endswith(HOSTILE)
     assert page.texts(".chip.failed") == [f"T={HOSTILE}"]
