@@ -70,6 +70,7 @@ class Channel {
   void allow_unknown_memory();
 
   // Shows `objects` and the tensor maps to later launches. Does nothing if neither has changed.
+  // Old snapshots stay intact for running kernels until `on_idle`.
   void publish(const shadow::ObjectTable& objects);
   // To be called when no launch is running or queued: reuses old snapshots, and ends a stop.
   void on_idle();
