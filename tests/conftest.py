@@ -1,19 +1,15 @@
 """Fixtures for the tests that use tilefuzz as a person does."""
 
-import ctypes
-import functools
 import itertools
 import json
 import os
 import shutil
 import subprocess
 from dataclasses import dataclass
-from pathlib import Path
 
 import pytest
+from surroundings import PROGRAM, ROOT, has_gpu
 
-ROOT = Path(__file__).resolve().parent.parent
-PROGRAM = Path(os.environ.get("TILEFUZZ", ROOT / "build/bin/tilefuzz")).resolve()
 GIVE_UP_SECONDS = 1200
 
 # Tests share what they compile, and leave the user's own cache alone.
@@ -67,15 +63,6 @@ class Tilefuzz:
 def tilefuzz(tmp_path):
     assert PROGRAM.exists(), f"{PROGRAM} is not built: use scripts/test, or set TILEFUZZ"
     return Tilefuzz(tmp_path)
-
-
-@functools.cache
-def has_gpu():
-    """Asks the driver, so that a fault in tilefuzz's own detection cannot skip the tests."""
-    try:
-        return ctypes.CDLL("libcuda.so.1").cuInit(0) == 0
-    except OSError:
-        return False
 
 
 @pytest.fixture(params=["cpu", "gpu"])

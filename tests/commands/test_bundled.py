@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
-from conftest import ROOT
 from harness_files import bug_line
+from surroundings import ROOT
 
 CORRECT = sorted(path.stem for path in (ROOT / "fuzz").glob("*.cu"))
 PLANTED = sorted(path.stem for path in (ROOT / "fuzz/planted").glob("*.cu"))

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import ROOT
+from surroundings import ROOT
 
 # The Python that runs these tests has the nvidia-cutlass wheel, under `scripts/test --all`.
 WITH_WHEEL = {

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import PROGRAM, ROOT
+from surroundings import PROGRAM, ROOT
 
 
 def rows_of(table):

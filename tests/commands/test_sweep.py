@@ -4,9 +4,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import has_gpu
 from harness_files import FOLDER
 from run_programs import line_of
+from surroundings import has_gpu
 
 PROGRAM = Path(__file__).parent / "programs/by_cell.cu"
 HARNESS = FOLDER / "by_cell.cu"

@@ -1,8 +1,8 @@
 """init, list, doctor, and what each command says to bad input."""
 
 import pytest
-from conftest import has_gpu
 from harness_files import VECTORS, trouble
+from surroundings import has_gpu
 
 
 def assert_refused(result, *texts):

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 import yaml
-from conftest import PROGRAM, ROOT
+from surroundings import PROGRAM, ROOT
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 STEPS = ACTION["runs"]["steps"]

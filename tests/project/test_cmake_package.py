@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import PROGRAM, ROOT
+from surroundings import PROGRAM, ROOT
 
 BUILD = PROGRAM.parent.parent
 FAILING = ["static_library", "shared_library", "relocatable_library"]
