@@ -1,13 +1,8 @@
 #include "finding/edited_text.hpp"
 
-#include <fmt/core.h>
 #include <iconv.h>
 
-#include <array>
-#include <cerrno>
-#include <fstream>
 #include <stdexcept>
-#include <system_error>
 
 namespace tilefuzz {
 namespace {
@@ -31,34 +26,10 @@ std::string from_utf16(std::string bytes) {
 
 }  // namespace
 
-std::string read_at_most(const std::filesystem::path& file, std::uintmax_t max_bytes,
-                         std::string_view what) {
-  const auto check_size = [&](std::uintmax_t size_bytes) {
-    if (size_bytes <= max_bytes) return;
-    throw std::runtime_error(
-        fmt::format("{}: {} is at most {} MiB", file.string(), what, max_bytes >> 20));
-  };
-  std::error_code has_no_size;
-  if (const std::uintmax_t size = file_size(file, has_no_size); !has_no_size) check_size(size);
-
-  std::ifstream stream(file, std::ios::binary);
-  std::string bytes;
-  for (std::array<char, 1 << 16> block; stream;) {
-    stream.read(block.data(), block.size());
-    check_size(bytes.size() + stream.gcount());
-    bytes.append(block.data(), stream.gcount());
-  }
-  if (!stream.eof()) {
-    throw std::runtime_error(
-        fmt::format("cannot read {}: {}", file.string(), std::generic_category().message(errno)));
-  }
-  return bytes;
-}
-
 std::string decoded_text(std::string_view bytes) {
   const bool is_utf16 = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
   std::string text = is_utf16 ? from_utf16(std::string(bytes)) : std::string(bytes);
-  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+
   if (text.find('\0') != std::string::npos) {
     throw std::runtime_error("it holds null bytes; if it is text, save it as UTF-8");
   }

@@ -58,13 +58,24 @@ void remove_abandoned_partials(const fs::path& folder) {
 
 }  // namespace
 
-std::string read_file(const fs::path& path) {
+std::string read_file(const fs::path& path) { return read_at_most(path, UINTMAX_MAX, "a file"); }
+
+std::string read_at_most(const fs::path& path, std::uintmax_t max_bytes, std::string_view what) {
+  const auto check_size = [&](std::uintmax_t size_bytes) {
+    if (size_bytes <= max_bytes) return;
+    throw std::runtime_error(
+        fmt::format("{}: {} is at most {} MiB", path.string(), what, max_bytes >> 20));
+  };
+  std::error_code has_no_size;
+  if (const std::uintmax_t size = fs::file_size(path, has_no_size); !has_no_size) check_size(size);
+
   const auto close = [](std::FILE* opened) { std::fclose(opened); };
   const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "re"));
   if (!file) fail("read", path, errno);
   std::string contents;
   std::array<char, 1 << 16> block;
   while (const std::size_t size = std::fread(block.data(), 1, block.size(), file.get())) {
+    check_size(contents.size() + size);
     contents.append(block.data(), size);
   }
   if (std::ferror(file.get()) != 0) fail("read", path, errno);

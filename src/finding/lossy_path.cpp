@@ -1,46 +1,28 @@
 #include "finding/lossy_path.hpp"
 
+#include <glob.h>
+
 #include <climits>
-#include <nlohmann/json.hpp>
 #include <string>
 
-#include "finding/json.hpp"
-
 namespace tilefuzz {
-namespace {
-
-// Each run of odd bytes, or of what stands for them, becomes one '?'.
-std::string lossy_spelling(const std::filesystem::path& name) {
-  constexpr std::string_view kReplacement = "\ufffd";
-  std::string spelling;
-  for (const char letter : to_text(name.native())) {
-    spelling += letter;
-    if (spelling.ends_with(kReplacement)) {
-      spelling.replace(spelling.size() - kReplacement.size(), kReplacement.size(), "?");
-    }
-    if (spelling.ends_with("??")) spelling.pop_back();
-  }
-  return spelling;
-}
-
-bool is_lossy(const std::string& text) {
-  return text.find('?') != std::string::npos || text.find("\ufffd") != std::string::npos;
-}
-
-}  // namespace
 
 std::filesystem::path with_true_bytes(const std::filesystem::path& lossy) {
-  if (lossy.native().size() >= PATH_MAX || !is_lossy(lossy.native())) return lossy;
-  std::filesystem::path path;
-  for (std::filesystem::path name : lossy) {
-    if (std::error_code absent; is_lossy(name.native()) && !exists(path / name, absent)) {
-      const std::string spelling = lossy_spelling(name);
-      for (const auto& entry : std::filesystem::directory_iterator(path / ".", absent)) {
-        if (lossy_spelling(entry.path().filename()) == spelling) name = entry.path().filename();
-      }
-    }
-    path /= name;
+  constexpr std::string_view kReplacement = "\ufffd";
+  if (std::error_code absent; lossy.native().size() >= PATH_MAX || exists(lossy, absent)) {
+    return lossy;
   }
+  std::string pattern;
+  for (std::string_view rest = lossy.native(); !rest.empty();) {
+    const bool is_replaced = rest.starts_with(kReplacement);
+    if (std::string_view("*[\\").find(rest[0]) != std::string_view::npos) pattern += '\\';
+    pattern += is_replaced || rest[0] == '?' ? "[?\x80-\xff]" : rest.substr(0, 1);
+    rest.remove_prefix(is_replaced ? kReplacement.size() : 1);
+  }
+  glob_t found{};
+  std::filesystem::path path =
+      glob(pattern.c_str(), 0, nullptr, &found) == 0 ? found.gl_pathv[0] : lossy;
+  globfree(&found);
   return path;
 }
 

@@ -5,7 +5,7 @@
 
 namespace tilefuzz {
 
-// Looks up each such name in its folder. A name that fits no file stays as it is.
+// The file that fits such a path, or else the path as it is.
 std::filesystem::path with_true_bytes(const std::filesystem::path& lossy);
 
 }  // namespace tilefuzz

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "finding/edited_text.hpp"
+#include "finding/files.hpp"
 #include "finding/glob.hpp"
 #include "finding/wording.hpp"
 

@@ -13,8 +13,8 @@ namespace tilefuzz::harness {
 Channel::~Channel() { close(descriptor_); }
 
 void Channel::send(Message message) const {
-  const std::string line = encode_message(std::move(message)) + '\n';
-  for (std::string_view rest = line; !rest.empty();) {
+  const std::string bytes = encode_message(std::move(message));
+  for (std::string_view rest = bytes; !rest.empty();) {
     const ssize_t sent =
         TEMP_FAILURE_RETRY(::send(descriptor_, rest.data(), rest.size(), MSG_NOSIGNAL));
     if (sent < 0) return;
@@ -28,17 +28,17 @@ bool Channel::wait(std::chrono::milliseconds limit) const {
 }
 
 std::optional<Message> Channel::receive() {
-  std::size_t end = received_.find('\n');
-  while (end == std::string::npos) {
+  while (true) {
+    std::string_view rest = received_;
+    if (std::optional<Message> message = take_message(rest)) {
+      received_.erase(0, received_.size() - rest.size());
+      return message;
+    }
     std::array<char, 1 << 16> block;
     const ssize_t size = TEMP_FAILURE_RETRY(read(descriptor_, block.data(), block.size()));
     if (size <= 0) return std::nullopt;
     received_.append(block.data(), size);
-    end = received_.find('\n', received_.size() - size);
   }
-  Message message = decode_message(std::string_view(received_).substr(0, end));
-  received_.erase(0, end + 1);
-  return message;
 }
 
 }  // namespace tilefuzz::harness

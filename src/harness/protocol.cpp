@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-#include "finding/json_line.hpp"
+#include "finding/json_record.hpp"
 
 namespace tilefuzz::harness {
 namespace {
@@ -97,11 +97,13 @@ void unpack(const Json& json, T& value) {
 
 }  // namespace
 
-std::string encode_message(Message message) { return to_line(pack(message)); }
+std::string encode_message(Message message) { return to_record(pack(message)); }
 
-Message decode_message(std::string_view line) {
+std::optional<Message> take_message(std::string_view& bytes) {
+  const std::optional<Json> record = take_record(bytes);
+  if (!record) return std::nullopt;
   Message message;
-  unpack(from_line(line), message);
+  unpack(*record, message);
   return message;
 }
 

@@ -108,8 +108,9 @@ struct Slice {
 using Message = std::variant<Done, OpenDevice, Describe, SelectTarget, LoadModule, RunCase, Fuzz,
                              Refusal, DeviceOpened, Description, search::Draw, CaseRan, Slice>;
 
-// One line of text, without its newline.
 std::string encode_message(Message message);
-Message decode_message(std::string_view line);
+
+// Removes the first message from `bytes`. Nothing until all of it has come.
+std::optional<Message> take_message(std::string_view& bytes);
 
 }  // namespace tilefuzz::harness

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
-#include "finding/edited_text.hpp"
+#include "finding/files.hpp"
 #include "search/edited_json.hpp"
 #include "search/stored_json.hpp"
 

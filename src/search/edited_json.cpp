@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 #include <string>
@@ -16,72 +15,25 @@
 namespace tilefuzz::search {
 namespace {
 
-// Respells what lies between strings. Nothing moves, so errors keep their lines and columns.
-class Straightener {
- public:
-  explicit Straightener(std::string& text) : text_(text) {}
+constexpr std::size_t kMaxJsonNesting = 32;
+constexpr std::size_t kMaxJsonMembers = 16384;  // of one object
 
-  void run() {
-    std::size_t comma = std::string::npos;  // set while only blanks have followed it
-    for (skip_blanks(); at_ < text_.size(); skip_blanks()) {
-      if (comma != std::string::npos && (is_at("}") || is_at("]"))) text_[comma] = ' ';
-      comma = is_at(",") ? at_ : std::string::npos;
-      if (respell_curly_quote("  \"")) {
-        skip_string(/*is_curly=*/true);
-      } else if (text_[at_++] == '"') {
-        skip_string(/*is_curly=*/false);
-      }
+// The library says what it expected, but not which slip of the hand led there.
+std::string_view advice_at(std::string_view text, std::size_t position) {
+  const std::string_view before = text.substr(0, position - 1);
+  const std::string_view rest = text.substr(before.rfind('\n') + 1);
+  const std::string_view line = rest.substr(0, rest.find('\n'));
+  if (before.substr(0, before.find_last_not_of(" \t\r\n") + 1).ends_with(',') &&
+      text.find_first_of("]}", before.size()) == before.size()) {
+    return "; remove the comma before it";
+  }
+  for (const std::string_view mark : {kOpeningQuote, kClosingQuote, kNoBreakSpace}) {
+    if (line.find(mark) != std::string_view::npos) {
+      return "; make the curly quotes and no-break spaces of that line plain";
     }
   }
-
- private:
-  bool is_at(std::string_view word) const {
-    return std::string_view(text_).substr(at_).starts_with(word);
-  }
-
-  bool respell(std::string_view word, std::string_view as_long) {
-    if (!is_at(word)) return false;
-    at_ = std::ranges::copy(as_long, text_.data() + at_).out - text_.data();
-    return true;
-  }
-
-  bool respell_curly_quote(std::string_view straight) {
-    return respell(kOpeningQuote, straight) || respell(kClosingQuote, straight);
-  }
-
-  void skip_past(std::size_t found, std::size_t length) {
-    at_ = found == std::string::npos ? text_.size() : found + length;
-  }
-
-  void skip_blanks() {
-    do {
-      skip_past(text_.find_first_not_of(" \t\r\n", at_), 0);
-    } while (skip_comment() || respell(kNoBreakSpace, "  "));
-  }
-
-  bool skip_comment() {
-    if (is_at("//")) {
-      skip_past(text_.find_first_of("\r\n", at_), 1);
-    } else if (is_at("/*")) {
-      skip_past(text_.find("*/", at_ + 2), 2);
-    } else {
-      return false;
-    }
-    return true;
-  }
-
-  // Between straight quotes, a curly one is text.
-  void skip_string(bool is_curly) {
-    while (at_ < text_.size() && !(is_curly && respell_curly_quote("\"  "))) {
-      const char letter = text_[at_++];
-      if (letter == '"') return;
-      if (letter == '\\' && at_ < text_.size()) ++at_;
-    }
-  }
-
-  std::string& text_;
-  std::size_t at_ = 0;
-};
+  return "";
+}
 
 // The library's own builder takes the last of two values for a key, has no limits, and needs time
 // that grows with the square of an object's size.
@@ -130,10 +82,10 @@ class LimitedBuilder final : public Json::json_sax_t {
   bool parse_error(std::size_t position, const std::string& /*token*/,
                    const Json::exception& error) override {
     constexpr std::size_t kMaxCauseBytes = 300;  // it quotes the token, which may be the whole file
-    const std::string_view cause = cause_of(error);
+
     throw std::runtime_error(fmt::format("it is not valid JSON: {}{}",
-                                         cause.substr(0, kMaxCauseBytes),
-                                         advice_for(cause, position)));
+                                         cause_of(error).substr(0, kMaxCauseBytes),
+                                         advice_at(text_, position)));
   }
 
  private:
@@ -161,17 +113,6 @@ class LimitedBuilder final : public Json::json_sax_t {
     return level;
   }
 
-  std::string_view advice_for(std::string_view cause, std::size_t position) const {
-    if (cause.find("ill-formed UTF-8") != std::string_view::npos) return "; save it as UTF-8";
-    const std::string_view before = text_.substr(0, position - 1);
-    const std::string_view rest = text_.substr(before.rfind('\n') + 1);
-    const std::string_view line = rest.substr(0, rest.find('\n'));
-    for (const std::string_view quote : {kOpeningQuote, kClosingQuote, {"\u2018"}, {"\u2019"}}) {
-      if (line.find(quote) != std::string_view::npos) return "; make its curly quotes straight";
-    }
-    return "";
-  }
-
   std::string_view text_;
   std::vector<Level> open_{1};  // the first holds the whole document
 };
@@ -179,8 +120,7 @@ class LimitedBuilder final : public Json::json_sax_t {
 }  // namespace
 
 Json parse_json(std::string_view bytes) {
-  std::string text = decoded_text(bytes);
-  Straightener(text).run();
+  const std::string text = decoded_text(bytes);
   LimitedBuilder builder(text);
   Json::sax_parse(text, &builder, Json::input_format_t::json, /*strict=*/true,
                   /*ignore_comments=*/true);

@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
-#include "finding/edited_text.hpp"
 #include "finding/files.hpp"
 #include "finding/wording.hpp"
 #include "search/edited_json.hpp"

@@ -9,7 +9,7 @@
 #include <tuple>
 #include <utility>
 
-#include "finding/json_line.hpp"
+#include "finding/json_record.hpp"
 
 namespace tilefuzz::shadow {
 namespace {
@@ -25,8 +25,8 @@ bool holds_first_error = false;
 void keep_if_first_error(const Finding& finding) {
   if (first_error_file < 0 || severity_of(finding.kind) != Severity::Error) return;
   if (std::exchange(holds_first_error, true)) return;
-  const std::string text = to_line(finding);
-  std::ignore = pwrite(first_error_file, text.data(), text.size(), 0);
+  const std::string record = to_record(finding);
+  std::ignore = pwrite(first_error_file, record.data(), record.size(), 0);
 }
 
 void forget_first_error() {
@@ -36,8 +36,9 @@ void forget_first_error() {
 std::optional<Finding> read_first_error(int descriptor) {
   std::string text(std::max<off_t>(lseek(descriptor, 0, SEEK_END), 0), '\0');
   if (pread(descriptor, text.data(), text.size(), 0) != std::ssize(text)) return std::nullopt;
-  const Json json = from_line(text);
-  return json.is_object() ? std::optional(json.get<Finding>()) : std::nullopt;
+  std::string_view bytes = text;
+  const std::optional<Json> json = take_record(bytes);
+  return json && json->is_object() ? std::optional(json->get<Finding>()) : std::nullopt;
 }
 
 }  // namespace tilefuzz::shadow

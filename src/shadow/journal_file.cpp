@@ -18,9 +18,8 @@
 #include <system_error>
 
 #include "finding/files.hpp"
+#include "finding/json_record.hpp"
 #include "shadow/journal.hpp"
-
-#include "finding/json_line.hpp"
 
 namespace tilefuzz::shadow {
 
@@ -37,7 +36,7 @@ struct StoredCounts {
 namespace {
 
 constexpr std::string_view kCountsExtension = ".counts";
-constexpr std::string_view kLinesExtension = ".jsonl";
+constexpr std::string_view kLinesExtension = ".records";
 // An empty file has the first name until a process fails to start its journal. Renaming it takes no
 // space and no descriptor.
 constexpr const char* kNothingLost = "kept";
@@ -83,10 +82,7 @@ void read_process(std::filesystem::path path, bool program_failed, Timeline& tim
   all.fallback_sites += counts->fallback_sites;
 
   std::uint64_t lines_read = 0;
-  std::ifstream lines(path.replace_extension(kLinesExtension));
-  for (std::string text; std::getline(lines, text);) {
-    const Json line = from_line(text);
-    if (!line.is_object()) continue;
+  for (const Json& line : read_records(path.replace_extension(kLinesExtension))) {
     ++lines_read;
     const auto number = line.at("number").get<std::uint64_t>();
     const std::uint64_t repeats = number < counts->repeats.size() ? counts->repeats[number] : 0;
@@ -166,7 +162,7 @@ void JournalFile::append(std::string key, Json line) {
   line["number"] = number;
   line["time"] = std::chrono::steady_clock::now().time_since_epoch().count();
   // Opened each time, because a program may close descriptors that it does not know.
-  std::ofstream(lines_path_, std::ios::app) << to_line(std::move(line)) + '\n';
+  std::ofstream(lines_path_, std::ios::app) << to_record(line);
 }
 
 void prepare_journals(const std::filesystem::path& folder) {

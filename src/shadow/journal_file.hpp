@@ -1,4 +1,4 @@
-// A journal's stored form. Each process writes two files: NAME.jsonl, with one line for each
+// A journal's stored form. Each process writes two files: NAME.records, with one line for each
 // distinct finding or unchecked item, and NAME.counts, which it maps into memory. Counting
 // therefore needs no system call, and the counts outlive the process however it ends.
 #pragma once

@@ -6,7 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "finding/json_line.hpp"
+#include "finding/json_record.hpp"
 
 namespace tilefuzz::shadow {
 
@@ -44,7 +44,7 @@ void LineLog::add(const ptx::Module& module, std::span<const ptx::LocationId> lo
   if (news.empty()) return;
   std::string records;
   for (const auto& [file, lines] : news) {
-    records += to_line({{"file", file}, {"ran", has_run}, {"lines", lines}}) + '\n';
+    records += to_record({{"file", file}, {"ran", has_run}, {"lines", lines}});
   }
   // One write, so that processes do not interleave. Opened each time, because a program may close
   // descriptors that it does not know.
@@ -53,10 +53,7 @@ void LineLog::add(const ptx::Module& module, std::span<const ptx::LocationId> lo
 
 ReachedLines read_line_log(const std::filesystem::path& file) {
   ReachedLines reached;
-  std::ifstream log(file);
-  for (std::string text; std::getline(log, text);) {
-    const Json record = from_line(text);
-    if (!record.is_object()) continue;  // its process died while writing it
+  for (const Json& record : read_records(file)) {
     auto& lines = reached[record.at("file").get<std::string>()];
     for (const Json& line : record.at("lines")) {
       lines[line.get<std::uint32_t>()] |= record.at("ran").get<bool>();

@@ -11,7 +11,7 @@
 
 #include "finding/files.hpp"
 #include "finding/glob.hpp"
-#include "finding/json_line.hpp"
+#include "finding/json_record.hpp"
 
 namespace tilefuzz::shadow {
 namespace {
@@ -64,12 +64,12 @@ void Scope::store(const std::filesystem::path& folder) const {
                {"kinds", kinds},
                {"suppressions", rules}};
   if (launches) json["launches"] = *launches;
-  write_file(folder / kScopeFile, to_line(json));
+  write_file(folder / kScopeFile, to_record(json));
 }
 
 Scope Scope::load(const std::filesystem::path& folder) {
   if (folder.empty() || !std::filesystem::exists(folder / kScopeFile)) return {};
-  const Json json = from_line(read_file(folder / kScopeFile));
+  const Json json = read_records(folder / kScopeFile).at(0);
   Scope scope;
   json.at("kernels").get_to(scope.kernels);
   json.at("skipped_kernels").get_to(scope.skipped_kernels);

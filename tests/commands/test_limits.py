@@ -66,8 +66,8 @@ def test_a_file_that_is_too_large_is_not_read(tilefuzz, arguments, complaint):
         (lambda: "[" * 32 + "]" * 32, 2, "nested more than 32 deep"),
         (lambda: "[" * 16_000_000, 2, "nested more than 32 deep"),
         (lambda: an_object(16385), 2, "more than 16384 fields"),
-        (lambda: "[" + (an_object(16384) + ",") * 60 + "]", 0, "a case of target t"),
-        (lambda: "[" + "{}," * 1_000_000 + "]", 0, "a case of target t"),
+        (lambda: "[" + ",".join([an_object(16384)] * 60) + "]", 0, "a case of target t"),
+        (lambda: "[" + "{}," * 1_000_000 + "{}]", 0, "a case of target t"),
     ],
     ids=["deepest", "too deep", "bottomless", "too wide", "widest", "long"],
 )

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "finding/lossy_path.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace tilefuzz {
@@ -24,6 +25,16 @@ TEST(Files, WriteGoesThroughALink) {
   std::filesystem::create_symlink("real", folder / "link");
   write_file(folder / "link", "new");
   EXPECT_EQ(read_file(folder / "real"), "new");
+}
+
+TEST(Files, AreFoundByAPathThatHasLostItsOddBytes) {
+  const test::ScratchFolder folder;
+  write_file(folder / "[1]* cafe/why?.cu", "");
+  write_file(folder / "[1]* caf\xe9/why?.cu", "");
+  for (const char* lossy : {"[1]* caf?/why?.cu", "[1]* caf\ufffd/why?.cu"}) {
+    EXPECT_EQ(with_true_bytes(folder / lossy), folder / "[1]* caf\xe9/why?.cu");
+  }
+  EXPECT_EQ(with_true_bytes(folder / "[1]* ca?e/why?.cu"), folder / "[1]* ca?e/why?.cu");
 }
 
 TEST(Files, ErrorsNameTheFileAndTheCause) {

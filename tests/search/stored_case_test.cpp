@@ -73,11 +73,9 @@ TEST(StoredCase, IsTheSameHoweverItWasTypedOrSaved) {
                                              "config": {"m": 1}, "data_seed": 7})";
   for (const std::string& text : std::vector<std::string>{
            in_utf16(wide, false), in_utf16(wide, true),
-           R"({"version": 1.0, "target": "né", "flags": ["-DA=“,]”", /* " */ ], "finding": null,
-               "config": {"m": 1, "m": 1, // "n": 2
-               }, "data_seed": "7",})",
-           "{“version”:\u00a01,\u00a0“target\": ”né”, “flags”: [\"-DA=“,]”\"], “config”: {“m”: 1}, "
-           "“data_seed”: 7e0}"}) {
+           R"({"version": 1.0, "target": "né", "flags": ["-DA=“,]”" /* " */ ], "finding": null,
+               "config": {"m": 1, "m": 1 // "n": 2
+               }, "data_seed": "7"})"}) {
     EXPECT_EQ(json_text_of(read_text(text)), json_text_of(plain));
   }
 }
@@ -96,8 +94,10 @@ TEST(StoredCase, NamesTheFileAndItsDamage) {
            {start + R"("config": {}, "data_seed": -1})", "from 0 to 4294967295"},
            {start + R"("config": {}, "data_seed": 4294967296})", "from 0 to 4294967295"},
            {start + R"("config": {}, "data_seed": 1e300})", "from 0 to 4294967295"},
-           {start + "\"config”: {}}", "make its curly quotes straight"},
-           {start + "\"config\": {}, \"by\": \"Ren\xe9\"}", "save it as UTF-8"},
+           {start + "\"config”: {}}", "curly quotes"},
+           {start + "\"config\":\u00a0{}}", "no-break spaces"},
+           {start + "\"config\": {\"m\": 1,\r\n}}", "remove the comma before it"},
+           {start + "\"config\": {}, \"by\": \"Ren\xe9\"}", "ill-formed UTF-8"},
            {in_utf16(u"{}", false), "save it as UTF-8"},
            {R"({"version": 1, "config": {}})", "no \"target\""},
            {R"({"version": 1, "findings": []})", "it is a report"},

@@ -72,7 +72,7 @@ TEST_F(JournalFolder, KeepsWhatAKilledChildSawAndCountsNothingTwice) {
 TEST_F(JournalFolder, ALineCutShortIsNotTakenForACleanRun) {
   Journal(folder).add(found_at(1));
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    if (entry.path().extension() == ".jsonl") std::filesystem::resize_file(entry.path(), 20);
+    if (entry.path().extension() == ".records") std::filesystem::resize_file(entry.path(), 20);
   }
   const Observations all = read_journals(folder);
   EXPECT_TRUE(all.findings.empty());
