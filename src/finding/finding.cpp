@@ -52,6 +52,12 @@ std::string lines_of(const std::vector<Frame>& stack) {
 
 }  // namespace
 
+std::vector<Kind> all_kinds() {
+  std::vector<Kind> kinds(kKinds.size());
+  std::ranges::transform(kKinds, kinds.begin(), &KindRow::kind);
+  return kinds;
+}
+
 std::string_view name_of(Kind kind) { return row_of(kind).name; }
 
 std::string_view name_of(Severity severity) {

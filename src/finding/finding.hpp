@@ -32,6 +32,7 @@ enum class Kind : std::uint8_t {
 
 enum class Severity : std::uint8_t { Error, Warning };
 
+std::vector<Kind> all_kinds();
 std::string_view name_of(Kind kind);
 std::string_view name_of(Severity severity);
 std::optional<Kind> kind_named(std::string_view name);
@@ -83,8 +84,8 @@ struct Touch {
 
 // Another instruction with a part in a fault, such as the other access of a race.
 struct RelatedPlace {
-  std::string
-      label;  // reads well before " at gemm.cu:88": "the earlier write", "used as an address"
+  // Reads well before " at gemm.cu:88": "the earlier write", "used as an address".
+  std::string label;
   std::vector<Frame> stack;
   std::string instruction;
   std::optional<Threads> threads;
@@ -111,6 +112,10 @@ struct Finding {
   std::vector<RelatedPlace> related;
   std::vector<Touch> touches;  // of the first warp at fault, the first time
 };
+
+inline bool is_error(const Finding& finding) {
+  return severity_of(finding.kind) == Severity::Error;
+}
 
 // Equal for the same fault met again: the same kind in the same space at the same source lines,
 // whatever the device, the template arguments or the folder that holds the source.

@@ -44,6 +44,12 @@ std::string block_text(const std::array<std::uint32_t, 3>& index) {
   return fmt::format("block ({},{},{})", index[0], index[1], index[2]);
 }
 
+std::string last_line_of(std::string_view output) {
+  constexpr std::size_t kMaxBytes = 400;
+  output = output.substr(0, output.find_last_not_of("\r\n") + 1);
+  return std::string(output.substr(output.rfind('\n') + 1, kMaxBytes));
+}
+
 std::string shell_word(std::string_view text) {
   const auto is_plain = [](unsigned char letter) {
     return std::isalnum(letter) != 0 ||

@@ -20,6 +20,9 @@ std::string listed(std::vector<std::string> items);
 std::string members_text(std::string_view noun, std::uint32_t mask);
 // "block (1,0,0)".
 std::string block_text(const std::array<std::uint32_t, 3>& index);
+// What a process printed last, cut short if it is long.
+std::string last_line_of(std::string_view output);
+
 // One word of a command that is safe to paste into a shell.
 std::string shell_word(std::string_view text);
 // The path, spelled so that no command takes it for a flag.

@@ -68,7 +68,7 @@ CaseResult CaseAttempt::run() {
   if (host_finding_ && seen.unchecked.empty()) seen.findings.push_back(std::move(*host_finding_));
   for (Finding& finding : seen.findings) {
     name_body_as_target(finding, request_.target.name);
-    if (severity_of(finding.kind) == Severity::Warning || !outcome_.failed()) {
+    if (!is_error(finding) || !outcome_.failed()) {
       outcome_.findings.push_back(std::move(finding));
     }
   }

@@ -9,8 +9,7 @@ bool is_forgiven(const Report& report, const Entry& entry) {
 }
 
 bool fails_run(const Report& report, const Entry& entry) {
-  return severity_of(entry.diagnosis.finding.kind) == Severity::Error &&
-         !is_forgiven(report, entry);
+  return is_error(entry.diagnosis.finding) && !is_forgiven(report, entry);
 }
 
 Verdict verdict_of(const Report& report) {

@@ -36,7 +36,7 @@ std::string findings_text(const Report& report) {
   std::uint64_t expected = 0;
   std::uint64_t warnings = 0;
   for (const Entry& entry : report.entries) {
-    if (severity_of(entry.diagnosis.finding.kind) == Severity::Warning) {
+    if (!is_error(entry.diagnosis.finding)) {
       ++warnings;
     } else {
       ++(entry.diagnosis.expected ? expected : errors);

@@ -73,7 +73,7 @@ std::string legend_line(const Report& report, std::size_t index) {
   const auto own = std::ranges::find_if_not(finding.stack, is_toolchain_header, &Frame::file);
   const auto frame = own != finding.stack.end() ? own : finding.stack.begin();
   return fmt::format("{} {}{}{}: {}", fault_mark(index), name_of(finding.kind),
-                     severity_of(finding.kind) == Severity::Warning ? " (a warning)" : "",
+                     !is_error(finding) ? " (a warning)" : "",
                      finding.stack.empty() ? "" : " at " + place_of(*frame), fault.pattern);
 }
 

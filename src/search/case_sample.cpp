@@ -9,7 +9,7 @@ namespace {
 
 std::string verdict_of(const Outcome& outcome) {
   for (const Finding& finding : outcome.findings) {
-    if (severity_of(finding.kind) == Severity::Error) return std::string(name_of(finding.kind));
+    if (is_error(finding)) return std::string(name_of(finding.kind));
   }
   if (!outcome.rejection.empty()) return "rejected";
   return outcome.unchecked.empty() ? "passed" : "unchecked";

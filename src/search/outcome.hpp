@@ -20,10 +20,7 @@ struct Outcome {
   std::string rejection;  // why the case did not count; empty if it did
   std::uint64_t launches = 0;
 
-  bool failed() const {
-    return std::ranges::any_of(
-        findings, [](const Finding& found) { return severity_of(found.kind) == Severity::Error; });
-  }
+  bool failed() const { return std::ranges::any_of(findings, is_error); }
   bool passed() const { return rejection.empty() && unchecked.empty() && !failed(); }
 
   const Finding* finding_with(const std::string& identity) const {

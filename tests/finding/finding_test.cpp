@@ -68,8 +68,8 @@ TEST(Merging, CountsRepeatsAndKeepsTheOrder) {
 }
 
 TEST(Kinds, OnlyUnderalignedIsAWarning) {
-  for (int i = 0; i <= static_cast<int>(Kind::Underaligned); ++i) {
-    const auto kind = static_cast<Kind>(i);
+  EXPECT_EQ(all_kinds().size(), static_cast<int>(Kind::Underaligned) + 1);
+  for (const Kind kind : all_kinds()) {
     EXPECT_EQ(kind_named(name_of(kind)), kind);
     EXPECT_EQ(severity_of(kind) == Severity::Warning, kind == Kind::Underaligned);
   }

@@ -60,7 +60,7 @@ std::optional<Sighting> CampaignFindings::cause_seen_by_cpu(const Sighting& symp
   for (Finding& found : outcome->findings) {
     const bool explains_hang =
         is_hang(shown.kind) && !is_symptom(found.kind) && found.kind != Kind::ProgramFailure;
-    if (severity_of(found.kind) != Severity::Error) continue;
+    if (!is_error(found)) continue;
     if (!needs_history(found.kind) && !explains_hang) continue;
     const std::string identity = identity_of(found);
     return Sighting{std::move(*outcome), identity, symptom.data_seed};
@@ -106,8 +106,8 @@ void CampaignFindings::shrink_and_report(const Sighting& sighting, Supervisor& s
         "{} did not fail again, so it is not shrunk: it depends on timing or on earlier cases",
         entry.crash_file));
   }
-  smallest_case_fails_ |= diagnosed.is_smallest_case && !entry.diagnosis.expected &&
-                          severity_of(entry.diagnosis.finding.kind) == Severity::Error;
+  smallest_case_fails_ |=
+      diagnosed.is_smallest_case && !entry.diagnosis.expected && is_error(entry.diagnosis.finding);
 }
 
 bool CampaignFindings::found_expected() const {

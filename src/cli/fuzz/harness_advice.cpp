@@ -13,8 +13,7 @@ constexpr double kSuspectRejectedShare = 0.9;
 
 bool has_unexpected_error(const report::Report& report) {
   return std::ranges::any_of(report.entries, [](const report::Entry& entry) {
-    return !entry.diagnosis.expected &&
-           severity_of(entry.diagnosis.finding.kind) == Severity::Error;
+    return !entry.diagnosis.expected && is_error(entry.diagnosis.finding);
   });
 }
 

@@ -136,7 +136,7 @@ Replayed replay_on(const Session& session, const StoredFile& file, Supervisor* s
     if (stored.diagnosis && is_same_fault(*stored.diagnosis, found) && !replayed.finding) {
       answer.verdict = "reproduced";
       replayed.finding = found;
-    } else if (severity_of(found.kind) == Severity::Error && answer.verdict != "reproduced") {
+    } else if (is_error(found) && answer.verdict != "reproduced") {
       answer.verdict = stored.diagnosis ? "different" : "failed";
       replayed.finding = found;
     }

@@ -9,16 +9,10 @@
 #include "cli/run/program_check.hpp"
 #include "cli/run/run_scope.hpp"
 #include "cli/workers/uninstrumented.hpp"
+#include "finding/wording.hpp"
 
 namespace tilefuzz::cli {
 namespace {
-
-constexpr std::size_t kMaxQuotedOutputBytes = 400;
-
-std::string last_line_of(std::string output) {
-  output.erase(output.find_last_not_of("\r\n") + 1);
-  return output.substr(output.rfind('\n') + 1, kMaxQuotedOutputBytes);
-}
 
 // Cells run side by side, so a program's output is only quoted, where it fails by itself.
 report::Report check_quietly(const Options& options, const ProgramCheck& check) {
@@ -41,7 +35,7 @@ report::Report check_quietly(const Options& options, const ProgramCheck& check) 
 bool checks_clean(const report::Report& report, const shadow::Scope& scope) {
   return scope.has_everything() && report.unchecked.empty() &&
          std::ranges::none_of(report.entries, [](const report::Entry& entry) {
-           return severity_of(entry.diagnosis.finding.kind) == Severity::Error;
+           return is_error(entry.diagnosis.finding);
          });
 }
 

@@ -14,9 +14,7 @@ namespace {
 
 using report::Verdict;
 
-bool is_error_entry(const report::Entry& entry) {
-  return severity_of(entry.diagnosis.finding.kind) == Severity::Error;
-}
+bool is_error_entry(const report::Entry& entry) { return is_error(entry.diagnosis.finding); }
 
 // Host code often asks for the compute capability, and does nothing on an arch that it cannot use.
 void excuse_idle_cells(std::vector<Cell>& cells) {

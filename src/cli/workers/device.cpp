@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 
 #include "cli/workers/known_gpu.hpp"
@@ -13,13 +12,6 @@
 
 namespace tilefuzz::cli {
 namespace {
-
-constexpr std::array kCheckedKinds = {
-    Kind::OutOfBounds,       Kind::Misaligned,   Kind::UseAfterFree,  Kind::BadTensorMap,
-    Kind::UninitializedRead, Kind::Race,         Kind::BarrierMisuse, Kind::Deadlock,
-    Kind::WrongResult,       Kind::Trap,         Kind::ApiError,      Kind::Timeout,
-    Kind::ProgramFailure,    Kind::Underaligned,
-};
 
 Device gpu_device(const Session& session) {
   Device device{.name = "gpu", .library = session.installation.gpu_library};
@@ -61,9 +53,7 @@ std::string prefixed(const char* variable, const std::string& entries) {
   return present != nullptr && *present != '\0' ? entries + ':' + present : entries;
 }
 
-bool Device::can_see(Kind kind) const {
-  return std::ranges::count(kCheckedKinds, kind) != 0 && !(is_gpu() && needs_history(kind));
-}
+bool Device::can_see(Kind kind) const { return !is_gpu() || !needs_history(kind); }
 
 Device cpu_device(const Session& session, const std::string& arch) {
   const build::Installation& installation = session.installation;
@@ -109,7 +99,7 @@ report::Report report_for(const Device& device) { return report_for(std::vector{
 report::Report report_for(const std::vector<Device>& devices) {
   const Device& first = devices.front();
   report::Report report{first.name, first.model, first.arch};
-  std::ranges::copy_if(kCheckedKinds, std::back_inserter(report.checks), [&](Kind kind) {
+  std::ranges::copy_if(all_kinds(), std::back_inserter(report.checks), [&](Kind kind) {
     return std::ranges::any_of(devices, [&](const Device& device) { return device.can_see(kind); });
   });
   return report;

@@ -11,6 +11,7 @@
 #include <csignal>
 #include <system_error>
 
+#include "finding/wording.hpp"
 #include "shadow/first_error.hpp"
 
 namespace tilefuzz::cli {
@@ -20,7 +21,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds kWatchPeriod{50};
 constexpr off_t kMaxLogBytes = 1 << 20;
-constexpr off_t kMaxLineBytes = 400;
+constexpr off_t kTailBytes = 4096;
 
 std::array<int, 2> connected_sockets() {
   std::array<int, 2> sockets{};
@@ -54,9 +55,9 @@ WorkerProcess::WorkerProcess(const Session& session, const Device& device, Worke
       channel_(sockets[0]),
       log_(memfd_create("tilefuzz-log", MFD_CLOEXEC)),
       first_error_(memfd_create("tilefuzz-first-error", MFD_CLOEXEC)) {
-  const harness::Channel workers_end(sockets[1]);  // closed here, so that its death is seen
-  fcntl(log_, F_SETFL, O_APPEND);                  // so that the log can be emptied under it
-  const int sink = output == WorkerOutput::Shown ? STDERR_FILENO : log_;
+  const build::Descriptor workers_end(sockets[1]);  // closed here, so that its death is seen
+  fcntl(log_.number(), F_SETFL, O_APPEND);          // so that the log can be emptied under it
+  const int sink = output == WorkerOutput::Shown ? STDERR_FILENO : log_.number();
   auto environment = device.environment;
   environment[shadow::kFirstErrorVariable] = std::to_string(harness::kFirstErrorDescriptor);
   process_.emplace(build::Command{
@@ -70,8 +71,6 @@ WorkerProcess::WorkerProcess(const Session& session, const Device& device, Worke
                       {harness::kFirstErrorDescriptor, first_error_.number()}},
       .own_group = true});
 }
-
-WorkerProcess::~WorkerProcess() { close(log_); }
 
 template <class HasCome>
 void WorkerProcess::watch(double case_seconds, const HasCome& has_come) {
@@ -92,7 +91,7 @@ void WorkerProcess::watch(double case_seconds, const HasCome& has_come) {
 void WorkerProcess::limit_growth() {
   if (Clock::now() - measured_at_ < kWatchPeriod) return;
   measured_at_ = Clock::now();
-  if (lseek(log_, 0, SEEK_END) > kMaxLogBytes) std::ignore = ftruncate(log_, 0);
+  if (lseek(log_.number(), 0, SEEK_END) > kMaxLogBytes) std::ignore = ftruncate(log_.number(), 0);
   if (memory_.is_exceeded_by(process_->id())) {
     give_up(WorkerLost::Cause::Memory, "took more memory than TILEFUZZ_MEMORY_MIB allows");
   }
@@ -124,11 +123,11 @@ std::optional<Finding> WorkerProcess::first_error() const {
 }
 
 std::string WorkerProcess::last_output() const {
-  const off_t size = lseek(log_, 0, SEEK_END);
-  std::string tail(std::clamp<off_t>(size, 0, kMaxLineBytes), '\0');
-  if (pread(log_, tail.data(), tail.size(), size - std::ssize(tail)) != std::ssize(tail)) return {};
-  tail.erase(tail.find_last_not_of("\r\n") + 1);
-  return tail.substr(tail.rfind('\n') + 1);
+  const off_t size = lseek(log_.number(), 0, SEEK_END);
+  std::string tail(std::clamp<off_t>(size, 0, kTailBytes), '\0');
+  if (pread(log_.number(), tail.data(), tail.size(), size - std::ssize(tail)) != std::ssize(tail))
+    return {};
+  return last_line_of(tail);
 }
 
 }  // namespace tilefuzz::cli

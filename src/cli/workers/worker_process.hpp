@@ -47,7 +47,6 @@ class WorkerProcess {
   static constexpr double kSetUpSeconds = 300;
 
   WorkerProcess(const Session& session, const Device& device, WorkerOutput output);
-  ~WorkerProcess();
 
   void send(harness::Message request) { channel_.send(std::move(request)); }
 
@@ -80,7 +79,7 @@ class WorkerProcess {
   bool compiles_on_launch_;
   harness::StatusPage status_;
   harness::Channel channel_;
-  int log_;
+  build::Descriptor log_;
   build::Descriptor first_error_;
   MemoryShare memory_;
   std::chrono::steady_clock::time_point measured_at_;
