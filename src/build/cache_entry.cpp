@@ -1,7 +1,6 @@
 #include "build/cache_entry.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/file.h>
 
 #include <cerrno>
@@ -54,11 +53,7 @@ fs::path CacheEntry::hold() {
       error.assign(errno, std::generic_category());
     }
   }
-  if (error) {
-    throw std::runtime_error(
-        fmt::format("cannot write to the compile cache {}: {}; set TILEFUZZ_CACHE_DIR",
-                    folder_.parent_path().string(), error.message()));
-  }
+  if (error) fail_to_write_cache(cache_.path(), error.message());
   fs::path scratch = folder_ / "scratch";
   fs::remove_all(scratch);  // left by a compile that was killed
   fs::create_directory(scratch);

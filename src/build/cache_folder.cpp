@@ -1,12 +1,14 @@
 #include "build/cache_folder.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
+#include <stdexcept>
 #include <tuple>
 #include <vector>
 
@@ -155,6 +157,11 @@ void CacheFolder::trim() const {
     if (item != entry) discard_unless_leased(item);
     if (results_in(entry).empty()) discard_unless_leased(entry);
   }
+}
+
+void fail_to_write_cache(const fs::path& folder, const std::string& cause) {
+  throw std::runtime_error(fmt::format(
+      "cannot write to the compile cache {}: {}; set TILEFUZZ_CACHE_DIR", folder.string(), cause));
 }
 
 std::uint64_t cache_limit_bytes() {

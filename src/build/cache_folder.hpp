@@ -45,6 +45,9 @@ class CacheFolder {
   std::optional<std::uint64_t> bytes_since_trim_;
 };
 
+[[noreturn]] void fail_to_write_cache(const std::filesystem::path& folder,
+                                      const std::string& cause);
+
 // $TILEFUZZ_CACHE_MIB, or else 4 GiB. Throws std::runtime_error if that is not a number.
 std::uint64_t cache_limit_bytes();
 

@@ -14,6 +14,7 @@
 #include "build/depfile.hpp"
 #include "build/diagnostics.hpp"
 #include "build/digest.hpp"
+#include "build/link_inputs.hpp"
 #include "build/process.hpp"
 #include "build/recipe.hpp"
 #include "finding/files.hpp"
@@ -66,9 +67,7 @@ void check_disk_had_room(const std::string& output, const fs::path& scratch) {
   for (const int error : {ENOSPC, EDQUOT}) {
     const std::string words = strerrordesc_np(error);
     if (output.find(": " + words) == std::string::npos) continue;
-    throw std::runtime_error(
-        fmt::format("cannot write to the compile cache {}: {}; set TILEFUZZ_CACHE_DIR",
-                    scratch.parent_path().parent_path().string(), words));
+    fail_to_write_cache(scratch.parent_path().parent_path(), words);
   }
 }
 
@@ -142,7 +141,8 @@ Outcome Compiler::compile(const Job& job) {
   const fs::path scratch = entry.hold();
   if (auto made_meanwhile = entry.find()) return *made_meanwhile;
   ++state_->compiles;
-  prepare_scratch(recipe, absolute_job, toolkit, scratch);
+  for (const auto& [name, text] : recipe.files) write_file(scratch / name, text);
+  write_link_inputs(job.flags.libraries, toolkit, scratch);
   const auto start = FileStamp::of(scratch);
   Outcome outcome = run_steps(recipe, scratch);
   if (outcome.status == Outcome::Status::Failed) return outcome;

@@ -1,36 +1,15 @@
-// Compiles CUDA sources, through a cache keyed by content: source, included headers, flags,
-// compiler.
+// Compiles CUDA sources, through a cache keyed by the source, its headers, the flags and the tools.
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "build/variant.hpp"
+
 namespace tilefuzz::build {
-
-struct Variant {
-  std::string build = "O3";  // O3, O0, G, clang-O3 or clang-O0
-  std::string arch = "sm_90a";
-};
-
-struct BuildTraits {
-  std::string_view name;
-  bool uses_clang;
-  bool is_optimized;
-};
-std::vector<BuildTraits> known_builds();
-
-// Each throws std::runtime_error that lists the valid names.
-void check_build_name(std::string_view build);
-void check_arch_name(std::string_view arch);
-
-// The compiler and flags with which a person builds a program in this variant.
-std::vector<std::string> plain_compile_words(const Variant& variant);
-// What a source must start with for that command to compile it as tilefuzz does.
-std::string plain_prelude(const Variant& variant);
 
 // -D, -I, -L and -l, as in nvcc.
 struct UserFlags {
@@ -94,8 +73,5 @@ class Compiler {
 
 // $TILEFUZZ_CACHE_DIR, or else tilefuzz in the user's cache folder.
 std::filesystem::path default_cache_folder();
-
-// The folder of the CUDA toolkit's shared libraries: the runtime and CUPTI.
-std::filesystem::path cuda_library_folder();
 
 }  // namespace tilefuzz::build

@@ -2,14 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
-#include <cctype>
-#include <set>
-#include <stdexcept>
 #include <string_view>
-
-#include "finding/files.hpp"
 
 namespace tilefuzz::build {
 namespace {
@@ -17,48 +10,9 @@ namespace {
 namespace fs = std::filesystem;
 using Arguments = std::vector<std::string>;
 
-struct BuildFlags {
-  BuildTraits traits;
-  std::array<std::string_view, 3> device_flags;
-};
-
-// nvcc's own -O0 is for host code, and leaves the PTX optimized. So does clang's "noopt" flag,
-// without which it names no inlined frames.
-// Each row: the name, whether it is clang's, whether it is optimized, and the flags.
-constexpr std::array<BuildFlags, 5> kBuilds = {{
-    {{"O3", false, true}, {"-lineinfo"}},
-    {{"O0", false, false}, {"-lineinfo", "-Xcicc=-O0"}},
-    {{"G", false, false}, {"-G"}},
-    {{"clang-O3", true, true}, {"-O3", "-gline-tables-only", "--cuda-noopt-device-debug"}},
-    {{"clang-O0", true, false}, {"-O0", "-gline-tables-only"}},
-}};
-
-constexpr auto kArchs = std::to_array<std::string_view>(
-    {"sm_75",   "sm_80",   "sm_86",   "sm_87",   "sm_88",   "sm_89",   "sm_90",  "sm_90a",
-     "sm_100",  "sm_100a", "sm_100f", "sm_103",  "sm_103a", "sm_103f", "sm_110", "sm_110a",
-     "sm_110f", "sm_120",  "sm_120a", "sm_120f", "sm_121",  "sm_121a", "sm_121f"});
-
-const BuildFlags& build_named(std::string_view name) {
-  std::vector<std::string_view> names;
-  for (const BuildFlags& build : kBuilds) {
-    if (build.traits.name == name) return build;
-    names.push_back(build.traits.name);
-  }
-  throw std::runtime_error(
-      fmt::format("unknown build '{}'; the builds are {}", name, fmt::join(names, ", ")));
-}
-
 Arguments operator+(Arguments left, const Arguments& right) {
   left.insert(left.end(), right.begin(), right.end());
   return left;
-}
-
-Arguments device_flags(const Job& job) {
-  Arguments flags;
-  for (const std::string_view flag : build_named(job.variant.build).device_flags) {
-    if (!flag.empty()) flags.emplace_back(flag);
-  }
-  return flags;
 }
 
 // A module runs a reference for every case, so it is optimized. A program is not, so that each of
@@ -69,8 +23,8 @@ Arguments host_flags(Product product) {
   return {"-g1", "-O2", "-fno-optimize-sibling-calls", "-fPIC", "-fvisibility=hidden"};
 }
 
-std::string compute_number(const Job& job) {
-  return job.variant.arch.substr(std::string_view("sm_").size());
+std::string compute_number(const Variant& variant) {
+  return variant.arch.substr(std::string_view("sm_").size());
 }
 
 // In the form that g++ and clang read from an @file.
@@ -100,8 +54,8 @@ void add_ptx_check(Recipe& recipe, const Job& job, const Toolkit& toolkit) {
   if (!needs_ptx_check(job)) return;
   // clang writes file names as they are, and ptxas takes only ASCII.
   recipe.steps.push_back({"/bin/sh", "-c", R"(LC_ALL=C tr '\200-\377' _ <unit.ptx >ascii.ptx)"});
-  recipe.steps.push_back(
-      {toolkit.root / "bin/ptxas", "-w", "-arch=compute_" + compute_number(job), "ascii.ptx"});
+  recipe.steps.push_back({toolkit.root / "bin/ptxas", "-w",
+                          "-arch=compute_" + compute_number(job.variant), "ascii.ptx"});
 }
 
 void add_nvcc_steps(Recipe& recipe, const Job& job, const Toolkit& toolkit) {
@@ -111,11 +65,12 @@ void add_nvcc_steps(Recipe& recipe, const Job& job, const Toolkit& toolkit) {
   const bool is_gcc = find_host_compiler().filename().string().find("clang") == std::string::npos;
   if (job.product == Product::Module && is_gcc) host.emplace_back("-fno-gnu-unique");
   recipe.tools.push_back(toolkit.nvcc);
-  recipe.steps.push_back(
-      Arguments{toolkit.nvcc, "-std=c++17", "--expt-relaxed-constexpr", "-w",
-                fmt::format("-gencode=arch=compute_{0},code=compute_{0}", compute_number(job)),
-                fmt::format("-Xcompiler={}", fmt::join(host, ","))} +
-      device_flags(job) + Arguments{"-MD", "-MF", "unit.d", "-c", "unit.cu", "-o", "unit.o"});
+  recipe.steps.push_back(Arguments{toolkit.nvcc, "-std=c++17", "--expt-relaxed-constexpr", "-w",
+                                   fmt::format("-gencode=arch=compute_{0},code=compute_{0}",
+                                               compute_number(job.variant)),
+                                   fmt::format("-Xcompiler={}", fmt::join(host, ","))} +
+                         device_flags(job.variant.build) +
+                         Arguments{"-MD", "-MF", "unit.d", "-c", "unit.cu", "-o", "unit.o"});
   if (needs_ptx_check(job)) recipe.steps.back().emplace_back("--keep");
   add_ptx_check(recipe, job, toolkit);
 }
@@ -161,12 +116,12 @@ void add_clang_steps(Recipe& recipe, const Job& job, const Toolkit& toolkit) {
   if (toolkit.include_folder != "/usr/include") {
     common.push_back("-isystem" + toolkit.include_folder.string());
   }
-  recipe.steps.push_back(common + device_flags(job) +
+  recipe.steps.push_back(common + device_flags(job.variant.build) +
                          Arguments{"--cuda-device-only", "-MFdevice.d", "-S", "-o", "unit.ptx"});
   add_ptx_check(recipe, job, toolkit);
   recipe.steps.push_back(
       {toolkit.root / "bin/fatbinary", "-64", "--create=unit.fatbin",
-       fmt::format("--image3=kind=ptx,sm={},file=unit.ptx", compute_number(job))});
+       fmt::format("--image3=kind=ptx,sm={},file=unit.ptx", compute_number(job.variant))});
   recipe.steps.push_back(common + host_flags(job.product) +
                          Arguments{"--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary",
                                    "-Xclang", "unit.fatbin", "-MFhost.d", "-c", "-o", "unit.o"});
@@ -201,51 +156,10 @@ void add_link_steps(Recipe& recipe, const Job& job, const Toolkit& toolkit) {
   recipe.steps.push_back(link + Arguments{runtime, "libcuda.so", "-pthread", "-ldl"});
 }
 
-// Assembly that defines every function that cuda.h names.
-std::string driver_stub(const Toolkit& toolkit) {
-  const std::string header = read_file(toolkit.include_folder / "cuda.h");
-  const auto is_in_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-  std::set<std::string> names;
-  for (auto word = header.begin(); word != header.end();) {
-    const auto end = std::find_if_not(word, header.end(), is_in_name);
-    const std::string_view name(word, end);
-    if (name.size() > 2 && name.starts_with("cu") && name[2] >= 'A' && name[2] <= 'Z') {
-      // The header pastes these endings on for a per-thread default stream.
-      for (const char* ending : {"", "_ptds", "_ptsz"}) names.insert(std::string(name) + ending);
-    }
-    word = std::find_if(end, header.end(), is_in_name);
-  }
-  std::string text = ".section .note.GNU-stack,\"\",@progbits\n.text\n";
-  for (const std::string& name : names) {
-    text += fmt::format(".globl {0}\n.type {0},@function\n{0}: ud2\n", name);
-  }
-  return text;
-}
-
-void link_without_version(const std::string& library, const Toolkit& toolkit,
-                          const fs::path& scratch) {
-  const std::string name = fmt::format("lib{}.so", library);
-  for (const auto& entry : fs::directory_iterator(toolkit.library_folder)) {
-    if (entry.path().filename().string().starts_with(name + ".") && !fs::exists(scratch / name)) {
-      fs::create_symlink(entry.path(), scratch / name);
-    }
-  }
-}
-
 }  // namespace
 
-std::vector<BuildTraits> known_builds() {
-  std::vector<BuildTraits> builds;
-  builds.reserve(kBuilds.size());
-  for (const BuildFlags& build : kBuilds) builds.push_back(build.traits);
-  return builds;
-}
-
-void check_build_name(std::string_view build) { build_named(build); }
-
 std::vector<std::string> plain_compile_words(const Variant& variant) {
-  const Job job{.variant = variant};
-  if (build_named(variant.build).traits.uses_clang) {
+  if (traits_of(variant.build).uses_clang) {
     // Unlike nvcc, clang finds neither the toolkit's libraries nor CCCL by itself.
     const Toolkit toolkit = find_toolkit();
     return Arguments{find_clang().filename(),
@@ -256,22 +170,16 @@ std::vector<std::string> plain_compile_words(const Variant& variant) {
                      "-isystem" + (toolkit.include_folder / "cccl").string(),
                      "-L" + toolkit.library_folder.string(),
                      "-lcudart_static"} +
-           device_flags(job);
+           device_flags(variant.build);
   }
   const std::string code =
-      fmt::format("-gencode=arch=compute_{0},code=[sm_{0},compute_{0}]", compute_number(job));
-  return Arguments{"nvcc", "-std=c++17", "--expt-relaxed-constexpr", code} + device_flags(job);
+      fmt::format("-gencode=arch=compute_{0},code=[sm_{0},compute_{0}]", compute_number(variant));
+  return Arguments{"nvcc", "-std=c++17", "--expt-relaxed-constexpr", code} +
+         device_flags(variant.build);
 }
 
 std::string plain_prelude(const Variant& variant) {
-  return std::string(build_named(variant.build).traits.uses_clang ? kAsInNvcc : "");
-}
-
-void check_arch_name(std::string_view arch) {
-  if (std::ranges::count(kArchs, arch) == 0) {
-    throw std::runtime_error(
-        fmt::format("unknown arch '{}'; the archs are {}", arch, fmt::join(kArchs, ", ")));
-  }
+  return std::string(traits_of(variant.build).uses_clang ? kAsInNvcc : "");
 }
 
 Recipe plan(const Job& job, const fs::path& headers, const Toolkit& toolkit) {
@@ -279,23 +187,13 @@ Recipe plan(const Job& job, const fs::path& headers, const Toolkit& toolkit) {
   Recipe recipe;
   recipe.files["unit.cu"] = fmt::format("{}\n#include \"{}\"\n", job.prelude, job.source.string());
   recipe.files["preprocessor-flags"] = preprocessor_flags(job, headers);
-  if (build_named(job.variant.build).traits.uses_clang) {
+  if (traits_of(job.variant.build).uses_clang) {
     add_clang_steps(recipe, job, toolkit);
   } else {
     add_nvcc_steps(recipe, job, toolkit);
   }
   add_link_steps(recipe, job, toolkit);
   return recipe;
-}
-
-void prepare_scratch(const Recipe& recipe, const Job& job, const Toolkit& toolkit,
-                     const fs::path& scratch) {
-  for (const auto& [name, text] : recipe.files) write_file(scratch / name, text);
-  write_file(scratch / "driver.s", driver_stub(toolkit));
-  for (const std::string& library : job.flags.libraries + Arguments{"cudart"}) {
-    // The driver's name is the stub's: the linker must not write that through a link.
-    if (library != "cuda") link_without_version(library, toolkit, scratch);
-  }
 }
 
 }  // namespace tilefuzz::build

@@ -28,9 +28,10 @@ struct Recipe {
 // The paths in `job` are absolute.
 Recipe plan(const Job& job, const std::filesystem::path& headers, const Toolkit& toolkit);
 
-// Fills the scratch folder with the recipe's files, and with what not every toolkit has for the
-// linker: wheels hold no stub of the driver, and no library under a name without a version.
-void prepare_scratch(const Recipe& recipe, const Job& job, const Toolkit& toolkit,
-                     const std::filesystem::path& scratch);
+// The compiler and flags with which a person builds a program in this variant.
+std::vector<std::string> plain_compile_words(const Variant& variant);
+
+// What a source must start with for that command to compile it as tilefuzz does.
+std::string plain_prelude(const Variant& variant);
 
 }  // namespace tilefuzz::build

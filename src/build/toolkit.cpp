@@ -10,7 +10,6 @@
 #include <utility>
 #include <vector>
 
-#include "build/compiler.hpp"
 #include "build/process.hpp"
 
 namespace tilefuzz::build {

@@ -22,4 +22,7 @@ std::filesystem::path find_clang();
 // $NVCC_CCBIN, as for nvcc, or else g++. It also links.
 std::filesystem::path find_host_compiler();
 
+// The folder of the CUDA toolkit's shared libraries: the runtime and CUPTI.
+std::filesystem::path cuda_library_folder();
+
 }  // namespace tilefuzz::build

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "build/compiler.hpp"
+#include "build/variant.hpp"
 #include "search/config.hpp"
 
 namespace tilefuzz::report {

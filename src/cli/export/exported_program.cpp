@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "build/recipe.hpp"
 #include "cli/export/single_file.hpp"
 #include "finding/wording.hpp"
 

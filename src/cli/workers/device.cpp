@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "build/toolkit.hpp"
 #include "cli/workers/known_gpu.hpp"
 #include "cli/workers/worker_process.hpp"
 #include "shadow/journal.hpp"
