@@ -76,10 +76,18 @@ std::vector<std::int64_t> differing_numbers(const CaseBuffer& buffer, const Byte
   return positions;
 }
 
+// long and long long are two types.
+bool have_same_bytes(const ElementType& left, const ElementType& right) {
+  const bool is_integer =
+      left.type_class == ElementType::Signed || left.type_class == ElementType::Unsigned;
+  return &left == &right ||
+         (is_integer && left.type_class == right.type_class && left.size_bytes == right.size_bytes);
+}
+
 std::vector<std::int64_t> differing_elements(const CaseBuffer& buffer, const Bytes& got,
                                              const Comparison& comparison) {
   const ElementType& type = buffer.type();
-  if (comparison.type == &type) {
+  if (have_same_bytes(*comparison.type, type)) {
     const auto* first = static_cast<const std::byte*>(comparison.expected);
     std::vector<std::int64_t> positions = differing_bytes(buffer, got, {first, got.size()});
     // Doubles would lose the low bits of 64-bit integers.
