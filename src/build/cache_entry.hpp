@@ -34,8 +34,7 @@ class CacheEntry {
   // goes. Returns an empty folder to compile in.
   std::filesystem::path hold();
 
-  // Returns the outcome with its file moved into the entry. Unless `reusable`, find will not see
-  // it.
+  // Returns the outcome with its file moved into the entry. `find` sees it only if `reusable`.
   Outcome store(Outcome outcome, const std::set<std::string>& inputs, bool reusable);
 
  private:

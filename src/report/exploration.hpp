@@ -1,5 +1,4 @@
-// How much of the code under test a command explored: the cases that ran, and the lines they
-// reached.
+// How much a command explored: the cases that ran, and the lines that they reached.
 #pragma once
 
 #include <cstdint>

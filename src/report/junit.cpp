@@ -20,8 +20,8 @@ struct TestCase {
   std::string group;
   std::string name;
   Verdict verdict = Verdict::Passed;
-  std::string type;     // these two say why it did not pass
-  std::string message;  //
+  std::string type;  // this and the message say why it did not pass
+  std::string message;
   std::string details;
   double seconds = 0;
 };
@@ -47,8 +47,9 @@ class TestCases {
       tests_.push_back(
           {"unchecked", item.what, Verdict::Incomplete, "unchecked", item.reason, item.remedy});
     }
-    if (tests_.empty())
+    if (tests_.empty()) {
       tests_.push_back({"tilefuzz", report.program.empty() ? "all" : report.program});
+    }
   }
 
   const std::vector<TestCase>& all() const { return tests_; }

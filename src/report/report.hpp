@@ -57,8 +57,8 @@ struct TargetSummary {
 // The answer to replaying one stored case.
 struct Replay {
   std::string file;
-  std::string
-      verdict;  // reproduced, different, fixed or stale; for a corpus entry, passed or failed
+  // Reproduced, different, fixed or stale. For a corpus entry: passed, failed or stale.
+  std::string verdict;
   std::string detail;
 };
 

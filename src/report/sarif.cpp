@@ -34,8 +34,9 @@ std::string uri_of(const std::string& path) {
 // In a message, square brackets would start a link (SARIF 2.1.0, 3.11.6): "a[0, 1](x)".
 Json message_json(std::string_view text) {
   std::string plain(text);
-  for (std::size_t at = 0; (at = plain.find("](", at)) != std::string::npos;)
+  for (std::size_t at = 0; (at = plain.find("](", at)) != std::string::npos;) {
     plain.insert(++at, " ");
+  }
   return {{"text", plain}};
 }
 
@@ -58,8 +59,9 @@ std::string description_of(const Sightings& sightings) {
   if (!finding.cure.empty()) lines.push_back("cure: " + finding.cure);
   std::ranges::move(configuration_lines(entry), std::back_inserter(lines));
   std::vector<std::string> variants;
-  for (const Entry* sighting : sightings)
+  for (const Entry* sighting : sightings) {
     variants.push_back(sighting->build + ' ' + sighting->arch);
+  }
   lines.push_back("seen in: " + joined(variants, ", "));
   if (!entry.replay_arguments.empty()) lines.push_back("replay: " + replay_command(entry));
   for (std::string& line : lines) line = printable(line);

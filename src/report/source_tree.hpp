@@ -1,5 +1,4 @@
-// Tells the user's own source files from those of libraries, and names them as their repository
-// does.
+// Tells the user's source files from those of libraries, and names them as their repository does.
 #pragma once
 
 #include <cstddef>

@@ -141,12 +141,15 @@ std::string cells_pattern(const Variants& failing, const Variants& passing) {
   const Names archs = distinct(failing, &Variant::arch);
   const Variants passing_in_builds = having(passing, &Variant::build, builds);
   const Variants passing_on_archs = having(passing, &Variant::arch, archs);
-  if (passing_in_builds.empty())
+  if (passing_in_builds.empty()) {
     return "only " + builds_text(builds, distinct(passing, &Variant::build));
-  if (passing_on_archs.empty())
+  }
+  if (passing_on_archs.empty()) {
     return "only " + archs_text(archs, distinct(passing, &Variant::arch));
-  if (!having(passing_in_builds, &Variant::arch, archs).empty())
+  }
+  if (!having(passing_in_builds, &Variant::arch, archs).empty()) {
     return "only " + each_cell_text(failing);
+  }
   return fmt::format("only {}, on {}",
                      builds_text(builds, distinct(passing_on_archs, &Variant::build)),
                      archs_text(archs, distinct(passing_in_builds, &Variant::arch)));

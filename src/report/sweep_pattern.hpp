@@ -9,8 +9,7 @@
 
 namespace tilefuzz::report {
 
-// "only unoptimized builds (O0 and G), on sm_86 and later". What is in neither list is not spoken
-// of.
+// "only unoptimized builds (O0 and G), on sm_86 and later". It speaks only of these cells.
 std::string cells_pattern(const std::vector<build::Variant>& failing,
                           const std::vector<build::Variant>& passing);
 

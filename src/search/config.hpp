@@ -34,8 +34,7 @@ using Config = std::vector<Setting>;
 const Value* find_value(const Config& config, std::string_view axis);
 Config with_value(Config config, const std::string& axis, Value value);
 // The shrinker's order, as far as it holds without the domains: the first axis at which both have
-// different numbers decides. Where there is none, fewer axes are smaller, and then the text
-// decides.
+// different numbers decides. Where there is none, fewer axes decide, and then the text.
 bool is_smaller(const Config& left, const Config& right);
 // "T=half m=17".
 std::string text_of(const Config& config);

@@ -21,8 +21,9 @@ std::vector<Position> alternatives(const Draw& draw) {
     if (domain.tile > 0) {
       const std::int64_t below = std::get<std::int64_t>(draw.value) / domain.tile * domain.tile;
       positions.push_back(domain.nearest(below));
-      if (below <= INT64_MAX - domain.tile)
+      if (below <= INT64_MAX - domain.tile) {
         positions.push_back(domain.nearest(below + domain.tile));
+      }
     }
   }
   std::ranges::sort(positions, {}, [own](Position position) {

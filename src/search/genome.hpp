@@ -22,7 +22,7 @@ constexpr std::size_t kMaxGenes = 4096;
 struct Gene {
   enum class Mode : std::uint32_t {
     Sampled,   // `word` seeds Domain::sample
-    Simplest,  //
+    Simplest,  // `word` is not used
     Number,    // `word` is the value
     Text,      // `word` is the hash of the value's text
     Uniform,   // `word` seeds a draw in which every value is as likely as any other

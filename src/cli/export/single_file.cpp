@@ -56,8 +56,9 @@ class DirectiveReader {
     Directive directive;
     char first = 0;
     if (!(code >> first) || first != '#') return directive;
-    for (code >> std::ws; std::isalpha(code.peek()) != 0;)
+    for (code >> std::ws; std::isalpha(code.peek()) != 0;) {
       directive.name += static_cast<char>(code.get());
+    }
     std::getline(code >> std::ws, directive.operand);
     directive.operand.erase(directive.operand.find_last_not_of(" \t") + 1);
     return directive;
@@ -132,8 +133,9 @@ SingleFile::SingleFile(const std::vector<fs::path>& include_folders) {
 
 void SingleFile::add_file(const fs::path& file) {
   const fs::path path = fs::canonical(file);
-  if (std::ranges::any_of(branches_, [&](const auto& headers) { return headers.contains(path); }))
+  if (std::ranges::any_of(branches_, [&](const auto& headers) { return headers.contains(path); })) {
     return;
+  }
   if (++depth_ > kMaxIncludeDepth) {
     throw std::runtime_error(fmt::format("{} includes itself without a guard", path.string()));
   }
@@ -163,8 +165,9 @@ void SingleFile::add_lines(const fs::path& file, const std::vector<std::string>&
   for (const std::string& line : lines) {
     const Directive directive = reader.read(line);
     const bool is_in_branch = branches_.size() > outer_branches;
-    if (directive.name.starts_with("if") && !std::exchange(has_guard, false))
+    if (directive.name.starts_with("if") && !std::exchange(has_guard, false)) {
       branches_.emplace_back();
+    }
     if (directive.name.starts_with("el") && is_in_branch) branches_.back().clear();
     if (directive.name == "endif" && is_in_branch) branches_.pop_back();
 

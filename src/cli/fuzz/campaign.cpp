@@ -172,8 +172,9 @@ FuzzResult Campaign::result() const {
   }
   if (devices_.size() > 1) {
     StreamTotals on_cpu = totals_on(devices_.back());
-    for (auto& [identity, points] : on_cpu.failed_points)
+    for (auto& [identity, points] : on_cpu.failed_points) {
       result.failed_points[identity].merge(points);
+    }
     for (Unchecked& item : on_cpu.unchecked) {
       item.what += ", on the cpu device";
       item.remedy = "give --device gpu, to do without the checks that only the cpu device has";

@@ -4,14 +4,12 @@
 #include <filesystem>
 #include <map>
 #include <mutex>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "cli/session/stored_files.hpp"
 #include "cli/workers/supervisor.hpp"
-#include "report/report.hpp"
 #include "search/feature_owners.hpp"
 
 namespace tilefuzz::cli {

@@ -11,6 +11,7 @@
 #include "cli/fuzz/run_record.hpp"
 #include "cli/workers/cutlass_targets.hpp"
 #include "report/summary.hpp"
+#include "report/totals.hpp"
 
 namespace tilefuzz::cli {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <deque>
 #include <functional>
 
@@ -62,22 +61,6 @@ std::vector<FuzzResult> build_targets(Session& session, const std::vector<Assign
     });
     for (; done < campaigns.size(); ++done) campaigns[done].build();
   });
-}
-
-void add_to(report::Report& total, const report::Report& part) {
-  total.cases = total.cases.value_or(0) + part.cases.value_or(0);
-  if (part.cpu_cases) total.cpu_cases = total.cpu_cases.value_or(0) + *part.cpu_cases;
-  total.rejected += part.rejected;
-  total.launches += part.launches;
-  total.fallback_sites += part.fallback_sites;
-  std::ranges::copy(part.targets, std::back_inserter(total.targets));
-  std::ranges::copy(part.entries, std::back_inserter(total.entries));
-  std::ranges::copy_if(part.notes, std::back_inserter(total.notes), [&](const std::string& note) {
-    return std::ranges::count(total.notes, note) == 0;
-  });
-  for (const Unchecked& item : part.unchecked) merge_into(total.unchecked, item);
-  for (const report::TargetSample& sample : part.samples) merge_into(total.samples, sample);
-  for (const report::FileLines& lines : part.lines) merge_into(total.lines, lines);
 }
 
 }  // namespace tilefuzz::cli

@@ -23,7 +23,6 @@ struct Assignment {
 struct FuzzSettings {
   std::uint64_t seed = 0;
   std::size_t default_points = kDefaultPoints;  // unless --points is given
-  double default_seconds = kDefaultSeconds;     // unless --time or --runs is given
   bool prints_results = true;                   // each finding and each target's line, as they come
   // A target goes on past its time until it has the finding that it expects.
   bool awaits_expected = false;
@@ -49,8 +48,5 @@ std::vector<FuzzResult> fuzz_targets(Session& session, const std::vector<Assignm
 // Compiles what `fuzz_targets` would, and runs nothing.
 std::vector<FuzzResult> build_targets(Session& session, const std::vector<Assignment>& assignments,
                                       const FuzzSettings& settings);
-
-// Adds the counts, targets, findings, notes and unchecked items of `part`.
-void add_to(report::Report& total, const report::Report& part);
 
 }  // namespace tilefuzz::cli

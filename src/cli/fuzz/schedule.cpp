@@ -40,7 +40,7 @@ class Scheduler {
       budget_.cases = std::max<std::uint64_t>(settings.shard.share_of(*options_.runs), 1);
     }
     budget_.seconds = options_.seconds.value_or(
-        options_.runs ? std::numeric_limits<double>::infinity() : settings.default_seconds);
+        options_.runs ? std::numeric_limits<double>::infinity() : kDefaultSeconds);
     budget_.cases_to_find_expected = settings.awaits_expected ? kCasesToFindExpected : 0;
     budget_.is_only_target = campaigns.size() == 1;
 

@@ -41,8 +41,9 @@ std::vector<fs::path> files_to_merge_in(const fs::path& folder, const Options& o
 
 // Nothing if it is a report, which may also be larger than any case.
 std::optional<StoredFile> read_unless_report(const fs::path& path) {
-  if (fs::is_regular_file(path) && fs::file_size(path) > search::kMaxStoredCaseBytes)
+  if (fs::is_regular_file(path) && fs::file_size(path) > search::kMaxStoredCaseBytes) {
     return std::nullopt;
+  }
   try {
     return StoredFile{path, search::read_stored_case(path)};
   } catch (const search::IsReportError&) {

@@ -7,10 +7,10 @@
 #include <set>
 #include <tuple>
 
-#include "cli/fuzz/fuzzing.hpp"
 #include "cli/fuzz/run_record.hpp"
 #include "cli/session/session.hpp"
 #include "finding/wording.hpp"
+#include "report/totals.hpp"
 
 namespace tilefuzz::cli {
 namespace {
@@ -98,8 +98,9 @@ void add_absent_shards(const report::ShardRun& sample, const std::vector<std::ui
   for (const std::uint32_t index : indices) {
     if (names.size() < kMaxShardsNamed) names.push_back(fmt::format("{}/{}", index, count));
   }
-  if (indices.size() > names.size())
+  if (indices.size() > names.size()) {
     names.push_back(fmt::format("and {} more", indices.size() - names.size()));
+  }
   merged.unchecked.push_back(
       {fmt::format("shard{} {} of {}", indices.size() == 1 ? "" : "s", joined(names, ", "),
                    sample.campaign),
@@ -158,8 +159,6 @@ report::Report merge_reports(Reports reports) {
       return report.shard && item.reason == interruption().reason;
     });
     add_to(merged, report);
-    merged.skipped_launches += report.skipped_launches;
-    merged.skipped_findings += report.skipped_findings;
     merged.replays.insert(merged.replays.end(), report.replays.begin(), report.replays.end());
     merged.missed.insert(merged.missed.end(), report.missed.begin(), report.missed.end());
   }

@@ -1,13 +1,12 @@
 // tilefuzz replay and tilefuzz minimize: both start by running a stored case again.
 
-#include <algorithm>
-
 #include "cli/commands.hpp"
 #include "cli/replay/diagnosis.hpp"
 #include "cli/replay/replaying.hpp"
 #include "cli/workers/cutlass_targets.hpp"
 #include "report/summary.hpp"
 #include "report/text.hpp"
+#include "report/totals.hpp"
 
 namespace tilefuzz::cli {
 namespace {
@@ -16,8 +15,9 @@ namespace {
 report::Report start_report(const Session& session, const std::vector<Task>& tasks) {
   std::optional<Device> device;
   for (const Task& task : tasks) {
-    if (task.supervisor && (!device || task.supervisor->device().is_gpu()))
+    if (task.supervisor && (!device || task.supervisor->device().is_gpu())) {
       device = task.supervisor->device();
+    }
     if (device && device->is_gpu()) break;
   }
   if (!device) device = choose_device(session, session.options.arch);
@@ -31,9 +31,7 @@ void count(const Replayed& replayed, report::Report& report) {
                            replayed.ran_on->device().name != report.device;
   if (!is_cpu_only) report.cases = report.cases.value_or(0) + 1;
   if (is_cpu_only || replayed.also_ran_on_cpu) report.cpu_cases = report.cpu_cases.value_or(0) + 1;
-  report.rejected += replayed.outcome.rejection.empty() ? 0 : 1;
-  report.launches += replayed.outcome.launches;
-  for (const Unchecked& item : replayed.outcome.unchecked) merge_into(report.unchecked, item);
+  add_to(report, replayed.outcome);
   report.replays.push_back(replayed.answer);
 }
 
@@ -46,8 +44,9 @@ void replay_all(Session& session, const std::vector<Task>& tasks, report::Report
       report.entries.push_back(entry_for(session, task, replayed));
       session.console.print(report::text_of(report.entries.back()));
     }
-    if (replayed.answer.verdict != "passed")
+    if (replayed.answer.verdict != "passed") {
       session.console.print(report::text_of(replayed.answer));
+    }
     const bool is_needed_next = i + 1 < tasks.size() && tasks[i + 1].supervisor == task.supervisor;
     if (task.supervisor && !is_needed_next) task.supervisor->stop_worker();
     if (task.beside && !is_needed_next) task.beside->stop_worker();

@@ -167,8 +167,9 @@ std::vector<Task> plan_tasks(Session& session, const std::vector<StoredFile>& fi
     const Device device = device_to_replay(session, found, variant.arch);
     Group& group = groups[{harness, file.stored.target, variant.build, device.arch, device.name,
                            found.differs_from}];
-    if (group.tasks.empty())
+    if (group.tasks.empty()) {
       group = {device, describe(session, harness, {variant.build, device.arch})};
+    }
     group.tasks.push_back(tasks.size());
     tasks.push_back({file});
   }

@@ -1,7 +1,6 @@
 // Results on stdout and live progress on stderr, from any thread.
 #pragma once
 
-#include <chrono>
 #include <condition_variable>
 #include <cstdio>
 #include <functional>

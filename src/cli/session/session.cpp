@@ -1,6 +1,5 @@
 #include "cli/session/session.hpp"
 
-#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <utility>

@@ -16,8 +16,7 @@ struct StoredFile {
   search::StoredCase stored;
 };
 
-// Each name is a file, or a folder of them. Throws std::runtime_error for the first that is
-// damaged.
+// Each name is a file, or a folder of them. Throws std::runtime_error if one is damaged.
 std::vector<StoredFile> read_stored_files(const std::vector<std::string>& names);
 
 // Leaves out those that are damaged, and tells `on_damage` what is wrong with each.

@@ -1,11 +1,11 @@
 #include "cli/sweep/cross_check.hpp"
 
-#include <algorithm>
 #include <deque>
 
 #include "cli/replay/diagnosis.hpp"
 #include "cli/workers/supervisor.hpp"
 #include "cli/workers/uninstrumented.hpp"
+#include "report/totals.hpp"
 
 namespace tilefuzz::cli {
 namespace {
@@ -24,8 +24,9 @@ class CrossCheck {
       comparing.baseline_build = settings.baseline_build;
       stages_.emplace_back(session, cell.device, subject, comparing);
     }
-    if (cell.device.is_gpu())
+    if (cell.device.is_gpu()) {
       stages_.emplace_back(session, without_instrumentation(cell.device), subject, plain);
+    }
     const std::vector<Device> devices = with_cpu_beside(session, cell.device);
     if (devices.size() > 1) cpu_beside_.emplace(session, devices.back(), subject, plain);
   }
@@ -66,9 +67,7 @@ class CrossCheck {
   void count(const search::Outcome& outcome, search::Point point) {
     report::Report& report = cell_.report;
     report.cases = report.cases.value_or(0) + 1;
-    report.rejected += outcome.rejection.empty() ? 0 : 1;
-    report.launches += outcome.launches;
-    for (const Unchecked& item : outcome.unchecked) merge_into(report.unchecked, item);
+    add_to(report, outcome);
     if (outcome.passed()) cell_.passed_points.insert(point);
   }
 
@@ -95,8 +94,9 @@ class CrossCheck {
 };
 
 search::Config moved_to(const search::Config& point, search::Config config) {
-  for (const auto& [axis, value] : point)
+  for (const auto& [axis, value] : point) {
     config = search::with_value(std::move(config), axis, value);
+  }
   return config;
 }
 
@@ -106,8 +106,9 @@ void cross_check(Session& session, Cell& cell, const TargetBuild& subject, const
                  const CrossCheckSettings& settings) {
   CrossCheck check(session, cell, subject, settings);
   const std::map<search::Point, search::Config> points = cell.points;
-  for (const harness::KeptCase& failing : cases.failing)
+  for (const harness::KeptCase& failing : cases.failing) {
     check.run_suspect(failing.config, failing.data_seed);
+  }
   for (const auto& [point, smallest] : points) check.run(smallest, 0);
 
   const double deadline = check.seconds_spent() + settings.seconds;

@@ -2,7 +2,6 @@
 // for itself, so without this a rare fault would seem to belong to the cell that had the luck.
 #pragma once
 
-#include <cstddef>
 #include <string>
 #include <vector>
 

@@ -15,8 +15,7 @@
 namespace tilefuzz::cli {
 namespace {
 
-// Only compiling tells for certain whether a file declares a target. This spares most programs
-// that.
+// Only compiling tells for certain whether a file declares a target. Most programs are spared it.
 bool is_plainly_a_program(const HarnessFile& file) {
   if (file.is_prebuilt() || !file.only_target.empty()) return false;
   const std::string text = read_file(file.path);
@@ -53,8 +52,9 @@ void narrow_to_binary(const Session& session, const HarnessFile& file, Matrix& m
         fmt::format("--build: tilefuzz does not compile {}", file.path.string()));
   }
   matrix.notes.clear();
-  if (session.options.archs.empty() && !file.is_python())
+  if (session.options.archs.empty() && !file.is_python()) {
     matrix.devices = {choose_device(session, "")};
+  }
 }
 
 }  // namespace

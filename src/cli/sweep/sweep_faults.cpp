@@ -91,14 +91,16 @@ std::string where_among_points(const report::Report& report, const std::vector<C
     const auto own = cell.failed_points.find(identity_of(report.entries[entry].diagnosis.finding));
     if (own != cell.failed_points.end()) failed.insert(own->second.begin(), own->second.end());
     for (const auto& [point, config] : cell.points) {
-      if (failed.contains(point) || cell.passed_points.contains(point))
+      if (failed.contains(point) || cell.passed_points.contains(point)) {
         tried.emplace(point, config);
+      }
     }
   }
   std::vector<search::Config> failing;
   std::vector<search::Config> passing;
-  for (const auto& [point, config] : tried)
+  for (const auto& [point, config] : tried) {
     (failed.contains(point) ? failing : passing).push_back(config);
+  }
   return failing.empty() || tried.size() < 2 ? "" : "; " + report::points_pattern(failing, passing);
 }
 

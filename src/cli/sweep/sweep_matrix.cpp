@@ -40,8 +40,9 @@ std::vector<std::string> available_archs(const Session& session) {
   const std::string own = choose_device(session, "").arch;
   std::vector<std::string> archs;
   for (const char* arch : kSweptArchs) {
-    if (session.options.device != "gpu" || detail::arch_meets(own.c_str(), arch))
+    if (session.options.device != "gpu" || detail::arch_meets(own.c_str(), arch)) {
       archs.emplace_back(arch);
+    }
   }
   archs.push_back(own);
   return archs;
@@ -95,8 +96,9 @@ Matrix matrix_of(const Session& session) {
 
 void excuse_refusals(std::vector<Cell>& cells) {
   for (Cell& cell : cells) {
-    if (!cell.compile_error || cell.compile_error->status == build::Outcome::Status::Failed)
+    if (!cell.compile_error || cell.compile_error->status == build::Outcome::Status::Failed) {
       continue;
+    }
     const bool compiles_somewhere = std::ranges::any_of(
         cells, [&](const Cell& other) { return other.is_in_row_of(cell) && other.can_run(); });
     if (!compiles_somewhere) continue;

@@ -125,8 +125,9 @@ void await_compiles(Session& session, Cell& cell, const TargetBuild& subject) {
   PointModules modules(session, subject);
   try {
     for (const auto& [point, config] : cell.points) {
-      if (!modules.module_for(point))
+      if (!modules.module_for(point)) {
         cell.refused_points.emplace(point, modules.assertion_error(point));
+      }
     }
   } catch (const build::CompileError& error) {
     cell.compile_error = error;
@@ -146,8 +147,9 @@ CompiledCells compile_cells(Session& session, const HarnessFile& file, Matrix& m
   const std::vector<TargetBuild> targets = targets_among(archs);
   reject_flags_of_programs(session.options);
   for (const search::Constraint& constraint :
-       search::parse_constraints(session.options.constraints))
+       search::parse_constraints(session.options.constraints)) {
     check_values_exist(constraint, targets);
+  }
   if (file.is_prebuilt()) {
     matrix.builds = {targets.front().variant.build};
   } else if (session.options.builds.empty()) {

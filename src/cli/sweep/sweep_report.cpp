@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "cli/fuzz/fuzzing.hpp"
 #include "cli/run/program_check.hpp"
 #include "cli/sweep/sweep_faults.hpp"
 #include "finding/wording.hpp"
+#include "report/totals.hpp"
 
 namespace tilefuzz::cli {
 namespace {
@@ -73,8 +73,9 @@ report::SweepCell summary_of_cell(const Cell& cell, std::size_t first_entry) {
   for (const auto& [point, config] : cell.points) {
     if (!config.empty()) summary.points.push_back({config, verdict_of_point(cell, point)});
   }
-  for (std::size_t i = 0; i < cell.report.entries.size(); ++i)
+  for (std::size_t i = 0; i < cell.report.entries.size(); ++i) {
     summary.entries.push_back(first_entry + i);
+  }
   return summary;
 }
 
@@ -96,8 +97,6 @@ report::Report empty_report(const Matrix& matrix) {
 }
 
 void add_scope_of(const report::Report& part, report::Report& total) {
-  total.skipped_launches += part.skipped_launches;
-  total.skipped_findings += part.skipped_findings;
   for (std::size_t i = 0; i < part.suppressions.size(); ++i) {
     if (i < total.suppressions.size()) {
       total.suppressions[i].findings += part.suppressions[i].findings;

@@ -40,9 +40,10 @@ std::vector<FuzzedCell> fuzz_cells(Session& session, CompiledCells& compiled, st
   const bool some_case_ran = std::ranges::any_of(results, [](const FuzzResult& result) {
     return result.report.rejected < result.report.cases;
   });
-  if (some_case_ran && !Session::is_stopping)
+  if (some_case_ran && !Session::is_stopping) {
     check_constraints_were_used(search::parse_constraints(session.options.constraints),
                                 compiled.subjects, results);
+  }
 
   for (std::size_t i = 0; i < fuzzed.size(); ++i) {
     auto& [cell, subject, corpus] = fuzzed[i];
@@ -50,8 +51,9 @@ std::vector<FuzzedCell> fuzz_cells(Session& session, CompiledCells& compiled, st
     cell.failed_points = std::move(results[i].failed_points);
     corpus = std::move(results[i].corpus);
     for (const harness::KeptCase& kept : corpus) {
-      if (const auto point = subject.target.point_for(kept.config))
+      if (const auto point = subject.target.point_for(kept.config)) {
         cell.passed_points.insert(*point);
+      }
     }
     for (const report::Entry& entry : cell.report.entries) {
       std::set<search::Point>& points = cell.failed_points[identity_of(entry.diagnosis.finding)];

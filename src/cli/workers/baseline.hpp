@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <string>
 
 #include "cli/session/temporary_folder.hpp"
 #include "cli/workers/supervisor.hpp"

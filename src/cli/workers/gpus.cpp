@@ -1,6 +1,5 @@
 #include "cli/workers/gpus.hpp"
 
-#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <future>
@@ -51,12 +50,13 @@ bool opens_with_its_arch(const Session& session, const Device& device) {
 std::vector<std::string> usable_gpus(const Session& session) {
   const std::vector<std::string> candidates = candidate_gpus();
   if (candidates.size() < 2 || session.options.jobs == 1) return {""};
-  const Device& first = probe_gpu(session).device.value();
+  const std::optional<Device>& first = probe_gpu(session).device;
+  if (!first) return {""};  // its worker will say what is wrong
   std::vector<std::future<bool>> trials;
   trials.reserve(candidates.size());
   for (const std::string& name : candidates) {
     trials.push_back(std::async(std::launch::async, opens_with_its_arch, std::cref(session),
-                                on_gpu(first, name)));
+                                on_gpu(*first, name)));
   }
   std::vector<std::string> usable;
   for (std::size_t i = 0; i < candidates.size() && usable.size() < session.options.jobs; ++i) {

@@ -9,7 +9,7 @@
 namespace tilefuzz::cli {
 
 // Those of the first one's arch, and at most --jobs, as CUDA_VISIBLE_DEVICES names them. Where
-// there is no choice, the one name is empty. `probe_gpu` has found a GPU.
+// there is no choice, the one name is empty.
 std::vector<std::string> usable_gpus(const Session& session);
 
 // The device, with workers that see only this one of `usable_gpus`.

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "build/harness_modules.hpp"
 #include "cli/workers/cutlass_targets.hpp"

@@ -42,8 +42,9 @@ std::uint64_t bytes_held_by(pid_t process) {
   std::uint64_t total_kib = 0;
   std::ifstream status(fmt::format("/proc/{}/status", process));
   for (std::string word; status >> word;) {
-    if (word != "RssAnon:" && word != "RssShmem:" && word != "VmPTE:" && word != "VmSwap:")
+    if (word != "RssAnon:" && word != "RssShmem:" && word != "VmPTE:" && word != "VmSwap:") {
       continue;
+    }
     if (std::uint64_t kib = 0; status >> kib) total_kib += kib;
   }
   return total_kib << 10;

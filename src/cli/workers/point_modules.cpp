@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <future>
 #include <map>
 #include <mutex>
 
@@ -33,8 +34,9 @@ PointModules::PointModules(Session& session, const TargetBuild& subject)
   ready.set_value(std::move(described));
   const std::shared_future<build::Batch> batch = ready.get_future().share();
   const std::scoped_lock lock(compiles_->mutex);
-  for (const search::Point point : subject.target.compiled)
+  for (const search::Point point : subject.target.compiled) {
     compiles_->batches.emplace(point, batch);
+  }
 }
 
 void PointModules::excuse_missing_features() {

@@ -125,8 +125,9 @@ std::optional<Finding> WorkerProcess::first_error() const {
 std::string WorkerProcess::last_output() const {
   const off_t size = lseek(log_.number(), 0, SEEK_END);
   std::string tail(std::clamp<off_t>(size, 0, kTailBytes), '\0');
-  if (pread(log_.number(), tail.data(), tail.size(), size - std::ssize(tail)) != std::ssize(tail))
+  if (pread(log_.number(), tail.data(), tail.size(), size - std::ssize(tail)) != std::ssize(tail)) {
     return {};
+  }
   return last_line_of(tail);
 }
 
