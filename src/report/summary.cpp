@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "finding/wording.hpp"
+#include "report/standing.hpp"
 
 namespace tilefuzz::report {
 namespace {
@@ -39,11 +40,11 @@ std::string findings_text(const Report& report) {
     if (!is_error(entry.diagnosis.finding)) {
       ++warnings;
     } else {
-      ++(entry.diagnosis.expected ? expected : errors);
+      ++(is_forgiven(report, entry) ? expected : errors);
     }
   }
-  std::vector<std::string> parts = {errors == 0 ? "no errors" : counted(errors, "error")};
-  if (expected > 0) parts.front() = errors == 0 ? "no unexpected errors" : parts.front();
+  std::vector<std::string> parts = {counted(errors, "error")};
+  if (errors == 0) parts.front() = expected == 0 ? "no errors" : "no unexpected errors";
   if (expected > 0) parts.push_back(counted(expected, "expected finding"));
   if (!report.missed.empty()) {
     parts.push_back(counted(report.missed.size(), "expected finding") + " missed");

@@ -96,6 +96,23 @@ def test_minimize_shrinks_a_copy_and_leaves_the_original(tilefuzz, crash, device
     assert given.read_text() == before
 
 
+@pytest.mark.parametrize("command", ["replay", "minimize"])
+def test_a_reproduced_warning_hides_no_error(tilefuzz, command):
+    found = tilefuzz.json("fuzz", trouble("warns_and_fails"), "--device", "cpu", "--runs", 1)
+    result = tilefuzz.json(command, found.findings[0]["crash_file"], "--device", "cpu")
+    assert [finding["kind"] for finding in result.findings] == ["underaligned", "wrong-result"]
+    assert (result.returncode, result.report["replays"][0]["verdict"]) == (1, "reproduced")
+
+
+@pytest.mark.heavy
+def test_a_hang_is_not_shrunk_to_a_case_that_is_merely_slow(tilefuzz):
+    harness, target = trouble("slows_down_and_hangs").rsplit(":", 1)
+    case = {"version": 1, "target": target, "harness": harness, "config": {"stage": 2}}
+    (tilefuzz.folder / "case.json").write_text(json.dumps(case))
+    result = tilefuzz.json("minimize", "case.json", "--device", "cpu", "--case-timeout", 10)
+    assert [finding["config"] for finding in result.findings] == [{"stage": 2}]
+
+
 def test_show_needs_no_harness_or_compiler(tilefuzz, crash):
     edit(crash, harness="/gone/vectors.cu", harness_relative="gone/vectors.cu")
     result = tilefuzz("show", crash, env={"CUDACXX": "/gone/nvcc", "PATH": ""})

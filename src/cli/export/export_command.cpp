@@ -48,7 +48,8 @@ Status export_case(Session& session) {
   const RecordedCase recorded{
       replayed.ran_on->subject(), replayed.outcome.draws,
       harness::read_buffer_records(records.path()),
-      replayed.finding ? report::text_of(entry_for(session, task, replayed)) : "",
+      replayed.finding ? report::text_of(entry_for(session, task, replayed, *replayed.finding))
+                       : "",
       replayed.finding && replayed.finding->kind == Kind::UninitializedRead};
   const ExportedProgram program = exported_program(session, recorded, path);
   write_file(path, program.source);

@@ -175,10 +175,8 @@ FuzzResult Campaign::result() const {
     for (auto& [identity, points] : on_cpu.failed_points) {
       result.failed_points[identity].merge(points);
     }
-    for (Unchecked& item : on_cpu.unchecked) {
-      item.what += ", on the cpu device";
-      item.remedy = "give --device gpu, to do without the checks that only the cpu device has";
-      merge_into(report.unchecked, item);
+    for (const Unchecked& item : on_cpu.unchecked) {
+      merge_into(report.unchecked, unchecked_on_cpu(item));
     }
   }
   if (own.left_after_hang) {

@@ -20,9 +20,7 @@ bool CampaignFindings::take(Sighting sighting, Supervisor& finder,
   const Kind kind = sighting.finding().kind;
   if (kind == Kind::Timeout && passes_on_gpu(sighting, finder)) {
     const std::scoped_lock lock(mutex_);
-    merge_into(unchecked_, {fmt::format("large cases of target {}", finder.subject().target.name),
-                            "they pass on the gpu, but take too long on the cpu device",
-                            "narrow the sizes with --set, or give --device gpu"});
+    merge_into(unchecked_, too_slow_on_cpu(finder.subject().target.name));
     return true;
   }
 

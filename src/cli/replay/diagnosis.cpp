@@ -26,6 +26,16 @@ search::Evaluate evaluator(Supervisor& supervisor, std::uint32_t data_seed) {
   };
 }
 
+// Shrinking gives up on a hang early, and so may have taken a slow case for one.
+bool is_merely_slow(Supervisor& supervisor, const search::Outcome& shrunk,
+                    const std::string& identity, std::uint32_t data_seed) {
+  if (shrunk.finding_with(identity)->kind != Kind::Timeout || !supervisor.restore_time_limit()) {
+    return false;
+  }
+  const auto again = supervisor.try_run(config_of(shrunk.draws), data_seed);
+  return again && again->finding_with(identity) == nullptr;
+}
+
 // Of the default build and those that the target names, the ones in which this case passes.
 std::vector<std::string> passing_builds(Session& session, const Supervisor& failing_in,
                                         const search::StoredCase& crash) {
@@ -140,7 +150,11 @@ Diagnosed diagnose(Session& session, Supervisor& supervisor, search::Outcome fai
   const std::optional<search::Outcome> again = evaluate(crash.config);
   const bool recurred = !again || again->finding_with(identity) != nullptr;
   if (recurred) {
-    search::Shrunk shrunk = search::shrink(std::move(failing), identity, evaluate);
+    search::Shrunk shrunk = search::shrink(failing, identity, evaluate);
+    if (config_of(shrunk.outcome.draws) != crash.config &&
+        is_merely_slow(supervisor, shrunk.outcome, identity, data_seed)) {
+      shrunk = {failing};
+    }
     failing = std::move(shrunk.outcome);
     crash = crash_of(session, supervisor, failing, identity, data_seed);
     search::Diagnosis& diagnosis = crash.diagnosis.value();

@@ -1,6 +1,8 @@
 // tilefuzz replay and tilefuzz minimize: both start by running a stored case again.
 
 #include "cli/commands.hpp"
+
+#include <utility>
 #include "cli/replay/diagnosis.hpp"
 #include "cli/replay/replaying.hpp"
 #include "cli/workers/cutlass_targets.hpp"
@@ -35,14 +37,18 @@ void count(const Replayed& replayed, report::Report& report) {
   report.replays.push_back(replayed.answer);
 }
 
+void add_entry(Session& session, report::Entry entry, report::Report& report) {
+  session.console.print(report::text_of(entry));
+  report.entries.push_back(std::move(entry));
+}
+
 void replay_all(Session& session, const std::vector<Task>& tasks, report::Report& report) {
   for (std::size_t i = 0; i < tasks.size() && !Session::is_stopping; ++i) {
     const Task& task = tasks[i];
     const Replayed replayed = replay_one(session, task);
     count(replayed, report);
-    if (replayed.finding) {
-      report.entries.push_back(entry_for(session, task, replayed));
-      session.console.print(report::text_of(report.entries.back()));
+    for (const std::optional<Finding>& found : {replayed.finding, replayed.other_error}) {
+      if (found) add_entry(session, entry_for(session, task, replayed, *found), report);
     }
     if (replayed.answer.verdict != "passed") {
       session.console.print(report::text_of(replayed.answer));
@@ -75,16 +81,16 @@ Status minimize(Session& session) {
       plan_tasks(session, {{path, search::read_stored_case(path)}}, WorkerOutput::Kept);
   const Task& task = tasks.front();
   report::Report report = start_report(session, tasks);
-  Replayed replayed = replay_one(session, task);
+  const Replayed replayed = replay_one(session, task);
   count(replayed, report);
   session.console.print(report::text_of(replayed.answer));
-  if (replayed.finding) {
-    Session::stop_on_signals();
+  Session::stop_on_signals();
+  for (const std::optional<Finding>& found : {replayed.finding, replayed.other_error}) {
+    if (!found) continue;
     const Console::Progress progress(session.console, [] { return "shrinking"; });
-    report.entries.push_back(diagnose(session, *replayed.ran_on, std::move(replayed.outcome),
-                                      identity_of(*replayed.finding), task.file.stored.data_seed)
-                                 .entry);
-    session.console.print(report::text_of(report.entries.back()));
+    Diagnosed diagnosed = diagnose(session, *replayed.ran_on, replayed.outcome, identity_of(*found),
+                                   task.file.stored.data_seed);
+    add_entry(session, std::move(diagnosed.entry), report);
   }
   return session.finish(report);
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "cli/replay/diagnosis.hpp"
 #include "cli/workers/uninstrumented.hpp"
@@ -106,8 +107,11 @@ std::string doubt_about(const Session& session, const search::StoredCase& stored
                        added->axis, dropped->axis);
   }
   const Device& device = replayed.ran_on->device();
-  if (stored.diagnosis->device == kUninstrumented && !device.is_gpu()) {
+  if (stored.diagnosis->device == kUninstrumented && device.name != kUninstrumented) {
     return "it failed only on a GPU, without instrumentation";
+  }
+  if (stored.diagnosis->differs_from != replayed.ran_on->settings().baseline_build) {
+    return "it failed only in comparison with another build";
   }
   if (!device.can_see(stored.diagnosis->finding.kind)) {
     return fmt::format("the {} device cannot see a {}", device.name,
@@ -128,6 +132,7 @@ Replayed replay_on(const Session& session, const StoredFile& file, Supervisor* s
                    const harness::ResultFiles& results) {
   const search::StoredCase& stored = file.stored;
   Replayed replayed{.answer = {file.path}, .ran_on = supervisor};
+  if (supervisor != nullptr) supervisor->restore_time_limit();
   replayed.outcome =
       supervisor ? supervisor->run(stored.config, stored.data_seed, results)
                  : search::Outcome{.rejection = "the harness has no target " + stored.target};
@@ -136,10 +141,13 @@ Replayed replay_on(const Session& session, const StoredFile& file, Supervisor* s
     if (stored.diagnosis && is_same_fault(*stored.diagnosis, found) && !replayed.finding) {
       answer.verdict = "reproduced";
       replayed.finding = found;
-    } else if (is_error(found) && answer.verdict != "reproduced") {
-      answer.verdict = stored.diagnosis ? "different" : "failed";
-      replayed.finding = found;
+    } else if (is_error(found)) {
+      replayed.other_error = found;
     }
+  }
+  if (!replayed.finding && replayed.other_error) {
+    answer.verdict = stored.diagnosis ? "different" : "failed";
+    std::swap(replayed.finding, replayed.other_error);
   }
   if (answer.verdict == "different") {
     const Finding& before = stored.diagnosis.value().finding;
@@ -204,19 +212,25 @@ Replayed replay_one(const Session& session, const Task& task, const harness::Res
                           (first.finding && !is_symptom(first.finding->kind));
   if (!task.beside || is_settled) return first;
   Replayed second = replay_on(session, task.file, task.beside.get(), results);
-  // A case that is sized for a GPU may merely be slow on the cpu device.
-  Replayed& chosen = second.finding && second.finding->kind != Kind::Timeout ? second : first;
-  chosen.also_ran_on_cpu = true;
-  return std::move(chosen);
+  first.also_ran_on_cpu = second.also_ran_on_cpu = true;
+  const bool is_too_slow = second.finding && second.finding->kind == Kind::Timeout;
+  if (second.finding && !is_too_slow) return second;
+  if (is_too_slow && !first.finding) {
+    first.outcome.unchecked.push_back(too_slow_on_cpu(task.file.stored.target));
+  }
+  for (const Unchecked& item : second.outcome.unchecked) {
+    first.outcome.unchecked.push_back(unchecked_on_cpu(item));
+  }
+  return first;
 }
 
-report::Entry entry_for(const Session& session, const Task& task, const Replayed& replayed) {
+report::Entry entry_for(const Session& session, const Task& task, const Replayed& replayed,
+                        const Finding& found) {
   const search::StoredCase& stored = task.file.stored;
   search::StoredCase crash = stored_case_of(session, *replayed.ran_on, task.file.path.parent_path(),
                                             config_of(replayed.outcome.draws), stored.data_seed);
-  search::Diagnosis& diagnosis =
-      crash.diagnosis.emplace(diagnosis_of(*replayed.ran_on, replayed.finding.value()));
-  if (stored.diagnosis && replayed.answer.verdict == "reproduced") {
+  search::Diagnosis& diagnosis = crash.diagnosis.emplace(diagnosis_of(*replayed.ran_on, found));
+  if (stored.diagnosis && is_same_fault(*stored.diagnosis, found)) {
     diagnosis.is_minimal = stored.diagnosis->is_minimal;
     diagnosis.explanation = stored.diagnosis->explanation;
   }

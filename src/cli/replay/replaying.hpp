@@ -26,7 +26,8 @@ struct Replayed {
   report::Replay answer;
   Supervisor* ran_on = nullptr;  // the one that the outcome is from
   search::Outcome outcome;
-  std::optional<Finding> finding;  // the stored one met again, or else any error
+  std::optional<Finding> finding;      // the stored one met again, or else any error
+  std::optional<Finding> other_error;  // beside a stored warning
   bool also_ran_on_cpu = false;
 };
 
@@ -34,7 +35,8 @@ struct Replayed {
 Replayed replay_one(const Session& session, const Task& task,
                     const harness::ResultFiles& results = {});
 
-// It has a finding.
-report::Entry entry_for(const Session& session, const Task& task, const Replayed& replayed);
+// `found` is one of the findings of `replayed`.
+report::Entry entry_for(const Session& session, const Task& task, const Replayed& replayed,
+                        const Finding& found);
 
 }  // namespace tilefuzz::cli

@@ -95,6 +95,18 @@ std::vector<Device> with_cpu_beside(const Session& session, const Device& device
   return {device, cpu_device(session, device.arch)};
 }
 
+Unchecked unchecked_on_cpu(Unchecked item) {
+  item.what += ", on the cpu device";
+  item.remedy = "give --device gpu, to do without the checks that only the cpu device has";
+  return item;
+}
+
+Unchecked too_slow_on_cpu(const std::string& target) {
+  return {"large cases of target " + target,
+          "they pass on the gpu, but take too long on the cpu device",
+          "narrow the sizes with --set, or give --device gpu"};
+}
+
 report::Report report_for(const Device& device) { return report_for(std::vector{device}); }
 
 report::Report report_for(const std::vector<Device>& devices) {

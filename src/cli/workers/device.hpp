@@ -43,6 +43,10 @@ Device choose_device(const Session& session, const std::string& arch);
 // The device and, under --device auto, the cpu device after a GPU: it sees kinds that a GPU cannot.
 std::vector<Device> with_cpu_beside(const Session& session, const Device& device);
 
+// How a report words what only that second device could not check.
+Unchecked unchecked_on_cpu(Unchecked item);
+Unchecked too_slow_on_cpu(const std::string& target);
+
 // A report that so far only says where it ran.
 report::Report report_for(const Device& device);
 // It names the first device, and the checks of all.

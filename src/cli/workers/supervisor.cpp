@@ -156,6 +156,11 @@ Supervisor::Fuzzed Supervisor::recover_from(const WorkerLost& loss, const harnes
   return fuzzed;
 }
 
+bool Supervisor::restore_time_limit() {
+  const double full_seconds = session_.options.case_timeout_seconds;
+  return std::exchange(case_seconds_, full_seconds) < full_seconds;
+}
+
 void Supervisor::stop_worker() {
   worker_.reset();
   loaded_.clear();

@@ -57,6 +57,9 @@ class Supervisor {
 
   // All the time that `run` has spent on cases and on new workers, but not on compiling.
   double run_seconds() const { return run_seconds_; }
+  // After a hang, cases get far less than --case-timeout. Undoes that, and says whether it was so.
+  bool restore_time_limit();
+
   // Frees what the worker holds, such as a GPU context.
   void stop_worker();
 

@@ -97,3 +97,21 @@ TILEFUZZ_TARGET(draws_twice)(tf::Case& c) {
 }
 
 TILEFUZZ_TARGET(expects_in_vain, TILEFUZZ_EXPECT("misaligned"))(tf::Case& c) { run_correctly(c); }
+
+__global__ void copy_aligned_by_luck(int4* out) {
+  __shared__ __align__(4) int row[32];
+  row[threadIdx.x] = 1;
+  __syncthreads();
+  out[threadIdx.x] = reinterpret_cast<const int4*>(row)[threadIdx.x % 8];
+}
+
+TILEFUZZ_TARGET(warns_and_fails)(tf::Case& c) {
+  copy_aligned_by_luck<<<1, 32>>>(c.scratch<int4>("out", 32).data());
+  c.expect(false, "it passes");
+}
+
+TILEFUZZ_TARGET(slows_down_and_hangs)(tf::Case& c) {
+  const int stage = c.size("stage", 0, 2);
+  if (stage == 1) sleep(3);
+  if (stage == 2) pause();
+}
