@@ -183,6 +183,7 @@ Report report_from(const Json& json) {
   report.targets = list_from(json, "targets", target_from);
   report.replays = list_from(json, "replays", replay_from);
   report.missed = field<Texts>(json, "missed");
+  report.fixed = field<Texts>(json, "fixed");
   report.notes = field<Texts>(json, "notes");
   if (has_field(json, "sweep")) report.sweep = sweep_from(json["sweep"], report.entries.size());
   if (has_field(json, "shard")) report.shard = shard_from(json["shard"]);

@@ -148,6 +148,7 @@ Json json_of(const Report& report) {
   json["targets"] = array_of(report.targets);
   json["replays"] = array_of(report.replays);
   json["missed"] = report.missed;
+  json["fixed"] = report.fixed;
   json["notes"] = report.notes;
   if (const auto& sweep = report.sweep) {
     json["sweep"] = {{"builds", sweep->builds},         {"archs", sweep->archs},

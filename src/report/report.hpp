@@ -95,6 +95,7 @@ struct Report {
   std::string program;  // that `run` was given
   std::vector<TargetSample> samples;
   std::vector<FileLines> lines;
+  std::vector<std::string> fixed;  // crash files, as paths from --out, whose cases now pass
 };
 
 }  // namespace tilefuzz::report

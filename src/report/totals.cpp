@@ -15,6 +15,7 @@ void add_to(Report& total, const Report& part) {
   total.skipped_findings += part.skipped_findings;
   std::ranges::copy(part.targets, std::back_inserter(total.targets));
   std::ranges::copy(part.entries, std::back_inserter(total.entries));
+  std::ranges::copy(part.fixed, std::back_inserter(total.fixed));
   std::ranges::copy_if(part.notes, std::back_inserter(total.notes), [&](const std::string& note) {
     return std::ranges::count(total.notes, note) == 0;
   });

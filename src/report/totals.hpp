@@ -6,7 +6,7 @@
 
 namespace tilefuzz::report {
 
-// Adds the counts, targets, findings, notes, unchecked items, samples and lines of `part`.
+// Adds its counts, targets, findings, fixed files, notes, unchecked items, samples and lines.
 void add_to(Report& total, const Report& part);
 
 // Adds one case's launches and unchecked items, and counts it if it was rejected.

@@ -143,7 +143,26 @@ def test_merge_does_not_report_a_crash_file_that_a_later_run_found_fixed(tilefuz
     assert fuzz(tilefuzz, VECTORS, "out").returncode == 1
     assert fuzz(tilefuzz, VECTORS, "out", "-DFIXED").returncode == 0
     assert tilefuzz("merge", "out", "--out", "all").returncode == 0
-    assert any((tilefuzz.folder / "all/vectors").glob("out-of-bounds-*.json"))
+    (crash,) = (tilefuzz.folder / "all/vectors").glob("out-of-bounds-*.json")
+    again = tilefuzz.json("merge", "all", "--out", "again")
+    assert (again.returncode, again.report["fixed"]) == (0, [f"vectors/{crash.name}"])
+
+
+@pytest.mark.parametrize("narrowing", [["WIDTH=1"], ["WIDTH=4", "--set", "count=8"]])
+def test_a_crash_file_that_a_later_run_skipped_is_not_fixed(tilefuzz, narrowing):
+    assert fuzz(tilefuzz, VECTORS, "out").returncode == 1
+    assert fuzz(tilefuzz, VECTORS, "out", "--set", *narrowing).returncode == 0
+    merged = tilefuzz.json("merge", "out", "--out", "all")
+    assert (merged.returncode, [finding["config"] for finding in merged.findings]) == (
+        1,
+        [SMALLEST],
+    )
+
+
+def test_a_budget_that_ends_before_a_crash_file_does_not_hide_it(tilefuzz):
+    assert fuzz(tilefuzz, VECTORS, "out").returncode == 1
+    short = fuzz(tilefuzz, VECTORS, "out", runs=1)
+    assert (short.returncode, short.report["cases"], short.report["fixed"]) == (1, 1, [])
 
 
 def test_merge_writes_nothing_outside_its_output_folder(tilefuzz):

@@ -29,6 +29,7 @@ Report report_with_everything() {
   report.targets = {{"t", "G", "", 12, 3, 8, 4, 1, 6, 1, 0.25, 5, 4, 7}};
   report.replays = {{"c.json", "stale", "it is rejected"}};
   report.missed = {"u"};
+  report.fixed = {"t/old.json"};
   report.notes = {"a note"};
   report.sweep = Sweep{{"G"},
                        {"sm_80"},

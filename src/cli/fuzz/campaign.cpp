@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <memory>
 #include <span>
 #include <utility>
 
 #include "cli/fuzz/harness_advice.hpp"
+#include "cli/replay/replaying.hpp"
 #include "cli/workers/cutlass_targets.hpp"
 #include "report/summary.hpp"
 #include "search/point_plan.hpp"
@@ -76,6 +78,7 @@ void Campaign::finish() {
   check_some_point_compiles(totals_on(devices_.front()).points_unsupported);
   if (devices_.size() > 1) review_on_cpu();
   findings_.settle_waiting();
+  for (const Device& device : devices_) replay_unmet_crashes(device);
   is_finished_ = true;
   if (settings_.prints_results && !Session::is_stopping) {
     session_.console.print(report::text_of(summary()));
@@ -94,6 +97,25 @@ void Campaign::review_on_cpu() {
     if (stream.device().is_gpu()) std::ranges::for_each(stream.kept(), owe);
   }
   review_.emplace(context_, std::move(plan)).run(nullptr);
+}
+
+// The budget may have ended before a crash file, and --set or an edit may have changed its case.
+void Campaign::replay_unmet_crashes(const Device& device) {
+  const auto supervisor = std::make_shared<Supervisor>(compiled_, device);
+  for (const StoredFile& file : corpus_.crash_files()) {
+    const search::Diagnosis& before = file.stored.diagnosis.value();
+    const Device& chosen = before.device == "cpu" ? devices_.back() : devices_.front();
+    if (chosen.name != device.name || findings_.has(identity_of(before.finding))) continue;
+    if (Session::is_stopping) return;
+    const Replayed replayed = replay_one(session_, {file, supervisor});
+    if (replayed.answer.verdict == "fixed") {
+      fixed_.push_back(subject().target.name / file.path.filename());
+    }
+    for (const Finding& found : replayed.outcome.findings) {
+      findings_.take({replayed.outcome, identity_of(found), file.stored.data_seed}, *supervisor,
+                     std::nullopt);
+    }
+  }
 }
 
 void Campaign::build() {
@@ -164,6 +186,7 @@ FuzzResult Campaign::result() const {
   report.cpu_cases = report.targets.front().cpu_cases;
   report.unchecked = own.unchecked;
   report.notes = corpus_.notes();
+  report.fixed = fixed_;
   findings_.add_to(report);
   const build::Variant& variant = subject().variant;
   for (const Device& device : devices_) {

@@ -8,6 +8,7 @@
 #include <deque>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "cli/fuzz/fuzzing.hpp"
@@ -45,6 +46,7 @@ class Campaign {
  private:
   void finish();
   void review_on_cpu();
+  void replay_unmet_crashes(const Device& device);
   StreamTotals totals_on(const Device& device) const;
   void check_some_point_compiles(const std::set<search::Point>& unsupported);
   report::TargetSummary summary() const;
@@ -63,6 +65,7 @@ class Campaign {
   std::deque<Stream> streams_;
   std::optional<Stream> review_;
   std::set<search::Point> unbuilt_;  // that `build` found unsupported
+  std::vector<std::string> fixed_;
   std::atomic<std::size_t> streams_left_ = 0;
   std::atomic<bool> is_finished_ = false;
 };

@@ -40,6 +40,12 @@ std::vector<StoredFile> CampaignCorpus::read_own_files() {
       paths, [&](const std::string& problem) { notes_.push_back("left out " + problem); });
 }
 
+bool CampaignCorpus::is_own_crash_file(const StoredFile& file) const {
+  return file.stored.diagnosis && file.stored.build == subject_.variant.build &&
+         file.stored.arch == subject_.variant.arch &&
+         file.path.parent_path() == session_.options.out / subject_.target.name;
+}
+
 void CampaignCorpus::load(const ProjectCorpus& project, const std::vector<search::Point>& plan,
                           std::vector<search::Point>& points) {
   const search::Target& target = subject_.target;
@@ -62,7 +68,11 @@ void CampaignCorpus::load(const ProjectCorpus& project, const std::vector<search
   for (const StoredFile& file : project.files) {
     if (file.stored.target == target.name) take(file.stored, /*is_owed=*/true);
   }
-  for (const StoredFile& file : read_own_files()) take(file.stored, /*is_owed=*/false);
+  for (const StoredFile& file : read_own_files()) {
+    const std::size_t taken = stored_.size();
+    take(file.stored, /*is_owed=*/false);
+    if (stored_.size() > taken && is_own_crash_file(file)) crash_files_.push_back(file);
+  }
   if (unplanned > 0) {
     notes_.push_back(fmt::format(
         "target {}: left out {} of --corpus, at points beyond --points or no longer in the harness",

@@ -45,6 +45,8 @@ class CampaignCorpus {
   void load(const ProjectCorpus& project, const std::vector<search::Point>& plan,
             std::vector<search::Point>& points);
   const std::vector<Start>& stored() const { return stored_; }
+  // Those of this build and arch under --out, at points in scope.
+  const std::vector<StoredFile>& crash_files() const { return crash_files_; }
 
   // These features need no new case, since one that every run starts with shows them.
   void note_covered(std::span<const std::uint64_t> features);
@@ -60,6 +62,7 @@ class CampaignCorpus {
 
  private:
   std::vector<StoredFile> read_own_files();
+  bool is_own_crash_file(const StoredFile& file) const;
   void withdraw(const std::vector<search::Rank>& ranks);
   void update_file(const std::string& name) const;
 
@@ -68,6 +71,7 @@ class CampaignCorpus {
   std::filesystem::path folder_;  // for new cases
   std::vector<Start> stored_;
   std::vector<harness::KeptCase> stored_cases_;
+  std::vector<StoredFile> crash_files_;
   std::vector<std::string> notes_;
 
   mutable std::mutex mutex_;

@@ -108,6 +108,11 @@ void CampaignFindings::shrink_and_report(const Sighting& sighting, Supervisor& s
       diagnosed.is_smallest_case && !entry.diagnosis.expected && is_error(entry.diagnosis.finding);
 }
 
+bool CampaignFindings::has(const std::string& identity) const {
+  const std::scoped_lock lock(mutex_);
+  return claimed_.contains(identity);
+}
+
 bool CampaignFindings::found_expected() const {
   const std::scoped_lock lock(mutex_);
   return std::ranges::any_of(entries_, [](const auto& entry) { return entry.diagnosis.expected; });

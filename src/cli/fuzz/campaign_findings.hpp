@@ -35,6 +35,7 @@ class CampaignFindings {
   // Of the streams that met a fault, the first has its case shrunk, whichever met it sooner.
   void settle_waiting();
 
+  bool has(const std::string& identity) const;
   bool found_expected() const;
   bool smallest_case_fails() const { return smallest_case_fails_; }
   // No stream may be running.

@@ -160,7 +160,6 @@ Status fuzz(Session& session) {
   report.shard = {shard, campaign_text(options, files)};
   Session::stop_on_signals();
 
-  const std::set<std::filesystem::path> earlier_crashes = crash_files_in(options.out);
   if (!options.builds_only) {
     report::Report unfinished = report;
     unfinished.unchecked = {interruption()};
@@ -172,11 +171,7 @@ Status fuzz(Session& session) {
     report.unchecked.push_back(interruption());
   }
   session.report_files.add_lines(report);
-  if (!options.builds_only) {
-    session.try_to_save([&] {
-      write_run_record(options.out, with_crashes_of_others(report, options.out, earlier_crashes));
-    });
-  }
+  if (!options.builds_only) session.try_to_save([&] { write_run_record(options.out, report); });
   return session.finish(report);
 }
 

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "cli/replay/diagnosis.hpp"
-#include "cli/session/stored_files.hpp"
 #include "finding/files.hpp"
 #include "finding/wording.hpp"
 #include "report/json_report.hpp"
@@ -78,29 +76,6 @@ void flag_idle_targets(report::Report& report) {
       report.unchecked.push_back({what, kIdleReason});
     }
   }
-}
-
-std::set<fs::path> crash_files_in(const fs::path& folder) {
-  std::set<fs::path> files;
-  std::error_code no_folder;
-  for (const fs::directory_entry& target : fs::directory_iterator(folder, no_folder)) {
-    for (const fs::directory_entry& file : fs::directory_iterator(target, no_folder)) {
-      if (file.path().extension() == ".json") files.insert(file);
-    }
-  }
-  return files;
-}
-
-report::Report with_crashes_of_others(report::Report report, const fs::path& folder,
-                                      const std::set<fs::path>& earlier) {
-  std::set<fs::path> others = crash_files_in(folder);
-  for (const fs::path& file : earlier) others.erase(file);
-  for (const report::Entry& entry : report.entries) others.erase(entry.crash_file);
-  for (const StoredFile& file :
-       read_sound_files({others.begin(), others.end()}, [](const std::string&) {})) {
-    if (file.stored.diagnosis) report.entries.push_back(entry_of(file.stored, file.path));
-  }
-  return report;
 }
 
 }  // namespace tilefuzz::cli

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <filesystem>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -26,12 +25,5 @@ void write_run_record(const std::filesystem::path& folder, const report::Report&
 // Marks as unchecked the targets of which no case was accepted, and no others. The points of one
 // shard may all be unsupported, so `merge` asks again.
 void flag_idle_targets(report::Report& report);
-
-std::set<std::filesystem::path> crash_files_in(const std::filesystem::path& folder);
-
-// Adds what other runs have saved in the folder since it held only the `earlier` crash files. This
-// run's record replaces theirs, and `merge` takes a crash file that it lacks for a fixed one.
-report::Report with_crashes_of_others(report::Report report, const std::filesystem::path& folder,
-                                      const std::set<std::filesystem::path>& earlier);
 
 }  // namespace tilefuzz::cli

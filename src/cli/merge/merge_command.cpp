@@ -83,7 +83,10 @@ Status merge(Session& session) {
   save_corpus(options, inputs.corpus);
   for (const Witness& witness : folded(inputs.witnesses)) {
     const report::Entry entry = witness.file ? save_crash(options, *witness.file) : witness.entry;
-    if (!witness.is_current) continue;
+    if (!witness.is_current) {
+      report.fixed.push_back(fs::path(entry.crash_file).lexically_relative(options.out));
+      continue;
+    }
     report.entries.push_back(entry);
     session.console.print(fmt::format("{}\n", report::text_of(entry)));
   }

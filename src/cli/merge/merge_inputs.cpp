@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 
 #include "cli/fuzz/run_record.hpp"
 #include "cli/replay/diagnosis.hpp"
@@ -18,6 +19,7 @@ namespace fs = std::filesystem;
 struct OperandContents {
   std::vector<report::Report> reports;
   std::vector<StoredFile> files;
+  std::set<fs::path> fixed;
 };
 
 // What an earlier merge wrote inside an input would count everything twice.
@@ -57,6 +59,7 @@ void read_into(const fs::path& path, OperandContents& contents) {
     return;
   }
   report::Report& report = contents.reports.emplace_back(report::read_report(path));
+  for (const std::string& name : report.fixed) contents.fixed.insert(path.parent_path() / name);
   // A report names its crash files from where it was made, which may be its own folder.
   for (report::Entry& entry : report.entries) {
     const fs::path beside = path.parent_path() / entry.crash_file;
@@ -69,17 +72,10 @@ void read_into(const fs::path& path, OperandContents& contents) {
   }
 }
 
-// `fuzz` runs the crash files in its folder, so one that it does not report has been fixed.
-bool is_disproved(const report::Entry& entry, const std::vector<report::Report>& reports) {
+// A run that was cut short may have saved the file again.
+bool is_fixed(const StoredFile& file, const OperandContents& contents) {
   const auto is_cut_short = [](auto& report) { return report.shard && !report.shard->is_finished; };
-  const auto ran_it = [&](const report::Report& report) {
-    return report.arch == entry.arch &&
-           std::ranges::count(report.checks, entry.diagnosis.finding.kind) != 0 &&
-           std::ranges::any_of(report.targets, [&](const report::TargetSummary& row) {
-             return row.target == entry.target && row.build == entry.build && row.cases > 0;
-           });
-  };
-  return std::ranges::none_of(reports, is_cut_short) && std::ranges::any_of(reports, ran_it);
+  return contents.fixed.contains(file.path) && std::ranges::none_of(contents.reports, is_cut_short);
 }
 
 std::optional<StoredFile> crash_file_of(const report::Entry& entry,
@@ -108,8 +104,7 @@ void add_contents(OperandContents contents, MergeInputs& inputs) {
       inputs.corpus.push_back(file);
       continue;
     }
-    const report::Entry entry = entry_of(file.stored, file.path);
-    inputs.witnesses.push_back({entry, file, !is_disproved(entry, contents.reports)});
+    inputs.witnesses.push_back({entry_of(file.stored, file.path), file, !is_fixed(file, contents)});
   }
   std::ranges::move(contents.reports, std::back_inserter(inputs.reports));
 }

@@ -14,7 +14,7 @@ namespace tilefuzz::cli {
 struct Witness {
   report::Entry entry;
   std::optional<StoredFile> file;  // absent if only a report is at hand
-  bool is_current = true;          // false for an old crash file that a finished run no longer met
+  bool is_current = true;          // false for a crash file that a later run found fixed
 };
 
 struct MergeInputs {

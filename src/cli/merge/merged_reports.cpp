@@ -163,6 +163,7 @@ report::Report merge_reports(Reports reports) {
     merged.missed.insert(merged.missed.end(), report.missed.begin(), report.missed.end());
   }
   merged.entries.clear();
+  merged.fixed.clear();
   merged.targets = joined_rows(reports);
   flag_idle_targets(merged);
   judge_campaigns(reports, merged);

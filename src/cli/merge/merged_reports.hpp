@@ -7,8 +7,8 @@
 
 namespace tilefuzz::cli {
 
-// The result has no findings yet. A run that is given twice counts once, and a shard that finished
-// replaces its own attempts that did not.
+// The result has no findings or fixed files yet. A run that is given twice counts once, and a shard
+// that finished replaces its own attempts that did not.
 report::Report merge_reports(std::vector<report::Report> reports);
 
 }  // namespace tilefuzz::cli
