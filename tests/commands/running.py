@@ -12,12 +12,12 @@ from pathlib import Path
 GIVE_UP_SECONDS = 300
 
 
-def wait_until(condition):
+def wait_until(condition, pause_seconds=0.01):
     """Returns what the condition gives, once that is true."""
     deadline = time.monotonic() + GIVE_UP_SECONDS
     while not (value := condition()):
         assert time.monotonic() < deadline
-        time.sleep(0.01)
+        time.sleep(pause_seconds)
     return value
 
 

@@ -7,10 +7,10 @@ import os
 import shutil
 import socket
 import subprocess
-import time
+
+from running import wait_until
 
 SEARCH_PATH = os.environ["PATH"] + ":/usr/sbin"
-GIVE_UP_SECONDS = 600
 # Slurm listens on the address of the machine's own name.
 AS_LOCALHOST = {"LD_PRELOAD": "libnss_wrapper.so", "NSS_WRAPPER_HOSTNAME": "localhost"}
 
@@ -41,13 +41,6 @@ PartitionName=all Nodes=node Default=YES State=UP
 
 def is_installed():
     return shutil.which("slurmctld", path=SEARCH_PATH) and ctypes.util.find_library("nss_wrapper")
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + GIVE_UP_SECONDS
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.2)
 
 
 def free_ports():
@@ -100,11 +93,14 @@ def running_cluster(folder):
     with cluster.daemon(
         "munged", "--foreground", "--force", f"--socket={folder}/munge.socket", *files
     ):
-        wait_until((folder / "munge.socket").exists)
+        wait_until((folder / "munge.socket").exists, pause_seconds=0.2)
         with cluster.daemon("slurmctld", "-D"), cluster.daemon("slurmd", "-D", "-N", "node"):
             try:
-                wait_until(lambda: cluster("sinfo", "--noheader", "--format=%T") == "idle")
+                wait_until(
+                    lambda: cluster("sinfo", "--noheader", "--format=%T") == "idle",
+                    pause_seconds=0.2,
+                )
                 yield cluster
             finally:
                 cluster("scancel", f"--user={user}")
-                wait_until(lambda: cluster("squeue", "--noheader") == "")
+                wait_until(lambda: cluster("squeue", "--noheader") == "", pause_seconds=0.2)

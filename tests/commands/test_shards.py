@@ -2,8 +2,6 @@
 
 import json
 import signal
-import subprocess
-import time
 
 import pytest
 from harness_files import VECTORS, trouble
@@ -31,17 +29,6 @@ def fuzz(tilefuzz, target, out, *arguments, runs=200, **options):
 
 def files_in(folder):
     return {str(path.relative_to(folder)): path.read_text() for path in folder.rglob("*.json")}
-
-
-def start_fuzzing(tilefuzz, target, out, *arguments):
-    command = [tilefuzz.path, "fuzz", target, "--device", "cpu", "--out", out, *map(str, arguments)]
-    return subprocess.Popen(command, cwd=tilefuzz.folder, stdout=subprocess.DEVNULL)
-
-
-def wait_for(process, condition):
-    while not condition():
-        assert process.poll() is None
-        time.sleep(0.02)
 
 
 def test_a_seed_gives_the_same_files_with_any_number_of_jobs(tilefuzz):
@@ -121,11 +108,10 @@ def test_a_missing_shard_is_never_clean(tilefuzz):
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
 def test_what_a_killed_shard_had_saved_is_kept(tilefuzz, how):
     target, out = trouble("two_faults"), tilefuzz.folder / "killed"
-    with start_fuzzing(tilefuzz, target, out, "--shard", "2/2", "--jobs", 1) as process:
-        wait_for(
-            process, lambda: len([*out.glob("*/*.json")]) == 2 and any(out.glob("*/corpus/*.json"))
-        )
-        process.send_signal(how)
+    with Running(tilefuzz, "fuzz", target, "--out", out, "--shard", "2/2", "--jobs", 1) as run:
+        run.reach(lambda: len([*out.glob("*/*.json")]) == 2 and any(out.glob("*/corpus/*.json")))
+        run.process.send_signal(how)
+        run.end()
     merged = tilefuzz.json("merge", "killed", "--out", "all")
     assert sorted(finding["kind"] for finding in merged.findings) == [
         "out-of-bounds",
@@ -189,11 +175,9 @@ def test_a_slurm_array_gives_the_shard_unless_the_flag_does(tilefuzz):
 
 
 def test_two_runs_share_an_output_folder(tilefuzz):
-    runs = [
-        start_fuzzing(tilefuzz, trouble("two_faults"), "out", "--seed", seed, "--runs", 2000)
-        for seed in (1, 2)
-    ]
-    assert [run.wait() for run in runs] == [1, 1]
+    arguments = ["fuzz", trouble("two_faults"), "--out", "out", "--runs", 2000, "--seed"]
+    with Running(tilefuzz, *arguments, 1) as first, Running(tilefuzz, *arguments, 2) as second:
+        assert (first.end(), second.end()) == (1, 1)
     replays = tilefuzz.json("replay", "--device", "cpu", "out").report["replays"]
     verdicts = [replay["verdict"] for replay in replays]
     assert (verdicts.count("reproduced"), set(verdicts)) == (2, {"reproduced", "passed"})

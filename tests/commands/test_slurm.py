@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 from harness_files import VECTORS
-from slurm_cluster import is_installed, running_cluster, wait_until
+from running import wait_until
+from slurm_cluster import is_installed, running_cluster
 
 pytestmark = [
     pytest.mark.heavy,
@@ -31,7 +32,7 @@ def test_a_campaign_with_a_killed_task_is_incomplete_until_it_is_run_again(tilef
                      VECTORS, "--device", "cpu", *arguments, cwd=tilefuzz.folder)  # fmt: skip
 
     def merged_report(job):
-        wait_until(lambda: slurm("squeue", "--noheader") == "")
+        wait_until(lambda: slurm("squeue", "--noheader") == "", pause_seconds=0.2)
         log = (tilefuzz.folder / f"tilefuzz-{job}-merge.log").read_text()
         return json.loads((results / "report.json").read_text()), log
 

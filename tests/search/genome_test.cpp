@@ -41,7 +41,6 @@ TEST(Mutator, ReachesEveryPointAndValueAndNoOtherPoint) {
   EXPECT_EQ(values.size(), 20);
 }
 
-// Crash files store only the seed of their data. These are SplitMix64's published outputs.
 TEST(Mutator, UniformDrawsFavourNoValue) {
   const MutationSpace space{{0}, {hash_of("n")}};
   const Domain domain = Domain::of_range(1, 1000, 1, /*tile=*/64);
@@ -54,6 +53,7 @@ TEST(Mutator, UniformDrawsFavourNoValue) {
   EXPECT_NEAR(in_lowest_tenth, 200, 40);
 }
 
+// Crash files store only the seed of their data. These are SplitMix64's published outputs.
 TEST(Random, NeverChangesItsSequence) {
   Random random(0);
   EXPECT_EQ(random.next(), 0xe220a8397b1dcdaf);
