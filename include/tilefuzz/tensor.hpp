@@ -72,6 +72,9 @@ class Tensor {
  public:
   explicit Tensor(const Shape& shape)
       : elements_(static_cast<std::size_t>(shape.size())), shape_(shape) {}
+  // Without this, Tensor({n}) could also mean a copy of Tensor{n}.
+  template <class Extent, class = std::enable_if_t<std::is_integral_v<Extent>>>
+  explicit Tensor(const Extent (&extent)[1]) : Tensor(Shape(extent[0])) {}
 
   const Shape& shape() const { return shape_; }
   std::int64_t size() const { return shape_.size(); }

@@ -124,7 +124,7 @@ TEST_F(CaseTest, AReferenceThatEqualsThePoisonHidesNothing) {
 
 TEST_F(CaseTest, ComparesBooleans) {
   EXPECT_EQ(problem([](Case& c) {
-              Tensor<bool> expected(2);
+              Tensor<bool> expected({2});
               expected[1] = true;
               c.expect_equal(c.inout<bool>("d", 2, fill([](auto i) { return i == 1; })), expected);
             }),
