@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "gpu/inject/modules.hpp"
 #include "gpu/inject/subscriber.hpp"
+#include "shadow/host_calls.hpp"
 
 namespace tilefuzz::gpu {
 
@@ -20,10 +22,14 @@ Handlers module_handlers();
 Handlers link_handlers();
 // Prepares the guards for each launch, and collects at each wait.
 Handlers launch_handlers();
-// Prepares them for the kernels that are put into a graph.
+// Prepares them for the kernels that are put into a graph, and judges its copies.
 Handlers graph_handlers();
 // Records each tensor map.
 Handlers tensor_map_handlers();
+
+// Adds a finding for the first range of a copy or memset that is not inside a live object.
+bool report_bad_range(Session& session, const Call& call,
+                      std::span<const shadow::HostAccess> accesses);
 
 // The handler of a call that gives a graph memory of its own.
 Sequel on_graph_memory(Session& session, const Call& call);

@@ -191,6 +191,12 @@ void Context::close() {
 void Context::lose(CUresult result) {
   if (lost_.exchange(true)) return;
   report_faults();
+  if (result == CUDA_ERROR_MPS_CLIENT_TERMINATED || result == CUDA_ERROR_EXTERNAL_DEVICE) {
+    return books_.journal.add(
+        Unchecked{.what = "the later work of a context",
+                  .reason = "something other than a kernel ended it: " + explain(result),
+                  .remedy = "run it again"});
+  }
   report_fatal(kind_of_death(result),
                fmt::format("the GPU stopped the kernel before any guard did: {}", explain(result)));
 }

@@ -70,7 +70,7 @@ class Context {
   // The program destroys the context, which then counts as lost.
   void close();
 
-  // A kernel has killed the context.
+  // A kernel, as a rule, has killed the context.
   void lose(CUresult result);
   // Adds the finding for a launch that cannot be stopped, unless it follows from an earlier one.
   void report_hang();

@@ -6,31 +6,33 @@ namespace tilefuzz::gpu {
 namespace {
 
 constexpr std::size_t kLineBytes = 16;
-constexpr std::size_t kSegmentBytes = kCopyThreads * kLineBytes;
+constexpr std::size_t kBlockBytes = kCopyThreads * kLineBytes;
 constexpr std::size_t kStagingBytes = CopyBatch::kLargestCopyBytes + kLineBytes;
-constexpr std::size_t kMaxSegments = 4 * kStagingBytes / kSegmentBytes;
 
 }  // namespace
 
 // A thread loads one whole line, because each load from the host takes a microsecond. Only the
-// stores of a segment's first and last line go byte by byte.
+// stores of a copy's first and last line go byte by byte.
 const char* const kCopyKernelPtx = R"(
 .version 7.0
 .target sm_75
 .address_size 64
 
-.visible .entry copy_segments(.param .u64 segments)
+.visible .entry copy_lines(.param .align 8 .b8 copies[384])
 {
   .reg .pred %p;
-  .reg .b32 %block, %first, %end, %offset, %line_end;
-  .reg .b64 %segment, %to, %from, %low, %high, %wide;
+  .reg .b32 %row, %block, %first, %end, %offset, %line_end;
+  .reg .b64 %copy, %to, %from, %low, %high, %wide;
 
-  ld.param.u64 %segment, [segments];
+  mov.u64 %copy, copies;
+  mov.u32 %row, %ctaid.y;
+  mad.wide.u32 %copy, %row, 24, %copy;
+  ld.param.u64 %to, [%copy];
+  ld.param.u64 %from, [%copy+8];
+  ld.param.v2.u32 {%first, %end}, [%copy+16];
   mov.u32 %block, %ctaid.x;
-  mad.wide.u32 %segment, %block, 32, %segment;
-  ld.global.v2.u64 {%to, %from}, [%segment];
-  ld.global.v2.u32 {%first, %end}, [%segment+16];
   mov.u32 %offset, %tid.x;
+  mad.lo.u32 %offset, %block, 256, %offset;
   shl.b32 %offset, %offset, 4;
   setp.ge.u32 %p, %offset, %end;
   @%p ret;
@@ -61,48 +63,36 @@ next_byte:
   ret;
 }
 )";
-static_assert(sizeof(CopySegment) == 32);
+static_assert(sizeof(Copy) == 24 && sizeof(CopyList) == 384 && kCopyThreads == 256);
 
 CopyBatch::CopyBatch(Direction direction, ChannelMemory& memory)
-    : direction_(direction),
-      staging_(memory.allocate_mapped(kStagingBytes)),
-      segments_(memory.allocate_mapped(kMaxSegments * sizeof(CopySegment))) {}
+    : direction_(direction), staging_(memory.allocate_mapped(kStagingBytes)) {}
 
 std::optional<std::span<std::byte>> CopyBatch::add(std::uint64_t address, std::size_t size_bytes) {
   const std::size_t first = address % kLineBytes;
   const std::size_t end = first + size_bytes;
   const std::size_t line_bytes = (end + kLineBytes - 1) / kLineBytes * kLineBytes;
-  const std::size_t segment_count = (end + kSegmentBytes - 1) / kSegmentBytes;
-  if (line_bytes > kStagingBytes - staged_bytes_ || segment_count > kMaxSegments - segment_count_) {
-    return std::nullopt;
-  }
+  if (line_bytes > kStagingBytes - staged_bytes_) return std::nullopt;
 
+  if (launches_.empty() || launches_.back().count == CopyList().size()) launches_.emplace_back();
+  CopyLaunch& launch = launches_.back();
   const bool to_device = direction_ == Direction::ToDevice;
-  for (std::size_t offset = 0; offset < end; offset += kSegmentBytes) {
-    const std::uint64_t on_device = address - first + offset;
-    const std::uint64_t on_host = staging_.device + staged_bytes_ + offset;
-    static_cast<CopySegment*>(segments_.host)[segment_count_++] = {
-        .to = to_device ? on_device : on_host,
-        .from = to_device ? on_host : on_device,
-        .first = static_cast<std::uint32_t>(offset == 0 ? first : 0),
-        .end = static_cast<std::uint32_t>(std::min(end - offset, kSegmentBytes))};
-  }
+  const std::uint64_t on_device = address - first;
+  const std::uint64_t on_host = staging_.device + staged_bytes_;
+  launch.copies.at(launch.count++) = {.to = to_device ? on_device : on_host,
+                                      .from = to_device ? on_host : on_device,
+                                      .first = static_cast<std::uint32_t>(first),
+                                      .end = static_cast<std::uint32_t>(end)};
+  launch.blocks_per_copy =
+      std::max<std::uint32_t>(launch.blocks_per_copy, (end + kBlockBytes - 1) / kBlockBytes);
   std::byte* lines = static_cast<std::byte*>(staging_.host) + staged_bytes_;
   staged_bytes_ += line_bytes;
   return std::span(lines + first, size_bytes);
 }
 
-CopyBatch::Segments CopyBatch::take_segments() {
-  const Segments segments{.address = segments_.device + segments_taken_ * sizeof(CopySegment),
-                          .count = segment_count_ - segments_taken_};
-  segments_taken_ = segment_count_;
-  return segments;
-}
-
 void CopyBatch::clear() {
   staged_bytes_ = 0;
-  segment_count_ = 0;
-  segments_taken_ = 0;
+  launches_.clear();
 }
 
 }  // namespace tilefuzz::gpu

@@ -2,35 +2,42 @@
 // would cost a small case more than its kernel does.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include "gpu/instrument/channel.hpp"
 
 namespace tilefuzz::gpu {
 
-// What one block of the kernel copies: bytes [first, end) of two 16-aligned addresses.
-struct alignas(16) CopySegment {
+// Bytes [first, end) of two 16-aligned addresses.
+struct Copy {
   std::uint64_t to = 0;
   std::uint64_t from = 0;
   std::uint32_t first = 0;
   std::uint32_t end = 0;
 };
 
-// The kernel `copy_segments(const CopySegment*)`, for one block of kCopyThreads per segment.
+// The copies are the kernel's parameter, which spares it a trip across the bus.
+using CopyList = std::array<Copy, 16>;
+
+// The kernel `copy_lines(CopyList)`. Each row of its grid does one copy.
 extern const char* const kCopyKernelPtx;
 constexpr std::uint32_t kCopyThreads = 256;
+
+struct CopyLaunch {
+  CopyList copies;
+  std::uint32_t count = 0;
+  std::uint32_t blocks_per_copy = 0;
+};
 
 class CopyBatch {
  public:
   enum class Direction : std::uint8_t { ToDevice, ToHost };
-
-  struct Segments {
-    std::uint64_t address = 0;  // on the device
-    std::uint32_t count = 0;
-  };
 
   // A copy of this size fits into an empty batch.
   static constexpr std::size_t kLargestCopyBytes = std::size_t{4} << 20;
@@ -39,18 +46,16 @@ class CopyBatch {
 
   // Adds a copy at a device address, and returns the host's side of it. Nothing if it does not fit.
   std::optional<std::span<std::byte>> add(std::uint64_t address, std::size_t size_bytes);
-  // The segments added since the last call, for the kernel.
-  Segments take_segments();
+  // The launches that do the copies added since the last call.
+  std::vector<CopyLaunch> take_launches() { return std::exchange(launches_, {}); }
   // To be called once the kernel has finished with all of them.
   void clear();
 
  private:
   Direction direction_;
   ChannelMemory::Mapped staging_;
-  ChannelMemory::Mapped segments_;
   std::size_t staged_bytes_ = 0;
-  std::uint32_t segment_count_ = 0;
-  std::uint32_t segments_taken_ = 0;
+  std::vector<CopyLaunch> launches_;
 };
 
 }  // namespace tilefuzz::gpu

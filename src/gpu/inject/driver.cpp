@@ -77,6 +77,10 @@ bool kills_context(CUresult result) {
     case CUDA_ERROR_INVALID_ADDRESS_SPACE:
     case CUDA_ERROR_INVALID_PC:
     case CUDA_ERROR_LAUNCH_FAILED:
+    case CUDA_ERROR_TENSOR_MEMORY_LEAK:
+    case CUDA_ERROR_CONTAINED:
+    case CUDA_ERROR_MPS_CLIENT_TERMINATED:
+    case CUDA_ERROR_EXTERNAL_DEVICE:
       return true;
     default:
       return false;
@@ -114,13 +118,13 @@ bool is_capturing(CUstream stream) {
   return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-ContextScope::ContextScope(CUcontext context) {
-  check(driver().cuCtxPushCurrent(context), "enter a context");
+ContextScope::ContextScope(CUcontext context) : has_pushed_(context != current_context()) {
+  if (has_pushed_) check(driver().cuCtxPushCurrent(context), "enter a context");
 }
 
 ContextScope::~ContextScope() {
   CUcontext left = nullptr;
-  driver().cuCtxPopCurrent(&left);
+  if (has_pushed_) driver().cuCtxPopCurrent(&left);
 }
 
 OwnCalls::OwnCalls() {

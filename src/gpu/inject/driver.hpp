@@ -110,7 +110,7 @@ void check(CUresult result, std::string_view action);
 // "an illegal memory access was encountered (CUDA_ERROR_ILLEGAL_ADDRESS)".
 std::string explain(CUresult result);
 
-// Whether a kernel has killed the context, so that every later call fails the same way.
+// Whether the context is dead, so that every later call fails the same way.
 bool kills_context(CUresult result);
 
 CUcontext current_context();
@@ -127,6 +127,9 @@ class ContextScope {
   ContextScope(const ContextScope&) = delete;
   ContextScope& operator=(const ContextScope&) = delete;
   ~ContextScope();
+
+ private:
+  bool has_pushed_;
 };
 
 // While one exists, this thread's driver calls are tilefuzz's own: they are not intercepted, and a

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "gpu/inject/calls.hpp"
+#include "gpu/inject/copy_ranges.hpp"
 #include "gpu/inject/session.hpp"
 
 namespace tilefuzz::gpu {
@@ -34,12 +35,42 @@ Sequel on_kernel_node(Session& session, const Call& call) {
   return add_kernel(session, call.as<Arguments>().nodeParams);
 }
 
+// CUPTI's structs have two names for the parameters of a copy node, and two for a memset's.
+template <class Arguments>
+const auto* transfer_in(const Arguments& args) {
+  if constexpr (requires { args.copyParams; }) {
+    return args.copyParams;
+  } else if constexpr (requires { args.memsetParams; }) {
+    return args.memsetParams;
+  } else {
+    return args.nodeParams;
+  }
+}
+
+// Its ranges are judged once, here.
+template <class Arguments>
+Sequel on_transfer_node(Session& session, const Call& call) {
+  const auto* transfer = transfer_in(call.as<Arguments>());
+  if (transfer == nullptr) return {};
+  if constexpr (requires { transfer->elementSize; }) {
+    report_bad_range(session, call, memset_node_target(*transfer));
+  } else {
+    report_bad_range(session, call, box_copy(*transfer));
+  }
+  return {};
+}
+
 template <class Arguments>
 Sequel on_any_node(Session& session, const Call& call) {
   const CUgraphNodeParams* node = call.as<Arguments>().nodeParams;
   if (node == nullptr) return {};
   if (node->type == CU_GRAPH_NODE_TYPE_KERNEL) return add_kernel(session, &node->kernel);
   if (node->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) return on_graph_memory(session, call);
+  if (node->type == CU_GRAPH_NODE_TYPE_MEMCPY) {
+    report_bad_range(session, call, box_copy(node->memcpy.copyParams));
+  } else if (node->type == CU_GRAPH_NODE_TYPE_MEMSET) {
+    report_bad_range(session, call, memset_node_target(node->memset));
+  }
   return {};
 }
 
@@ -75,6 +106,12 @@ Handlers graph_handlers() {
           TILEFUZZ_NODE(cuGraphKernelNodeSetParams_v2, on_kernel_node),
           TILEFUZZ_NODE(cuGraphExecKernelNodeSetParams, on_kernel_node),
           TILEFUZZ_NODE(cuGraphExecKernelNodeSetParams_v2, on_kernel_node),
+          TILEFUZZ_NODE(cuGraphAddMemcpyNode, on_transfer_node),
+          TILEFUZZ_NODE(cuGraphMemcpyNodeSetParams, on_transfer_node),
+          TILEFUZZ_NODE(cuGraphExecMemcpyNodeSetParams, on_transfer_node),
+          TILEFUZZ_NODE(cuGraphAddMemsetNode, on_transfer_node),
+          TILEFUZZ_NODE(cuGraphMemsetNodeSetParams, on_transfer_node),
+          TILEFUZZ_NODE(cuGraphExecMemsetNodeSetParams, on_transfer_node),
           TILEFUZZ_NODE(cuGraphAddNode, on_any_node),
           TILEFUZZ_NODE(cuGraphAddNode_v2, on_any_node),
           TILEFUZZ_NODE(cuGraphNodeSetParams, on_any_node),

@@ -113,6 +113,7 @@ std::uint64_t HarnessDevice::place(shadow::Object buffer, std::uint64_t offset_b
 }
 
 void HarnessDevice::write(std::uint64_t address, std::span<const std::byte> bytes) {
+  if (bytes.empty()) return;
   use_device([&] {
     if (transfers_.had_work_on_other_streams()) wait();
     arena_.back(address, bytes.size() + session_.objects.nearest(address)->bounds.slack_bytes);

@@ -145,10 +145,16 @@ Sequel on_launch_with_attributes(Session& session, const Call& call) {
 // The guards cannot run unprepared, so the launch is refused.
 template <class Arguments>
 Sequel on_deprecated_launch(Session& session, const Call& call) {
-  call.as<Arguments>().f = nullptr;
+  auto& args = call.as<Arguments>();
+  if constexpr (requires { args.f; }) {
+    args.f = nullptr;
+  } else {
+    args.launchParamsList = nullptr;
+    args.numDevices = 0;
+  }
   session.journal.add(Unchecked{.what = fmt::format("a call to {}", call.name),
                                 .reason = "it is deprecated, and tilefuzz made it fail",
-                                .remedy = "use cuLaunchKernel"});
+                                .remedy = "use cuLaunchKernel or cuLaunchCooperativeKernel"});
   return {};
 }
 
@@ -179,6 +185,8 @@ Handlers launch_handlers() {
           {"cuLaunch", on_deprecated_launch<cuLaunch_params>},
           {"cuLaunchGrid", on_deprecated_launch<cuLaunchGrid_params>},
           {"cuLaunchGridAsync", on_deprecated_launch<cuLaunchGridAsync_params>},
+          {"cuLaunchCooperativeKernelMultiDevice",
+           on_deprecated_launch<cuLaunchCooperativeKernelMultiDevice_params>},
           {"cuCtxSynchronize*", on_wait},
           {"cuStreamSynchronize", on_wait},
           {"cuStreamQuery", on_wait},

@@ -37,6 +37,11 @@ void check_cupti(CUptiResult result) {
         "another tool holds CUPTI, which serves one at a time: run without Nsight, "
         "compute-sanitizer or the PyTorch profiler");
   }
+  if (result == CUPTI_ERROR_NOT_INITIALIZED) {
+    throw std::runtime_error(fmt::format(
+        "CUPTI cannot connect to the NVIDIA driver, which must be one for CUDA {} or later",
+        CUDA_VERSION / 1000));
+  }
   const char* text = "unknown error";
   subscriber->cupti.find<decltype(cuptiGetResultString)>("cuptiGetResultString")(result, &text);
   throw std::runtime_error(fmt::format("cannot subscribe to CUPTI: {}", text));

@@ -12,7 +12,7 @@ Transfers::Transfers(ChannelMemory& memory)
       downloads_(CopyBatch::Direction::ToHost, memory) {
   CUmodule module = nullptr;
   check(driver().cuModuleLoadData(&module, kCopyKernelPtx), "compile PTX for this GPU");
-  check(driver().cuModuleGetFunction(&copy_kernel_, module, "copy_segments"), "load a kernel");
+  check(driver().cuModuleGetFunction(&copy_kernel_, module, "copy_lines"), "load a kernel");
 }
 
 void Transfers::write(std::uint64_t address, std::span<const std::byte> bytes) {
@@ -76,12 +76,12 @@ bool Transfers::read_fetched(std::uint64_t address, std::span<std::byte> bytes) 
 }
 
 void Transfers::run(CopyBatch& batch) {
-  CopyBatch::Segments segments = batch.take_segments();
-  if (segments.count == 0) return;
-  void* argument = &segments.address;
-  check(driver().cuLaunchKernel(copy_kernel_, segments.count, 1, 1, kCopyThreads, 1, 1, 0,
-                                CU_STREAM_LEGACY, &argument, nullptr),
-        "copy the buffers of a case");
+  for (CopyLaunch& launch : batch.take_launches()) {
+    void* argument = &launch.copies;
+    check(driver().cuLaunchKernel(copy_kernel_, launch.blocks_per_copy, launch.count, 1,
+                                  kCopyThreads, 1, 1, 0, CU_STREAM_LEGACY, &argument, nullptr),
+          "copy the buffers of a case");
+  }
 }
 
 void Transfers::send() {

@@ -9,16 +9,19 @@
 namespace tilefuzz::gpu {
 namespace {
 
-// Does what the kernel does, and holds each segment to what the kernel needs.
-void run_segments(CopyBatch& batch) {
-  const CopyBatch::Segments taken = batch.take_segments();
-  const auto* segments = reinterpret_cast<const CopySegment*>(taken.address);
-  for (const CopySegment& segment : std::span(segments, taken.count)) {
-    EXPECT_EQ((segment.to | segment.from) % 16, 0);
-    EXPECT_LE(segment.end, kCopyThreads * 16);
-    std::memcpy(HostMemory::at(segment.to + segment.first),
-                HostMemory::at(segment.from + segment.first), segment.end - segment.first);
+// Does what the kernel does, and holds each copy to what the kernel needs. Returns their number.
+std::size_t run_copies(CopyBatch& batch) {
+  std::size_t count = 0;
+  for (const CopyLaunch& launch : batch.take_launches()) {
+    for (const Copy& copy : std::span(launch.copies).first(launch.count)) {
+      EXPECT_EQ((copy.to | copy.from) % 16, 0);
+      EXPECT_LE(copy.end, launch.blocks_per_copy * kCopyThreads * 16);
+      std::memcpy(HostMemory::at(copy.to + copy.first), HostMemory::at(copy.from + copy.first),
+                  copy.end - copy.first);
+      ++count;
+    }
   }
+  return count;
 }
 
 TEST(CopyBatch, MovesExactlyTheBytesOfEachCopyBothWays) {
@@ -32,9 +35,9 @@ TEST(CopyBatch, MovesExactlyTheBytesOfEachCopyBothWays) {
       std::vector<std::byte> bytes(size);
       for (std::size_t i = 0; i < size; ++i) bytes[i] = static_cast<std::byte>(i % 251 + 1);
       std::ranges::copy(bytes, up.add(device + offset, size)->begin());
-      run_segments(up);
+      run_copies(up);
       const std::span<std::byte> fetched = *down.add(device + offset, size);
-      run_segments(down);
+      run_copies(down);
 
       const std::span all(HostMemory::at(device), kDeviceBytes);
       EXPECT_TRUE(std::ranges::equal(all.subspan(offset, size), bytes));
@@ -50,11 +53,10 @@ TEST(CopyBatch, RefusesWhatDoesNotFitUntilItIsCleared) {
   EXPECT_TRUE(batch.add(15, CopyBatch::kLargestCopyBytes));
   EXPECT_FALSE(batch.add(0, 1));
   batch.clear();
-  std::uint32_t accepted = 0;
-  while (batch.add(0, 1)) ++accepted;
-  EXPECT_GT(accepted, 1000);
-  EXPECT_EQ(batch.take_segments().count, accepted);
-  EXPECT_EQ(batch.take_segments().count, 0);
+  const std::uint64_t device = memory.allocate(16);
+  for (int i = 0; i < 1000; ++i) EXPECT_TRUE(batch.add(device, 1));
+  EXPECT_EQ(run_copies(batch), 1000);
+  EXPECT_EQ(run_copies(batch), 0);
 }
 
 }  // namespace

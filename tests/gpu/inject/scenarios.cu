@@ -244,6 +244,32 @@ void copy_rows() {
   check(cudaDeviceSynchronize());
 }
 
+void copy_batch() {
+  int* values = allocate();
+  overrun(values, kCount - excess);
+  void* const targets[] = {allocate(), allocate()};
+  const void* const sources[] = {values, values + 1};
+  const std::size_t sizes[] = {kBytes, kBytes - sizeof(int) + excess};
+  cudaMemcpyAttributes attributes{cudaMemcpySrcAccessOrderStream};
+  std::size_t first = 0;
+  cudaMemcpyBatchAsync(targets, sources, sizes, 2, &attributes, &first, 1, new_stream());
+  check(cudaDeviceSynchronize());
+}
+
+void copy_batch_of_boxes() {
+  int* values = allocate();
+  overrun(values, kCount - excess);
+  cudaMemcpy3DBatchOp copy{};
+  copy.src.type = copy.dst.type = cudaMemcpyOperandTypePointer;
+  copy.src.op.ptr.ptr = allocate();
+  copy.dst.op.ptr.ptr = values;
+  copy.dst.op.ptr.rowLength = 40;
+  copy.extent = {8, 10U + excess, 1};
+  copy.srcAccessOrder = cudaMemcpySrcAccessOrderStream;
+  cudaMemcpy3DBatchAsync(1, &copy, 0, new_stream());
+  check(cudaDeviceSynchronize());
+}
+
 // Launches.
 
 void never_waited_for() { fill<<<1, 128>>>(allocate(), kCount + excess); }
@@ -280,6 +306,41 @@ void graph_node() {
   launch_graph(graph);
 }
 
+void copy_node() {
+  int* values = allocate();
+  overrun(values, kCount - excess);
+  static int host[kCount + 1];
+  cudaGraph_t graph;
+  cudaGraphNode_t node;
+  check(cudaGraphCreate(&graph, 0));
+  check(cudaGraphAddMemcpyNode1D(&node, graph, nullptr, 0, host, values, kBytes + excess,
+                                 cudaMemcpyDeviceToHost));
+  launch_graph(graph);
+}
+
+void memset_node() {
+  int* values = allocate();
+  overrun(values, kCount - excess);
+  const cudaMemsetParams memset{values, 0, 1, sizeof(int), std::size_t{kCount} + excess, 1};
+  cudaGraph_t graph;
+  cudaGraphNode_t node;
+  check(cudaGraphCreate(&graph, 0));
+  check(cudaGraphAddMemsetNode(&node, graph, nullptr, 0, &memset));
+  launch_graph(graph);
+}
+
+void memset_as_any_node() {
+  int* values = allocate();
+  overrun(values, kCount - excess);
+  cudaGraphNodeParams any{cudaGraphNodeTypeMemset};
+  any.memset = {values, 0, 1, sizeof(int), std::size_t{kCount} + excess, 1};
+  cudaGraph_t graph;
+  cudaGraphNode_t node;
+  check(cudaGraphCreate(&graph, 0));
+  check(cudaGraphAddNode(&node, graph, nullptr, nullptr, 0, &any));
+  launch_graph(graph);
+}
+
 void graph_memory() {
   cudaStream_t stream = new_stream();
   cudaGraph_t graph;
@@ -313,6 +374,18 @@ void kernels_that_meet() {
   await<<<1, 1, 0, new_stream()>>>(values + 1, 20000 * kMillisecond);
   overrun(values, kCount, new_stream());
   check(cudaDeviceSynchronize());
+}
+
+void launch_on_several_gpus() {
+  int* values = allocate();
+  overrun(values, kCount - excess);
+  int count = kCount;
+  void* arguments[] = {&values, &count};
+  CUDA_LAUNCH_PARAMS launch{nullptr, 1, 1, 1, 128, 1, 1, 0, new_stream(), arguments};
+  check(cudaGetFuncBySymbol(&launch.function, reinterpret_cast<const void*>(fill)));
+  using Launch = CUresult(CUDA_LAUNCH_PARAMS*, unsigned, unsigned);
+  check(driver_function<Launch>("cuLaunchCooperativeKernelMultiDevice")(&launch, 1, 0) ==
+        CUDA_SUCCESS);
 }
 
 void too_much_shared() {
@@ -441,6 +514,12 @@ int main(int argc, char** argv) {
                                                     SCENARIO(many_pooled_blocks),
                                                     SCENARIO(copy),
                                                     SCENARIO(copy_rows),
+                                                    SCENARIO(copy_batch),
+                                                    SCENARIO(copy_batch_of_boxes),
+                                                    SCENARIO(copy_node),
+                                                    SCENARIO(memset_node),
+                                                    SCENARIO(memset_as_any_node),
+                                                    SCENARIO(launch_on_several_gpus),
                                                     SCENARIO(never_waited_for),
                                                     SCENARIO(recursion),
                                                     SCENARIO(captured),

@@ -27,6 +27,11 @@ FAULTS = {
     "many_pooled_blocks": PAST_THE_END,
     "copy": ("out-of-bounds", "the source"),
     "copy_rows": ("out-of-bounds", "the destination"),
+    "copy_batch": ("out-of-bounds", "the source"),
+    "copy_batch_of_boxes": ("out-of-bounds", "the destination"),
+    "copy_node": ("out-of-bounds", "the source"),
+    "memset_node": ("out-of-bounds", "the destination"),
+    "memset_as_any_node": ("out-of-bounds", "the destination"),
     "never_waited_for": PAST_THE_END,
     "recursion": PAST_THE_END,
     "captured": PAST_THE_END,
@@ -108,6 +113,12 @@ def test_graph_memory_is_unchecked_and_no_false_alarm(run):
     result = run("graph_memory")
     assert (result.returncode, result.findings) == (3, []), result.stderr
     assert "memory that a graph allocates" in result.stderr
+
+
+def test_a_deprecated_launch_fails_and_is_unchecked(run):
+    result = run("launch_on_several_gpus")
+    assert (result.returncode, result.stdout, result.findings) == (3, "ok\n", []), result.stderr
+    assert "it is deprecated" in result.report["unchecked"][0]["reason"]
 
 
 def test_launch_with_no_room_for_guards_still_runs(run):

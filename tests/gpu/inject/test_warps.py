@@ -38,11 +38,12 @@ def test_correct_kernel_is_silent(run, scenario):
 @pytest.mark.parametrize(
     ("scenario", "kernel", "text", "goes_on"),
     [
-        ("missing_arrival", "await_phase", "lacks 2 of its 66 arrivals", True),
-        ("missing_bytes", "await_phase", "expects 4096 more bytes than arrived", True),
-        ("suspended", "await_phase", "lacks 1 of its 65 arrivals", True),
+        ("missing_arrival", "await_phase", "expected 66 arrivals, 64 came", True),
+        ("missing_bytes", "await_phase", "expected 4,096 more bytes than arrived", True),
+        ("suspended", "await_phase", "expected 65 arrivals, 64 came", True),
+        ("multiplying", "await_while_multiplying", "expected 1 arrival, 0 came", True),
         ("held_lock", "take_lock", "a change in memory", True),
-        ("named_barrier", "meet_at_named_barrier", "expects 96 threads; 64 wait there", False),
+        ("named_barrier", "meet_at_named_barrier", "64 of 96 threads have reached", False),
         ("cluster_barrier", "meet_in_cluster", "at the cluster barrier", False),
     ],
 )

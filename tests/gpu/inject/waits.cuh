@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "../../../fuzz/common/wgmma.cuh"
+
 constexpr std::uint64_t kSecondNs = 1'000'000'000;
 constexpr std::uint64_t kGiveUpNs = 20 * kSecondNs;
 
@@ -46,6 +48,20 @@ __global__ void await_phase(int arrivals, int bytes) {
   arrive(barrier, threadIdx.x == 0 ? bytes : 0);
   const std::uint64_t end = now_ns() + kGiveUpNs;
   while (!is_over<SUSPENDS>(barrier) && now_ns() < end) continue;  // in await_phase
+}
+
+// Stopping it ends warps whose products are still in flight.
+__global__ void await_while_multiplying(float* out) {
+  __shared__ __align__(1024) std::uint8_t tile[kWgmmaM * 128];
+  const unsigned barrier = make_mbarrier(1);
+  float sums[32] = {};
+  wgmma_begin(sums);
+  wgmma(sums, wgmma_descriptor<128>(tile), wgmma_descriptor<128>(tile));
+  asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+  const std::uint64_t end = now_ns() + kGiveUpNs;
+  while (!is_over<false>(barrier) && now_ns() < end) continue;  // in await_while_multiplying
+  wgmma_finish(sums);
+  if (out != nullptr) out[threadIdx.x] = sums[0];
 }
 
 __global__ void await_slow_producer() {

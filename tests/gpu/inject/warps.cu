@@ -83,6 +83,7 @@ int main(int /*count*/, char** arguments) {
       {"missing_arrival", [] { await_phase<<<2, 64>>>(66, 0); }},
       {"missing_bytes", [] { await_phase<<<2, 64>>>(64, 4096); }},
       {"suspended", [] { await_phase<true><<<2, 64>>>(65, 0); }},
+      {"multiplying", [] { await_while_multiplying<<<2, 128>>>(nullptr); }},
       {"slow_producer", [] { await_slow_producer<<<1, 64>>>(); }},
       {"held_lock", [] { take_lock<<<2, 64>>>(); }},
       {"named_barrier", [] { meet_at_named_barrier<<<1, 96>>>(); }},
