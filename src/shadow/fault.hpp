@@ -10,24 +10,10 @@
 #include "finding/finding.hpp"
 #include "ptx/footprint.hpp"
 #include "shadow/object.hpp"
+#include "shadow/rules.hpp"
 #include "shadow/tensor_box.hpp"
 
 namespace tilefuzz::shadow {
-
-// In the order they are judged, for one footprint.
-enum class Rule : std::uint8_t {
-  AllowedSpace,       // a generic address leads to a space that the instruction cannot use
-  SizeMultiple,       // a run-time size, or a wmma stride, breaks its multiple
-  SizeLimit,          // cp.async's source size exceeds its copy size; a wmma stride is too short
-  Alignment,          //
-  Liveness,           // the object was freed
-  Bounds,             //
-  MapEncoded,         // the bytes at the address are not a tensor map
-  MapRank,            // the map's rank is not the instruction's
-  BoxAlignment,       // BoxVerdict::MisalignedStart
-  StoreCoordinate,    // BoxVerdict::NegativeStoreCoordinate
-  DeclaredAlignment,  // aligned by luck: a warning, and the access goes ahead
-};
 
 // Where one lane's access starts, within the fault's space.
 struct LaneAccess {

@@ -90,7 +90,7 @@ bool keeps_finer_bounds(const WarpAccess& access) {
   const Region& region = target.region;
   const shadow::Object* object = region.object;
   if (object == nullptr || object->freed || size_bytes > object->bounds.size_bytes ||
-      !allows_space(footprint, target.space)) {
+      !shadow::allows_space(footprint, target.space)) {
     return false;
   }
 

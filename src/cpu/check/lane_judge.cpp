@@ -10,6 +10,28 @@ namespace tilefuzz::cpu {
 using ptx::Shape;
 using shadow::Rule;
 
+namespace {
+
+// A target's `bounded` range, or else its region, as the rules ask about it.
+struct LaneObject {
+  const WarpState& warp;
+  const Target& target;
+  int lane;
+
+  bool is_freed() const {
+    const Region& region = target.region;
+    return target.bound == nullptr && region.object != nullptr && region.object->freed &&
+           (target.has_origin || region.holds(target.address, 1, /*is_read=*/true));
+  }
+
+  bool holds(std::uint64_t address, std::uint64_t size_bytes, bool is_read) const {
+    if (target.bound == nullptr) return target.region.holds(address, size_bytes, is_read);
+    return shadow::contains(bounded_range(warp, target, lane), address, size_bytes, is_read);
+  }
+};
+
+}  // namespace
+
 LaneMask LaneJudge::judge(LaneMask lanes, Row<std::byte*>& pointers) {
   judged_ = lanes;
   LaneMask refused = 0;
@@ -75,9 +97,7 @@ std::nullopt_t LaneJudge::refuse(LaneMask lanes, const Breach& breach) {
 void LaneJudge::add_lane_accesses(shadow::AccessFault& fault, int culprit) const {
   const ptx::Footprint& footprint = check_.footprint;
   if (footprint.shape == Shape::Lines) {
-    fault.line_stride_bytes =
-        check_.stride ? integer(warp_, *check_.stride, culprit) * footprint.element_bits / 8
-                      : footprint.size_bytes;
+    fault.line_stride_bytes = stride_bytes_of(culprit);
   } else if (footprint.shape != Shape::Bytes) {
     return;
   }
@@ -101,47 +121,40 @@ std::optional<std::byte*> LaneJudge::conclude(LaneMask lanes, const Target& targ
   return target.region.pointer(target.address, first_lane(lanes));
 }
 
-std::optional<Breach> LaneJudge::breach_of_bounds(Target target, int lane,
-                                                  std::uint64_t size_bytes) const {
-  const bool reads = is_read(check_.footprint);
-  if (target.bound != nullptr &&
-      !shadow::contains(bounded_range(warp_, target, lane), target.address, size_bytes, reads)) {
-    return Breach{Rule::Bounds, target, size_bytes};
+// A `bounded` range that holds the bytes may itself overrun the object that it lies in.
+Target LaneJudge::deciding_object(Target target, int lane, std::uint64_t address,
+                                  std::uint64_t size_bytes) const {
+  if (LaneObject{warp_, target, lane}.holds(address, size_bytes, demands_.is_read)) {
+    target.bound = nullptr;
   }
-  target.bound = nullptr;
-  const Region& region = target.region;
-  if (region.object != nullptr && region.object->freed &&
-      (target.has_origin || region.holds(target.address, 1, reads))) {
-    return Breach{Rule::Liveness, target, size_bytes};
-  }
-  if (region.holds(target.address, size_bytes, reads)) return std::nullopt;
-  return Breach{Rule::Bounds, target, size_bytes};
+  return target;
 }
 
-std::optional<Breach> LaneJudge::breach_of_bytes(Target target, int lane,
-                                                 std::uint64_t size_bytes) const {
-  const ptx::Footprint& footprint = check_.footprint;
-  if (!allows_space(footprint, target.space)) return Breach{Rule::AllowedSpace, target, size_bytes};
-  if (check_.size && size_bytes % footprint.size_multiple != 0) {
-    return Breach{Rule::SizeMultiple, target, size_bytes};
-  }
-  if (check_.size && footprint.size_bytes != 0 && size_bytes > footprint.size_bytes) {
-    return Breach{Rule::SizeLimit, target, size_bytes};
-  }
-  if (target.address % footprint.alignment != 0) return Breach{Rule::Alignment, target, size_bytes};
-  if (!footprint.check_bounds) return std::nullopt;
+std::optional<Breach> LaneJudge::breach_of(const Target& target, int lane, std::uint64_t size_bytes,
+                                           std::uint64_t stride_bytes) const {
+  const shadow::ByteRuns access{target.address, size_bytes, stride_bytes};
+  const shadow::Ruling form = shadow::judge_form(demands_, access, target.space);
+  if (form.is_broken) return Breach{form.rule, target, form.size_bytes};
+  if (!demands_.check_bounds) return std::nullopt;
   if (check_.element_offset) {
-    Target element = target;
-    element.address += integer(warp_, *check_.element_offset, lane);
-    if (!breach_of_bounds(element, lane, 1)) return std::nullopt;
+    const std::uint64_t element = target.address + integer(warp_, *check_.element_offset, lane);
+    const Target object = deciding_object(target, lane, element, 1);
+    if (shadow::excuses_its_word(demands_, element, LaneObject{warp_, object, lane})) {
+      return std::nullopt;
+    }
   }
-  target.address += footprint.first_used_byte;
-  return breach_of_bounds(target, lane, size_bytes);
+  Target object = deciding_object(target, lane, target.address + demands_.first_used_byte,
+                                  shadow::span_bytes(demands_, access));
+  const shadow::Ruling place =
+      shadow::judge_place(demands_, access, LaneObject{warp_, object, lane});
+  if (!place.is_broken) return std::nullopt;
+  object.address = place.address;
+  return Breach{place.rule, object, place.size_bytes};
 }
 
 std::byte* LaneJudge::judge_bytes(LaneMask lanes, std::uint64_t size_bytes) {
   const Target target = target_of(lanes);
-  const std::optional<Breach> breach = breach_of_bytes(target, first_lane(lanes), size_bytes);
+  const std::optional<Breach> breach = breach_of(target, first_lane(lanes), size_bytes);
   return conclude(lanes, target, size_bytes, breach).value_or(nullptr);
 }
 
@@ -150,31 +163,20 @@ std::optional<std::byte*> LaneJudge::judge_sized(LaneMask lanes) {
   const std::uint64_t size_bytes =
       check_.size ? integer(warp_, *check_.size, lane) : check_.footprint.size_bytes;
   const Target target = target_of(lanes);
-  return conclude(lanes, target, size_bytes, breach_of_bytes(target, lane, size_bytes));
+  return conclude(lanes, target, size_bytes, breach_of(target, lane, size_bytes));
+}
+
+std::uint64_t LaneJudge::stride_bytes_of(int lane) const {
+  if (!check_.stride) return demands_.size_bytes;
+  return shadow::stride_bytes(integer(warp_, *check_.stride, lane), check_.footprint.element_bits);
 }
 
 std::optional<std::byte*> LaneJudge::judge_lines(LaneMask lanes) {
-  const ptx::Footprint& footprint = check_.footprint;
   const int lane = first_lane(lanes);
   const Target target = target_of(lanes);
-  std::uint64_t stride_bytes = footprint.size_bytes;
-  if (check_.stride && allows_space(footprint, target.space)) {
-    const std::uint64_t stride_bits = integer(warp_, *check_.stride, lane) * footprint.element_bits;
-    stride_bytes = stride_bits / 8;
-    if (stride_bits % (8 * footprint.alignment) != 0) {
-      return refuse(lanes, {Rule::SizeMultiple, target, stride_bytes});
-    }
-    if (stride_bytes < footprint.size_bytes) {
-      return refuse(lanes, {Rule::SizeLimit, target, stride_bytes});
-    }
-  }
-  std::optional<Breach> breach = breach_of_bytes(target, lane, footprint.size_bytes);
-  Target line = target;
-  for (std::uint32_t i = 1; i < footprint.lines && !breach; ++i) {
-    line.address += stride_bytes;
-    breach = breach_of_bounds(line, lane, footprint.size_bytes);
-  }
-  return conclude(lanes, target, line.address - target.address + footprint.size_bytes, breach);
+  const shadow::ByteRuns lines{target.address, demands_.size_bytes, stride_bytes_of(lane)};
+  return conclude(lanes, target, shadow::span_bytes(demands_, lines),
+                  breach_of(target, lane, lines.size_bytes, lines.stride_bytes));
 }
 
 std::optional<std::byte*> LaneJudge::judge_descriptor(LaneMask lanes) {
@@ -182,13 +184,13 @@ std::optional<std::byte*> LaneJudge::judge_descriptor(LaneMask lanes) {
   const ptx::SharedRange range = ptx::operand_range(operands_[lane], check_.footprint.matrix);
   const Target target = locate(warp_, check_, lane, range.begin);
   const std::uint64_t size_bytes = range.end - range.begin;
-  return conclude(lanes, target, size_bytes, breach_of_bounds(target, lane, size_bytes));
+  return conclude(lanes, target, size_bytes, breach_of(target, lane, size_bytes));
 }
 
 std::optional<std::byte*> LaneJudge::judge_map(LaneMask lanes) {
   const int lane = first_lane(lanes);
   const Target target = target_of(lanes);
-  if (const auto breach = breach_of_bytes(target, lane, shadow::kTensorMapBytes)) {
+  if (const auto breach = breach_of(target, lane, shadow::kTensorMapBytes)) {
     return refuse(lanes, *breach);
   }
   std::optional<shadow::TensorMap>& map = warp_.launch->judged_maps[lane];
@@ -213,7 +215,7 @@ std::optional<std::byte*> LaneJudge::judge_shared_box(LaneMask lanes,
                                                       const shadow::TensorMap& map) {
   const Target target = target_of(lanes);
   const std::uint64_t size_bytes = shadow::shared_bytes(map);
-  std::optional<Breach> breach = breach_of_bytes(target, first_lane(lanes), size_bytes);
+  std::optional<Breach> breach = breach_of(target, first_lane(lanes), size_bytes);
   if (breach) breach->map = &map;
   return conclude(lanes, target, size_bytes, breach);
 }
@@ -240,20 +242,14 @@ std::optional<std::byte*> LaneJudge::judge_global_box(LaneMask lanes,
   const shadow::BoxVerdict verdict =
       shadow::judge_box(map, breach.coordinates.data(), is_store,
                         object == nullptr ? shadow::Bounds{} : object->bounds);
-  target.address = verdict.address;
-  breach.size_bytes = verdict.size_bytes;
-  if (verdict.problem == shadow::BoxVerdict::MisalignedStart) {
-    breach.rule = Rule::BoxAlignment;
-  } else if (verdict.problem == shadow::BoxVerdict::NegativeStoreCoordinate) {
-    breach.rule = Rule::StoreCoordinate;
-  } else if (verdict.size_bytes == 0) {
-    return nullptr;
-  } else if (object != nullptr && object->freed) {
-    breach.rule = Rule::Liveness;
-  } else if (verdict.problem == shadow::BoxVerdict::None) {
-    return conclude(lanes, target, verdict.size_bytes, std::nullopt);
-  }
-  return refuse(lanes, breach);
+  const shadow::Ruling ruling =
+      shadow::rule_on_box(demands_, verdict, object != nullptr && object->freed);
+  target.address = ruling.address;
+  breach.rule = ruling.rule;
+  breach.size_bytes = ruling.size_bytes;
+  if (ruling.is_broken) return refuse(lanes, breach);
+  if (ruling.size_bytes == 0) return nullptr;
+  return conclude(lanes, target, ruling.size_bytes, std::nullopt);
 }
 
 }  // namespace tilefuzz::cpu

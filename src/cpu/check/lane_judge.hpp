@@ -1,5 +1,5 @@
-// The rules for one footprint, a lane at a time. Most accesses never come here: they pass the
-// test for a whole warp in access.cpp.
+// Applies shadow's rules to one footprint, a lane at a time. Most accesses never come here: they
+// pass the test for a whole warp in access.cpp.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,12 @@ class LaneJudge {
   // An instruction's finding is the first rule it breaks, so the `silent` lanes report nothing.
   LaneJudge(WarpState& warp, const Site& site, AccessCheck& check,
             const Row<std::uint64_t>& operands, LaneMask silent)
-      : warp_(warp), site_(site), check_(check), operands_(operands), silent_(silent) {}
+      : warp_(warp),
+        site_(site),
+        check_(check),
+        demands_(shadow::demands_of(check.footprint)),
+        operands_(operands),
+        silent_(silent) {}
 
   // Sets the pointers of the lanes that pass, and returns those that do not.
   LaneMask judge(LaneMask lanes, Row<std::byte*>& pointers);
@@ -36,8 +41,11 @@ class LaneJudge {
 
   Target target_of(LaneMask lanes) const;
   std::optional<shadow::TensorMap> map_of(LaneMask lanes) const;
-  std::optional<Breach> breach_of_bytes(Target target, int lane, std::uint64_t size_bytes) const;
-  std::optional<Breach> breach_of_bounds(Target target, int lane, std::uint64_t size_bytes) const;
+  std::uint64_t stride_bytes_of(int lane) const;
+  Target deciding_object(Target target, int lane, std::uint64_t address,
+                         std::uint64_t size_bytes) const;
+  std::optional<Breach> breach_of(const Target& target, int lane, std::uint64_t size_bytes,
+                                  std::uint64_t stride_bytes = 0) const;
   std::optional<std::byte*> conclude(LaneMask lanes, const Target& target, std::uint64_t size_bytes,
                                      const std::optional<Breach>& breach);
   std::nullopt_t refuse(LaneMask lanes, const Breach& breach);
@@ -46,6 +54,7 @@ class LaneJudge {
   WarpState& warp_;
   const Site& site_;
   AccessCheck& check_;
+  shadow::Demands demands_;
   const Row<std::uint64_t>& operands_;
   LaneMask silent_;
   LaneMask judged_ = 0;  // the lanes whose operands are addresses
@@ -53,12 +62,6 @@ class LaneJudge {
 
 inline bool is_read(const ptx::Footprint& footprint) {
   return footprint.direction == ptx::Direction::Read;
-}
-
-inline bool allows_space(const ptx::Footprint& footprint, ptx::Space space) {
-  if (space == ptx::Space::Param && !is_read(footprint)) return false;
-  return footprint.space != ptx::Space::Generic ||
-         (footprint.allowed_spaces & ptx::space_bit(space)) != 0;
 }
 
 }  // namespace tilefuzz::cpu

@@ -8,11 +8,13 @@ void UnderalignmentChecker::on_access(const WarpAccess& access) {
   const ptx::Footprint& footprint = access.check.footprint;
   const shadow::Object& object = *access.target.region.object;
   Launch& launch = *access.warp.launch;
-  const bool is_lucky = object.declared_alignment != 0 &&
-                        footprint.alignment > object.declared_alignment &&
-                        !launch.kernel->inspected.contains(&object);
-  const bool is_ill_advised = (access.target.address & (footprint.advised_alignment - 1)) != 0;
-  if (!is_lucky && !is_ill_advised) return;
+  const auto is_underaligned = [&](std::uint32_t declared_alignment) {
+    return shadow::is_underaligned(footprint.alignment, footprint.advised_alignment,
+                                   access.target.address, declared_alignment);
+  };
+  if (!is_underaligned(object.declared_alignment)) return;
+  // A kernel that has looked at an object's address may rely on what it saw.
+  if (launch.kernel->inspected.contains(&object) && !is_underaligned(0)) return;
   shadow::AccessFault* fault =
       launch.faults.add(access.warp, access.site, access.check, access.lanes,
                         {shadow::Rule::DeclaredAlignment, access.target, access.size_bytes});

@@ -8,6 +8,7 @@
 #include "cpu/exec/launch.hpp"
 #include "cpu/exec/mbarrier.hpp"
 #include "finding/wording.hpp"
+#include "shadow/waits.hpp"
 
 namespace tilefuzz::cpu {
 namespace {
@@ -20,8 +21,8 @@ std::string barrier_wait(const Block& block, std::uint32_t id) {
     return fmt::format("at barrier {} for {}", id,
                        members_text("warp", block.live_warps & ~barrier.waiting));
   }
-  return fmt::format("at barrier {}, which {} of {} threads have reached", id,
-                     barrier.arrived_warps * kWarpSize, barrier.expected_warps * kWarpSize);
+  return shadow::wait_at_barrier(id, barrier.arrived_warps * kWarpSize,
+                                 barrier.expected_warps * kWarpSize);
 }
 
 std::string sentence_of(const Finding& waiters) {
@@ -67,9 +68,7 @@ void DeadlockWitness::note_spin(const WarpState& warp, const Site& site, LaneMas
     waits_on_host_ = waits_on_host_ ||
                      !warp.launch->memory.is_device_address(reinterpret_cast<std::uint64_t>(place));
   }
-  add(warp, site, lanes,
-      fmt::format("for a change in {} memory that no running thread makes",
-                  ptx::name_of(warp.last_space)));
+  add(warp, site, lanes, shadow::wait_for_change(warp.last_space));
 }
 
 void DeadlockWitness::add_held(WarpState& warp) {
@@ -117,7 +116,7 @@ void DeadlockWitness::report(Launch& launch) {
     sentences.push_back(sentence_of(waiters_[i].finding));
   }
   Finding finding = waiters_.at(0).finding;
-  finding.message = fmt::format("no thread can go on: {}", joined(sentences, "; "));
+  finding.message = shadow::deadlock_message(joined(sentences, "; "));
   if (waits_on_global_ && launch.started_clusters < volume(launch.cluster_count)) {
     finding.cure = fmt::format(
         "only {} of the grid's {} blocks fit on the device at once, and the others cannot start: "

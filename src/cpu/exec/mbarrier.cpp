@@ -1,9 +1,7 @@
 #include "cpu/exec/mbarrier.hpp"
 
-#include <fmt/format.h>
-
 #include "cpu/exec/launch.hpp"
-#include "finding/wording.hpp"
+#include "shadow/waits.hpp"
 
 namespace tilefuzz::cpu {
 namespace {
@@ -57,19 +55,11 @@ std::string mbarrier_wait_text(Block& owner, const std::byte* place) {
   const Mbarrier& barrier = Mbarrier::at(place);
   if (barrier.is_initialized == 0) return "for an mbarrier that is not initialized";
   const MbarrierLedger& ledger = owner.ledgers[place];
-  std::vector<std::string> lacks;
-  if (barrier.pending != 0) {
-    lacks.push_back(fmt::format("expected {} arrival{}, {} came", +barrier.expected,
-                                barrier.expected == 1 ? "" : "s",
-                                barrier.expected - barrier.pending));
-  }
-  if (barrier.tx_bytes != 0) {
-    lacks.push_back(fmt::format("expected {} bytes, {} arrived",
-                                fmt::group_digits(ledger.expected_bytes),
-                                fmt::group_digits(ledger.expected_bytes - barrier.tx_bytes)));
-  }
-  return fmt::format("for phase {} of an mbarrier, which {}", ledger.phase,
-                     joined(lacks, ", and "));
+  return shadow::wait_for_phase({.expected_arrivals = static_cast<std::uint32_t>(barrier.expected),
+                                 .pending_arrivals = static_cast<std::uint32_t>(barrier.pending),
+                                 .pending_bytes = barrier.tx_bytes,
+                                 .number = ledger.phase,
+                                 .expected_bytes = ledger.expected_bytes});
 }
 
 std::vector<RelatedPlace> mbarrier_places(const Launch& launch, Block& owner,

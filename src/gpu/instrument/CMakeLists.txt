@@ -20,8 +20,8 @@ tilefuzz_library(gpu
   SOURCES
     call_graph.cpp catalog.cpp channel.cpp check_code.cpp code.cpp descriptor_code.cpp
     early_values.cpp fault_record.cpp guard_module.cpp inline_test.cpp instruction_guard.cpp
-    known_addresses.cpp line_recorder.cpp origin_code.cpp register_pressure.cpp snapshot.cpp
-    stuck_waits.cpp variable_address.cpp wait_loops.cpp
+    known_addresses.cpp line_recorder.cpp origin_code.cpp product_guard.cpp
+    register_pressure.cpp snapshot.cpp stuck_waits.cpp variable_address.cpp wait_loops.cpp
     passes/detach_locations.cpp passes/drop_unreachable_functions.cpp
     passes/empty_oversized_kernels.cpp passes/gather_before_barriers.cpp passes/guard_accesses.cpp
     passes/hoist_static_variables.cpp passes/limit_registers.cpp passes/link_runtime.cpp

@@ -8,36 +8,20 @@ namespace {
 using ptx::Space;
 using shadow::ObjectKind;
 
-ptx::SpaceSet allowed_spaces(const ptx::Footprint& footprint, const ptx::Function& function) {
-  if (footprint.space != Space::Param) return footprint.allowed_spaces;
-  return ptx::space_bit(effective_space(Space::Param, function));
-}
-
 // Set field by field, so that the padding is zero and the same PTX gives the same text.
-SiteRule rule_of(const ptx::Footprint& footprint, const ptx::Function& function, Space space,
-                 std::uint32_t coverage_word) {
+SiteRule rule_of(const ptx::Footprint& footprint, Space space, std::uint32_t coverage_word) {
   SiteRule rule{};
-  rule.size_bytes = footprint.size_bytes;
+  rule.demands = shadow::demands_of(footprint);
   rule.coverage_word = coverage_word;
   rule.matrix.rows = footprint.matrix.rows;
   rule.matrix.element_bytes = footprint.matrix.element_bytes;
   rule.matrix.k_bytes = footprint.matrix.k_bytes;
   rule.matrix.mn_major = footprint.matrix.mn_major;
-  rule.alignment = static_cast<std::uint16_t>(footprint.alignment);
-  rule.size_multiple = static_cast<std::uint16_t>(
-      footprint.stride_operand ? footprint.alignment : footprint.size_multiple);
-  rule.advised_alignment = static_cast<std::uint16_t>(footprint.advised_alignment);
   rule.space = space;
-  rule.allowed_spaces = allowed_spaces(footprint, function);
-  rule.first_used_byte = static_cast<std::uint8_t>(footprint.first_used_byte);
-  rule.lines = static_cast<std::uint8_t>(footprint.lines);
   rule.element_bits = static_cast<std::uint8_t>(footprint.element_bits);
   rule.tensor_rank = static_cast<std::uint8_t>(footprint.tensor_rank);
-  rule.is_read = footprint.direction == ptx::Direction::Read;
   // A descriptor has no room for a rank.
   rule.any_block = footprint.cluster || footprint.shape == ptx::Shape::Descriptor;
-  rule.check_bounds = footprint.check_bounds;
-  rule.has_size_operand = footprint.size_operand.has_value();
   return rule;
 }
 
@@ -61,10 +45,6 @@ Space effective_space(Space space, const ptx::Function& function) {
   return space == Space::Param && !function.is_kernel ? Space::Local : space;
 }
 
-bool is_allowed(const ptx::Footprint& footprint, Space space, const ptx::Function& function) {
-  return (allowed_spaces(footprint, function) & ptx::space_bit(space)) != 0;
-}
-
 SiteId Catalog::add_site(const ptx::Function& function, const ptx::Instruction& instruction) {
   const auto [entry, is_new] = function_ids_.try_emplace(function.name, table_.functions.size());
   if (is_new) table_.functions.push_back(function.name);
@@ -78,7 +58,7 @@ SiteId Catalog::add_access(const ptx::Function& function, const ptx::Instruction
   const SiteId site = add_site(function, instruction);
   table_.sites[site].footprint = footprint;
   site_rules_.resize(site + 1);
-  site_rules_[site] = rule_of(footprint, function, space, coverage_word);
+  site_rules_[site] = rule_of(footprint, space, coverage_word);
   return site;
 }
 

@@ -20,9 +20,6 @@ namespace tilefuzz::gpu {
 // to its stack once its address is taken (PTX ISA 5.1.6.4).
 ptx::Space effective_space(ptx::Space space, const ptx::Function& function);
 
-// Whether the footprint's address may lead to `space`, an effective one.
-bool is_allowed(const ptx::Footprint& footprint, ptx::Space space, const ptx::Function& function);
-
 struct FunctionNotes {
   KernelSummary summary;     // of this function alone
   bool needs_scope = false;  // a guard may fall back to the objects that only a Scope lists

@@ -165,18 +165,10 @@ void CheckCode::branch_if_refused(const Access& access, ptx::LabelId refused) {
   }
 }
 
-// All four warps must run a wgmma. A descriptor of 0 reads only the first bytes of shared memory.
-Operand CheckCode::checked_descriptor(const Access& access, const std::optional<Operand>& passes) {
-  const Operand& descriptor = access.instruction->operands[access.footprint->operand];
-  const ptx::LabelId done = code_.fresh_label("checked");
-  Operand checked = code_.fresh("descriptor", Type::B64);
-  code_.add("mov.b64", {checked, descriptor});
-  if (passes) code_.branch(done, when(*passes));
+Operand CheckCode::check_descriptor(const Access& access, const Operand& descriptor) {
   call_runtime("check_descriptor", access, {descriptor}, load_origin(access),
                code_.named("verdict", Type::B32));
-  code_.add("selp.b64", {checked, descriptor, integer(0), allowed()});
-  code_.place(done);
-  return checked;
+  return allowed();
 }
 
 }  // namespace tilefuzz::gpu

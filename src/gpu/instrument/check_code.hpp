@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <vector>
 
 #include "gpu/instrument/catalog.hpp"
 #include "gpu/instrument/code.hpp"
@@ -21,6 +22,19 @@ struct Access {
   SiteId site = 0;
 };
 
+// A statement, with those of its footprints that need a check.
+struct Step {
+  const ptx::Statement* statement = nullptr;
+  const ptx::Instruction* instruction = nullptr;  // null for a label or a pragma
+  std::vector<ptx::Footprint> footprints;
+  std::vector<Access> accesses;
+};
+
+inline ptx::Footprint one_byte_of(ptx::Footprint footprint) {
+  footprint.size_bytes = 1;
+  return footprint;
+}
+
 class CheckCode {
  public:
   CheckCode(Code& code, const ptx::Module& module, const ptx::Provenance& provenance,
@@ -32,9 +46,8 @@ class CheckCode {
 
   // Falls through if the access may go ahead. A collective is refused for the whole warp.
   void branch_if_refused(const Access& access, ptx::LabelId refused);
-  // A matrix descriptor to use in place of the access's own: the same, or else a harmless one.
-  // Where the predicate `passes` is true, it is known to be sound.
-  ptx::Operand checked_descriptor(const Access& access, const std::optional<ptx::Operand>& passes);
+  // Returns the predicate that is true if a wgmma may use `descriptor`.
+  ptx::Operand check_descriptor(const Access& access, const ptx::Operand& descriptor);
 
   // The footprint's address, as one in `space`: its own or, for a parameter, the generic one.
   ptx::Operand load_address(const ptx::Operand& operand, const ptx::Footprint& footprint,

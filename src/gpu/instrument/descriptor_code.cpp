@@ -1,34 +1,55 @@
 #include "gpu/instrument/descriptor_code.hpp"
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <utility>
 
-namespace tilefuzz::gpu {
+#include "gpu/instrument/layout.hpp"
 
-// It follows ptx::line_address, for the last chunk of the last line.
-std::array<ptx::Operand, 2> load_outermost_bytes(Code& code, const ptx::Operand& descriptor,
-                                                 const ptx::MatrixShape& shape) {
-  using ptx::Operand;
-  const auto compute = [&](std::string spelling, Operands sources) {
+namespace tilefuzz::gpu {
+namespace {
+
+// A descriptor holds its start and its two steps in fields this wide, in units of a chunk.
+constexpr std::uint32_t kFieldMask = (1U << 14) - 1;
+constexpr int kChunkShift = 4;
+static_assert(ptx::kChunkBytes == 1U << kChunkShift);
+
+// Gives each result a register of its own.
+struct Calculator {
+  Code& code;
+
+  ptx::Operand operator()(std::string spelling, Operands sources) const {
     const bool compares = spelling.starts_with("setp");
-    Operand result = code.fresh("matrix", compares ? ptx::Type::Pred : ptx::Type::B32);
+    ptx::Operand result = code.fresh("matrix", compares ? ptx::Type::Pred : ptx::Type::B32);
     sources.insert(sources.begin(), result);
     code.add(std::move(spelling), std::move(sources));
     return result;
+  }
+};
+
+std::array<ptx::Operand, 2> words_of(Code& code, const ptx::Operand& descriptor) {
+  std::array words{code.fresh("low", ptx::Type::B32), code.fresh("high", ptx::Type::B32)};
+  code.add("mov.b64", {vector({words[0], words[1]}), descriptor});
+  return words;
+}
+
+struct Reach {
+  ptx::Operand last_chunk;  // in bytes from the start
+  ptx::Operand in_span;     // the bits that the swizzle may change
+};
+
+// It follows ptx::line_address, for the last chunk of the last line.
+Reach reach_of(const Calculator& compute, const ptx::Operand& low, const ptx::Operand& high,
+               const ptx::MatrixShape& shape) {
+  using ptx::Operand;
+  const auto bytes_in = [&](const Operand& field) {
+    return compute("shl.b32",
+                   {compute("and.b32", {field, integer(kFieldMask)}), integer(kChunkShift)});
   };
-  const auto bits = [&](int first, int count) {
-    const Operand shifted = code.named("matrix_bits", ptx::Type::B64);
-    code.add("shr.u64", {shifted, descriptor, integer(first)});
-    return compute("and.b32", {compute("cvt.u32.u64", {shifted}), integer((1U << count) - 1)});
-  };
-  const auto offset_at = [&](int first) {
-    return compute("mul.lo.u32", {bits(first, 14), integer(ptx::kChunkBytes)});
-  };
-  const Operand start = offset_at(0);
-  Operand span_step = offset_at(16);
-  Operand group_step = offset_at(32);
-  const Operand swizzle = bits(62, 2);
+  Operand span_step = bytes_in(compute("shr.u32", {low, integer(16)}));
+  Operand group_step = bytes_in(high);
+  const Operand swizzle = compute("shr.u32", {high, integer(30)});
   const Operand is_plain = compute("setp.eq.u32", {swizzle, integer(0)});
   const Operand span_log2 =
       compute("selp.b32", {integer(4), compute("sub.u32", {integer(8), swizzle}), is_plain});
@@ -44,15 +65,49 @@ std::array<ptx::Operand, 2> load_outermost_bytes(Code& code, const ptx::Operand&
       (shape.mn_major ? shape.k_bytes / shape.element_bytes : shape.rows) - 1;
   const Operand last_chunk = integer(
       (shape.mn_major ? shape.rows * shape.element_bytes : shape.k_bytes) - ptx::kChunkBytes);
-  Operand last = compute("add.u32", {start, compute("min.u32", {last_chunk, in_span})});
+  Operand last = compute("min.u32", {last_chunk, in_span});
   for (const auto& [count, step] :
        {std::pair{integer(last_line / ptx::kLinesPerCoreMatrix), group_step},
         std::pair{integer(std::min(last_line, ptx::kLinesPerCoreMatrix - 1)), span_bytes},
         std::pair{compute("shr.u32", {last_chunk, span_log2}), span_step}}) {
     last = compute("mad.lo.u32", {count, step, last});
   }
-  return {compute("and.b32", {start, compute("not.b32", {in_span})}),
-          compute("or.b32", {last, in_span})};
+  return {last, in_span};
+}
+
+}  // namespace
+
+PassingDescriptors load_passing_descriptors(Code& code, const ptx::Operand& example,
+                                            const ptx::MatrixShape& shape,
+                                            const PassingRange& object) {
+  using ptx::Operand;
+  const Calculator compute{code};
+  const auto [low, high] = words_of(code, example);
+  const Reach reach = reach_of(compute, low, high, shape);
+
+  // A descriptor has no room for a rank.
+  const Operand end = compute(
+      "and.b32", {compute("add.u32", {object.last, integer(1)}), integer((1U << kRankShift) - 1)});
+  const Operand begin = compute("sub.u32", {end, object.count});
+  const Operand whole_spans = compute("not.b32", {reach.in_span});
+  const auto chunks_in = [&](const Operand& bytes) {
+    return compute("shr.u32", {bytes, integer(kChunkShift)});
+  };
+  const Operand first_chunk =
+      chunks_in(compute("and.b32", {compute("add.u32", {begin, reach.in_span}), whole_spans}));
+  const Operand end_chunk = chunks_in(compute("and.b32", {end, whole_spans}));
+  const Operand count = compute(
+      "sub.s32", {compute("sub.s32", {end_chunk, first_chunk}), chunks_in(reach.last_chunk)});
+  const Operand layout = compute("and.b32", {low, integer(~kFieldMask)});
+  return {high, compute("add.u32", {layout, first_chunk}), compute("max.s32", {count, integer(0)})};
+}
+
+void test_descriptor(Code& code, const ptx::Operand& descriptor, const PassingDescriptors& passing,
+                     const ptx::Operand& passes) {
+  const auto [low, high] = words_of(code, descriptor);
+  code.add("sub.u32", {low, low, passing.lowest});
+  code.add("setp.lt.and.u32", {passes, low, passing.count, passes});
+  code.add("setp.eq.and.b32", {passes, high, passing.high, passes});
 }
 
 }  // namespace tilefuzz::gpu

@@ -1,16 +1,28 @@
-// Code that encloses what a wgmma descriptor names. Most of a descriptor is constant, so ptxas
-// folds most of it away.
+// Code that works out which wgmma descriptors stay inside an object.
 #pragma once
 
-#include <array>
-
 #include "gpu/instrument/code.hpp"
+#include "gpu/instrument/origin_code.hpp"
 #include "ptx/matrix_descriptor.hpp"
 
 namespace tilefuzz::gpu {
 
-// The first and the last byte of ptx::operand_range, or bytes beyond them in the same swizzle span.
-std::array<ptx::Operand, 2> load_outermost_bytes(Code& code, const ptx::Operand& descriptor,
-                                                 const ptx::MatrixShape& shape);
+// Descriptors of one layout, which differ only in their start: those with this high word, and a low
+// word among the `count` from `lowest` on.
+struct PassingDescriptors {
+  ptx::Operand high;
+  ptx::Operand lowest;
+  ptx::Operand count;
+};
+
+// Those in the layout of `example` whose ptx::operand_range, widened to whole swizzle spans, lies
+// among the bytes of `object`.
+PassingDescriptors load_passing_descriptors(Code& code, const ptx::Operand& example,
+                                            const ptx::MatrixShape& shape,
+                                            const PassingRange& object);
+
+// Clears `passes` unless the descriptor is one of them.
+void test_descriptor(Code& code, const ptx::Operand& descriptor, const PassingDescriptors& passing,
+                     const ptx::Operand& passes);
 
 }  // namespace tilefuzz::gpu

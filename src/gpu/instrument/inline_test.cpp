@@ -5,7 +5,6 @@
 #include <tuple>
 #include <utility>
 
-#include "gpu/instrument/descriptor_code.hpp"
 #include "gpu/instrument/variable_address.hpp"
 
 namespace tilefuzz::gpu {
@@ -26,11 +25,6 @@ constexpr std::uint32_t kLongestBytes = kOffsetInBlock / 2;
 Operand negated(Operand predicate) {
   predicate.negated = !predicate.negated;
   return predicate;
-}
-
-ptx::Footprint one_byte_of(ptx::Footprint footprint) {
-  footprint.size_bytes = 1;
-  return footprint;
 }
 
 }  // namespace
@@ -252,19 +246,6 @@ void InlineTest::test_box(const Operand& passes) {
   code_.add("add.s32", {part, part, first});
   code_.add("sub.s32", {part, part, integer(1)});
   test_range(part, range, passes, names_any_block(*shared.footprint));
-}
-
-// A descriptor has no room for a rank, so it reads as one of block 0's addresses.
-std::optional<Operand> InlineTest::write_for_descriptor(const Access& access) {
-  if (!can_test(access)) return std::nullopt;
-  const PassingRange range = byte_range(access);
-  const Operand& descriptor = access.instruction->operands[access.footprint->operand];
-  Operand passes = code_.named("allowed", Type::Pred);
-  start(passes);
-  for (const Operand& end : load_outermost_bytes(code_, descriptor, access.footprint->matrix)) {
-    test_range(end, range, passes, /*in_any_block=*/true);
-  }
-  return passes;
 }
 
 }  // namespace tilefuzz::gpu

@@ -23,9 +23,6 @@ class InlineTest {
   // Returns the predicate that is true if this lane's accesses are all sound.
   ptx::Operand write();
 
-  // The same for one operand of a wgmma, if there is a test for it.
-  std::optional<ptx::Operand> write_for_descriptor(const Access& access);
-
  private:
   // Accesses that differ only in a constant offset. If the outermost two pass, so do the others.
   struct Stretch {

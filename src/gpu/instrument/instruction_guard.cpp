@@ -86,8 +86,8 @@ class InstructionGuard {
   void write_stop(ptx::LabelId stop) {
     code_.branch(done_);
     code_.place(stop);
+    // The call never returns. An `exit` here would make ptxas serialize any wgmma in flight.
     code_.call("stop", {}, {});
-    code_.add("exit", {});
   }
 
   // What a cp.async with a source size of 0 does. Its destination is judged before its source.

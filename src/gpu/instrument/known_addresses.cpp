@@ -59,7 +59,7 @@ bool KnownAddresses::is_safe(const ptx::Instruction& instruction,
   const Operand& address = instruction.operands[footprint.operand];
   if (address.kind != Operand::Kind::Address) return false;
   const std::optional<Known> known = value_of(address.parts.front());
-  if (!known || !is_allowed(footprint, known->space, function_)) return false;
+  if (!known || !shadow::allows_space(footprint, known->space)) return false;
 
   const Space space = effective_space(footprint.space, function_);
   if (space != (known->generic ? Space::Generic : known->space)) return false;

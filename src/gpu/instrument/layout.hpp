@@ -8,6 +8,7 @@
 #include "ptx/matrix_descriptor.hpp"
 #include "ptx/types.hpp"
 #include "shadow/bounds.hpp"
+#include "shadow/rules.hpp"
 #include "shadow/tensor_box.hpp"
 
 namespace tilefuzz::gpu {
@@ -26,22 +27,13 @@ constexpr int kRankShift = 24;
 
 // A ptx::Footprint, as far as the runtime needs it.
 struct SiteRule {
-  std::uint32_t size_bytes;
+  shadow::Demands demands;
   std::uint32_t coverage_word;
   ptx::MatrixShape matrix;
-  std::uint16_t alignment;
-  std::uint16_t advised_alignment;
-  std::uint16_t size_multiple;  // of the size operand or the stride
-  ptx::Space space;             // that the guard's address is in
-  std::uint8_t allowed_spaces;
-  std::uint8_t first_used_byte;
-  std::uint8_t lines;
+  ptx::Space space;  // that the guard's address is in
   std::uint8_t element_bits;
   std::uint8_t tensor_rank;
-  bool is_read;
   bool any_block;  // the address may name any block of the cluster
-  bool check_bounds;
-  bool has_size_operand;
 };
 
 struct ObjectRule {

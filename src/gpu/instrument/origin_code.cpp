@@ -76,15 +76,14 @@ bool OriginCode::is_usable(ptx::RootId id, Space space) const {
 // The inline test knows only bounds and alignment, so every other rule must hold already.
 bool OriginCode::can_pass_inline(ptx::RootId id, const ptx::Footprint& footprint,
                                  Space space) const {
-  const ptx::Function& function = prologue_.function();
-  if (objects_[id] == kTableObject) return is_allowed(footprint, Space::Global, function);
+  if (objects_[id] == kTableObject) return shadow::allows_space(footprint, Space::Global);
   const NamedObject& object = catalog_.object(objects_[id]);
   if (object.declared_alignment != 0 && object.declared_alignment < footprint.alignment)
     return false;
-  if (object.space != Space::Generic) return is_allowed(footprint, object.space, function);
-  if (space != Space::Generic) return is_allowed(footprint, space, function);
+  if (object.space != Space::Generic) return shadow::allows_space(footprint, object.space);
+  if (space != Space::Generic) return shadow::allows_space(footprint, space);
   return std::ranges::all_of(std::array{Space::Global, Space::Shared, Space::Local},
-                             [&](Space any) { return is_allowed(footprint, any, function); });
+                             [&](Space any) { return shadow::allows_space(footprint, any); });
 }
 
 OriginValues OriginCode::load(Code& code, const ptx::Origin& origin,

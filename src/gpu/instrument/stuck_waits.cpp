@@ -13,26 +13,11 @@
 namespace tilefuzz::gpu {
 namespace {
 
-std::string mbarrier_wait(const MbarrierState& state) {
-  std::vector<std::string> lacks;
-  if (state.pending_arrivals != 0) {
-    lacks.push_back(fmt::format("lacks {} of its {} arrivals", state.pending_arrivals,
-                                state.expected_arrivals));
-  }
-  if (state.pending_bytes > 0) {
-    lacks.push_back(fmt::format("expects {} more bytes than arrived", state.pending_bytes));
-  } else if (state.pending_bytes < 0) {
-    lacks.push_back(fmt::format("got {} more bytes than it expects", -state.pending_bytes));
-  }
-  return fmt::format("for an mbarrier whose phase of parity {} {}", state.parity,
-                     fmt::join(lacks, " and "));
-}
-
 std::string barrier_wait(const BarrierMark& mark, std::ptrdiff_t waiting_warps) {
   if (mark.id == kClusterBarrier) return "at the cluster barrier, which some threads never reach";
   if (mark.threads == 0) return fmt::format("at barrier {}, which some warps never reach", mark.id);
-  return fmt::format("at barrier {}, which expects {} threads; {} wait there", mark.id,
-                     mark.threads, waiting_warps * ptx::kWarpSize);
+  return shadow::wait_at_barrier(
+      mark.id, static_cast<std::uint32_t>(waiting_warps) * ptx::kWarpSize, mark.threads);
 }
 
 auto block_of(const BarrierMark& mark) {
@@ -54,16 +39,16 @@ FaultRecord record_of(const BarrierMark& mark) {
 
 }  // namespace
 
-std::optional<MbarrierState> decode_mbarrier(std::uint64_t word) {
+std::optional<shadow::OpenPhase> decode_mbarrier(std::uint64_t word) {
   // The counts are stored negated, and count up to zero.
   const auto negated = [word](int shift, int bits) {
     return -(static_cast<std::int64_t>(word << (64 - shift - bits)) >> (64 - bits));
   };
   constexpr std::int64_t kCountMask = (1 << 20) - 1;
-  const MbarrierState state{static_cast<std::uint32_t>(word >> 63),
-                            static_cast<std::uint32_t>(negated(1, 20) & kCountMask),
-                            static_cast<std::uint32_t>(negated(43, 20) & kCountMask),
-                            static_cast<std::int32_t>(negated(21, 21))};
+  const shadow::OpenPhase state{static_cast<std::uint32_t>(word >> 63),
+                                static_cast<std::uint32_t>(negated(1, 20) & kCountMask),
+                                static_cast<std::uint32_t>(negated(43, 20) & kCountMask),
+                                negated(21, 21)};
   const bool is_incomplete = state.pending_arrivals != 0 || state.pending_bytes != 0;
   const bool adds_up =
       state.expected_arrivals != 0 && state.pending_arrivals <= state.expected_arrivals;
@@ -72,16 +57,16 @@ std::optional<MbarrierState> decode_mbarrier(std::uint64_t word) {
 
 std::string wait_of(const FaultRecord& record) {
   if (record.cause != kStuckAtMbarrier) {
-    return fmt::format("for a change in {}memory that no running thread makes",
-                       record.cause == kStuckOnShared ? "shared " : "");
+    return shadow::wait_for_change(record.cause == kStuckOnShared ? ptx::Space::Shared
+                                                                  : ptx::Space::Generic);
   }
-  const std::optional<MbarrierState> state = decode_mbarrier(record.mbarrier);
-  return state ? mbarrier_wait(*state) : "for an mbarrier whose phase does not complete";
+  const std::optional<shadow::OpenPhase> state = decode_mbarrier(record.mbarrier);
+  return state ? shadow::wait_for_phase(*state) : "for an mbarrier whose phase does not complete";
 }
 
 Finding deadlock_of(RankedWaits waits) {
   Finding deadlock = std::move(waits.extract(waits.begin()).mapped());
-  deadlock.message = "no thread can go on: these wait " + deadlock.message;
+  deadlock.message = shadow::deadlock_message("these wait " + deadlock.message);
   for (auto& [rank, other] : waits) {
     deadlock.related.push_back({.label = "others wait " + other.message,
                                 .stack = std::move(other.stack),
@@ -118,7 +103,7 @@ std::optional<Finding> deadlock_at_barriers(
 
 // A phase that has all its arrivals and is wrong in its bytes waits for no other thread.
 std::uint64_t blame_rank(const FaultRecord& record) {
-  const std::optional<MbarrierState> state = decode_mbarrier(record.mbarrier);
+  const std::optional<shadow::OpenPhase> state = decode_mbarrier(record.mbarrier);
   const bool lacks_only_bytes = state && state->pending_arrivals == 0;
   const SiteId outermost =
       record.call_depth == 0 ? record.site : record.calls[record.call_depth - 1];

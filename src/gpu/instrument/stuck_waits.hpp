@@ -12,21 +12,13 @@
 #include "finding/finding.hpp"
 #include "gpu/instrument/layout.hpp"
 #include "gpu/instrument/site_table.hpp"
+#include "shadow/waits.hpp"
 
 namespace tilefuzz::gpu {
 
-struct MbarrierState {
-  std::uint32_t parity = 0;  // of the phase that is not complete
-  std::uint32_t expected_arrivals = 0;
-  std::uint32_t pending_arrivals = 0;
-  std::int32_t pending_bytes = 0;
-
-  bool operator==(const MbarrierState&) const = default;
-};
-
 // NVIDIA does not document the word. This is its layout on an H100; nothing comes back for a word
 // that makes no sense in that layout.
-std::optional<MbarrierState> decode_mbarrier(std::uint64_t word);
+std::optional<shadow::OpenPhase> decode_mbarrier(std::uint64_t word);
 
 // Completes "these wait ...".
 std::string wait_of(const FaultRecord& record);

@@ -79,5 +79,34 @@ TEST_F(Runs, ADescriptorIsJudgedToItsLastByteInEveryLayout) {
   }
 }
 
+TEST_F(Runs, OfSeveralProductsTheOneAtFaultIsFound) {
+  config.block = {128, 1, 1};
+  declarations = ".shared .align 1024 .b8 before[1024]; .shared .align 1024 .b8 tile[1024];";
+  // Eight rows of two chunks, which lie 128 bytes apart: 256 bytes.
+  constexpr std::int64_t kLayout = 8 << 16;
+  const auto products_at = [&](std::initializer_list<std::int64_t> changes) {
+    std::string body = fmt::format(
+        R"(.reg .f32 %f<4>; st.shared.u32 [before], 0; mov.u32 %r0, tile; shr.u32 %r0, %r0, 4;
+           cvt.u64.u32 %d0, %r0; or.b64 %d0, %d0, {}; wgmma.fence.sync.aligned;)",
+        kLayout);
+    int line = 0;
+    for (const std::int64_t change : changes) {
+      body += fmt::format(R"(
+        .loc 1 {} 0
+        add.s64 %d0, %d0, {}; wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16
+            {{%f0, %f1, %f2, %f3}}, {{%t, %t, %t, %t}}, %d0, 0, 1, 1, 0;)",
+                          ++line, change);
+    }
+    return faulty_line(body + "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;");
+  };
+  EXPECT_EQ(products_at({0, 48, -32}), 0);
+  EXPECT_EQ(products_at({0, 48, 1}), 3);
+  EXPECT_EQ(products_at({16, -17, 1}), 2);
+  EXPECT_EQ(products_at({49, -1, -1}), 1);
+  // Another layout, whose second chunks lie further on.
+  EXPECT_EQ(products_at({0, 48 << 16, 0}), 0);
+  EXPECT_EQ(products_at({0, 49 << 16, 0}), 2);
+}
+
 }  // namespace
 }  // namespace tilefuzz::gpu

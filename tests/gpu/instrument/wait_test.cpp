@@ -43,7 +43,7 @@ TEST_F(Waits, AStuckMbarrierEndsByItselfAndNamesTheOtherWaits) {
   ASSERT_EQ(findings.size(), 1);
   EXPECT_EQ(findings[0].kind, Kind::Deadlock);
   EXPECT_EQ(findings[0].stack.at(0).line, 10);
-  EXPECT_THAT(findings[0].message, HasSubstr("for an mbarrier"));
+  EXPECT_THAT(findings[0].message, HasSubstr("an mbarrier"));
   ASSERT_EQ(findings[0].related.size(), 1);
   EXPECT_EQ(findings[0].related[0].stack.at(0).line, 20);
   EXPECT_EQ(findings[0].related[0].threads->warps, 0b10);
@@ -88,8 +88,7 @@ TEST_F(Waits, WarpsHeldAtABarrierLeaveTheirLine) {
   const std::optional<Finding> deadlock = channel.barrier_deadlock();
   ASSERT_TRUE(deadlock);
   EXPECT_EQ(deadlock->stack.at(0).line, 7);
-  EXPECT_THAT(deadlock->message,
-              HasSubstr("at barrier 1, which expects 96 threads; 64 wait there"));
+  EXPECT_THAT(deadlock->message, HasSubstr("at barrier 1, which 64 of 96 threads have reached"));
   EXPECT_THAT(deadlock->related, IsEmpty());
 }
 

@@ -12,6 +12,7 @@
 #include "gpu/instrument/instruction_guard.hpp"
 #include "gpu/instrument/known_addresses.hpp"
 #include "gpu/instrument/passes/passes.hpp"
+#include "gpu/instrument/product_guard.hpp"
 #include "ptx/provenance.hpp"
 #include "ptx/source.hpp"
 
@@ -20,14 +21,6 @@ namespace {
 
 using ptx::Footprint;
 using ptx::Instruction;
-
-// A statement, with those of its footprints that need a check.
-struct Step {
-  const ptx::Statement* statement = nullptr;
-  const Instruction* instruction = nullptr;  // null for a label or a pragma
-  std::vector<Footprint> footprints;
-  std::vector<Access> accesses;
-};
 
 // All 32 lanes must run it from the same place.
 bool needs_whole_warp(const Instruction& instruction) {
@@ -111,8 +104,10 @@ class FunctionGuard {
     if (first.accesses.empty()) {
       code_.add(*first.statement);
       if (first.instruction != nullptr) checks_.origins().follow(code_, *first.instruction);
-    } else if (first.footprints.front().shape == ptx::Shape::Descriptor) {
-      write_product(first);
+    } else if (is_product(first)) {
+      if (!first.instruction->guard)
+        return write_products(code_, checks_, run_of_products(steps), tests_inline_);
+      write_behind_branch(first);
     } else if (const std::size_t count = tests_inline_ ? write_run(steps) : 0; count != 0) {
       return count;
     } else if (first.instruction->guard) {
@@ -171,16 +166,14 @@ class FunctionGuard {
     code_.place(skipped);
   }
 
-  // All four warps must run a wgmma, so it stays in one place and only its descriptors change.
-  void write_product(const Step& step) {
-    if (step.instruction->guard) return write_behind_branch(step);
-    Instruction checked = *step.instruction;
-    for (const Access& access : step.accesses) {
-      std::optional<ptx::Operand> passes;
-      if (tests_inline_) passes = InlineTest(code_, checks_, module_).write_for_descriptor(access);
-      checked.operands[access.footprint->operand] = checks_.checked_descriptor(access, passes);
-    }
-    code_.add(std::move(checked));
+  std::span<const Step> run_of_products(std::span<const Step> steps) {
+    const auto end = std::ranges::find_if_not(steps, [this](const Step& step) {
+      if (is_product(step)) return !step.instruction->guard;
+      return step.instruction != nullptr && step.accesses.empty() &&
+             can_be_copied(*step.instruction, function_) &&
+             !checks_.origins().changes_a_root(*step.instruction);
+    });
+    return {steps.begin(), end};
   }
 
   ptx::Function& function_;

@@ -9,6 +9,11 @@ namespace tilefuzz::gpu {
 
 constexpr std::uint64_t kFarthest = ~std::uint64_t{0};
 
+__device__ inline bool has_been_freed(const ObjectEntry& entry) {
+  return entry.freed != 0 ||
+         (entry.pending_free != 0 && *at<std::uint32_t>(entry.pending_free) != 0);
+}
+
 struct Target {
   ObjectId object = kNoObject;
   const ObjectEntry* entry = nullptr;  // of a kTableObject
@@ -17,6 +22,16 @@ struct Target {
   // Without an origin, the target is the nearest object, and 0 says that it holds the address.
   std::uint64_t distance = kFarthest;
   bool has_origin = false;
+
+  __device__ bool is_freed() const {
+    return entry != nullptr && distance == 0 && has_been_freed(*entry);
+  }
+
+  __device__ bool holds(std::uint64_t address, std::uint64_t access_bytes, bool is_read) const {
+    if (entry != nullptr) return shadow::contains(entry->bounds, address, access_bytes, is_read);
+    return object != kNoObject &&
+           shadow::contains({base, size_bytes}, address, access_bytes, is_read);
+  }
 };
 
 __device__ inline const ObjectEntry* table_objects() {
@@ -39,15 +54,10 @@ __device__ inline std::uint32_t objects_up_to(std::uint64_t address) {
   return low;
 }
 
-__device__ inline bool is_freed(const ObjectEntry& entry) {
-  return entry.freed != 0 ||
-         (entry.pending_free != 0 && *at<std::uint32_t>(entry.pending_free) != 0);
-}
-
 __device__ inline bool has_plain_bytes(const ObjectEntry& entry) {
   // Every thread asks this as it starts, and mostly one round of loads answers it.
   if ((entry.bounds.pitch_count | entry.freed | entry.pending_free) == 0) return true;
-  return entry.bounds.pitch_count == 0 && !is_freed(entry);
+  return entry.bounds.pitch_count == 0 && !has_been_freed(entry);
 }
 
 __device__ inline void keep_nearer(Target& nearest, std::uint64_t address, Target other) {

@@ -1,0 +1,83 @@
+// What guards call to end a launch, to notice that it should end, and to keep it from hanging.
+#pragma once
+
+#include <cstdint>
+
+#include "gpu/instrument/runtime/address.cuh"
+#include "gpu/instrument/runtime/waiting.cuh"
+
+namespace tilefuzz::gpu {
+
+__device__ inline void copy_text(char* copy, const char* text) {
+  std::uint32_t length = 0;
+#pragma unroll 1
+  for (; length + 1 < kMaxTextBytes && text[length] != 0; ++length) copy[length] = text[length];
+  copy[length] = 0;
+}
+
+extern "C" {
+
+__device__ void tilefuzz_stop() { stop_launch(); }
+
+__device__ void tilefuzz_trap(SiteId site, ScopeLink scope) {
+  record_and_stop(site, kTrapped, scope);
+}
+
+// Takes the arguments of __assertfail.
+__device__ void tilefuzz_fail_assertion(SiteId site, const char* condition, const char* file,
+                                        std::uint32_t line, const char* /*function*/,
+                                        std::uint64_t /*char_bytes*/, ScopeLink scope) {
+  const Claim claimed = claim(site, kAssertFailed, scope);
+  if (claimed.record != nullptr) {
+    Assertion& assertion = claimed.record->assertion;
+    copy_text(assertion.condition, condition);
+    copy_text(assertion.file, file);
+    assertion.line = line;
+    commit(claimed);
+  }
+  stop_launch();
+}
+
+// Exits the thread if its launch is to stop.
+__device__ void tilefuzz_poll(SiteId site, ScopeLink scope) { poll_while_working(site, scope); }
+
+// The same, or if the wait is stuck. Takes and returns when it began, with 0 for "just now".
+__device__ std::uint64_t tilefuzz_poll_wait(SiteId site, Cause stuck, std::uint64_t since_ns,
+                                            std::uint64_t mbarrier, ScopeLink scope) {
+  if (since_ns == 0) return now_ns();
+  poll_while_waiting(site, stuck, since_ns, mbarrier, scope);
+  return since_ns;
+}
+
+// Returns the word to clear after the barrier.
+__device__ ptx::LaneMask* tilefuzz_mark_barrier(SiteId site, std::uint32_t id,
+                                                std::uint32_t threads, ScopeLink scope) {
+  return &mark_barrier(site, id, threads, scope).lanes;
+}
+
+#if __CUDA_ARCH__ >= 900
+// Pays the bytes that a refused copy owes to its mbarrier: in each block of a multicast `mask`, or
+// with a mask of 0 where the barrier lies.
+__device__ void tilefuzz_credit_bytes(std::uint32_t barrier, std::uint32_t bytes,
+                                      std::uint32_t mask) {
+  constexpr std::uint32_t kMaxPendingBytes = (1U << 20) - 1;
+  if (bytes > kMaxPendingBytes || (mask >> __clusterSizeInBlocks()) != 0) stop_launch();
+  do {
+    const std::uint32_t target =
+        mask == 0 ? barrier : in_block(barrier, __ffs(static_cast<int>(mask)) - 1);
+    asm volatile("mbarrier.complete_tx.relaxed.cluster.shared::cluster.b64 [%0], %1;"
+                 :
+                 : "r"(target), "r"(bytes)
+                 : "memory");
+    mask &= mask - 1;
+  } while (mask != 0);
+}
+
+// What a tensor copy owes. Without a known map, that is more than any mbarrier can be paid.
+__device__ std::uint32_t tilefuzz_box_bytes(std::uint64_t map) {
+  return map <= kOpaqueMap ? ~0U : shadow::box_bytes(at<MapEntry>(map)->map);
+}
+#endif
+
+}  // extern "C"
+}  // namespace tilefuzz::gpu
