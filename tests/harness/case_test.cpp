@@ -169,6 +169,15 @@ TEST_F(CaseTest, ComparesWideIntegersExactlyAndPointsAtTheCheck) {
   EXPECT_THAT(outcome.findings[0].message, HasSubstr("is 9223372036854775806"));
 }
 
+TEST_F(CaseTest, ComparesLongWithLongLongExactly) {
+  EXPECT_THAT(problem([](Case& c) {
+                c.expect_equal(
+                    c.inout<unsigned long long>("d", 1, fill([](auto) { return UINT64_MAX - 1; })),
+                    std::vector<unsigned long>{UINT64_MAX});
+              }),
+              HasSubstr("expected 18446744073709551615"));
+}
+
 TEST_F(CaseTest, ADevicesFaultHidesTheWrongResultThatFollows) {
   const search::Outcome outcome = run([&](Case& c) {
     device_.seen.findings = {{.kind = Kind::Underaligned}, {.kind = Kind::Misaligned}};
