@@ -59,6 +59,7 @@ set(race_sources
   check/race/race_log.cpp
   check/race/recorder.cpp
   check/race/residency.cpp
+  check/race/spare_reads.cpp
   check/race/vector_clock.cpp
   check/race/viewpoint.cpp
   check/race/warp_clocks.cpp)

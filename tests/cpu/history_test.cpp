@@ -82,7 +82,8 @@ class RandomPhases : public KernelTest {
 
   // Each byte that is stored differs from any that another thread stores.
   static std::string text_of(const Instruction& access, std::string_view space) {
-    const std::string value = access.size_bytes == 8 ? "%d2" : "%r2";
+    const std::string value =
+        fmt::format("%{}{}", access.size_bytes == 8 ? 'd' : 'r', access.writes ? 2 : 3);
     return fmt::format(
         "mad.lo.u32 %r0, %t, {}, {}; mul.lo.u32 %r0, %r0, {}; rem.u32 %r0, %r0, {};"
         "cvt.u64.u32 %d0, %r0; add.u64 %d0, %d0, %d1; sub.u32 %r1, %t, {}; setp.lt.u32 %p0, %r1, "
@@ -97,7 +98,7 @@ class RandomPhases : public KernelTest {
   static std::string read_all(std::string_view space) {
     std::string text = "setp.lt.u32 %p0, %t, 64; mad.wide.u32 %d0, %t, 16, %d1;";
     for (std::uint32_t offset = 0; offset < kTileBytes; offset += 64 * 16) {
-      text += fmt::format("@%p0 ld.{}.v2.u64 {{%d2, %d3}}, [%d0+{}];", space, offset);
+      text += fmt::format("@%p0 ld.{}.v2.u64 {{%d3, %d4}}, [%d0+{}];", space, offset);
     }
     return text;
   }
@@ -146,6 +147,50 @@ TEST_F(RandomPhases, ARaceIsReportedIfAndOnlyIfTheModelHasOne) {
     racy += expected ? 1 : 0;
   }
   EXPECT_THAT(racy, testing::AllOf(testing::Gt(kTrials / 5), testing::Lt(kTrials * 4 / 5)));
+}
+
+// As Triton updates a tile of 16 elements in place, with 64 threads.
+class SpareThreads : public KernelTest {
+ protected:
+  std::string update(const std::string& between, int storing_threads = 16) {
+    config.block = {64, 1, 1};
+    return verdict(fmt::format(R"(
+      and.b32 %r1, %t, 15; mad.wide.u32 %d0, %r1, 4, %a; ld.global.u32 %r0, [%d0];
+      add.u32 %r2, %r0, 1; setp.lt.u32 %p0, %t, {}; {} @%p0 st.global.u32 [%d0], %r2;)",
+                               storing_threads, between),
+                   {allocate(64), allocate(256)});
+  }
+};
+
+TEST_F(SpareThreads, DoNotRaceByLoadingWhatTheyNeverStore) {
+  EXPECT_EQ(update(""), "");
+  EXPECT_EQ(update("redux.sync.add.u32 %r2, %r2, -1;"), "");
+}
+
+TEST_F(SpareThreads, RaceOnceTheirValueCanHaveAnEffect) {
+  EXPECT_EQ(update("", 32), "race global");
+  EXPECT_EQ(update("mad.wide.u32 %d1, %t, 4, %b; st.global.u32 [%d1], %r2;"), "race global");
+  EXPECT_EQ(update("setp.eq.u32 %p1, %t, 63; @%p1 st.global.u32 [%b], %r2;"), "race global");
+  EXPECT_EQ(update("setp.eq.u32 %p1, %r0, 77; @%p1 exit;"), "race global");
+  EXPECT_EQ(update("setp.eq.u32 %p1, %r0, 77; @%p1 st.global.u32 [%b], 1;"), "race global");
+}
+
+TEST_F(SpareThreads, DoNotExcuseAShiftInPlace) {
+  EXPECT_EQ(update("add.u32 %r3, %r1, 1; and.b32 %r3, %r3, 15; mad.wide.u32 %d0, %r3, 4, %a;"),
+            "race global");
+}
+
+class WarpCopies : public KernelTest {};
+
+TEST_F(WarpCopies, OfATensorMapFollowTheEditsOfOneLane) {
+  run_clean(R"(
+    .shared .align 128 .b8 draft[128];
+    mov.u32 %r0, draft; mad.lo.u32 %r0, %t, 4, %r0; st.shared.u32 [%r0], 0; bar.warp.sync -1;
+    setp.eq.u32 %p0, %t, 0;
+    @%p0 tensormap.replace.tile.rank.shared::cta.b1024.b32 [draft], 1;
+    tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned
+        [%a], [draft], 128;)",
+            {allocate(128)});
 }
 
 class LongHistories : public KernelTest {};

@@ -62,6 +62,8 @@ Meeting meeting_of(const ptx::Instruction& instruction) {
       {"mma", Meeting::Matrix},         {"wmma", Meeting::Matrix},
       {"wgmma", Meeting::Matrix},       {"ldmatrix", Meeting::Matrix},
       {"stmatrix", Meeting::Matrix},    {"movmatrix", Meeting::Matrix}};
+  // Triton has one lane edit a tensor map, and the warp copy it with nothing between.
+  if (instruction.is("tensormap.cp_fenceproxy")) return Meeting::WarpSync;
   const auto found = kByOpcode.find(instruction.opcode());
   if (found == kByOpcode.end()) return Meeting::Exchange;
   if (instruction.has("warp")) return Meeting::WarpSync;

@@ -122,6 +122,7 @@ void RaceChecker::write(const Transfer& transfer) {
   } else {
     phase.note_async(hull);
   }
+  if (transfer.op.is_guarded) state_.log.spare_reads.note_guarded_write(transfer);
   write_ = record_of(ordering_, transfer, true);
   record(transfer, write_, hull);
   if (!state_.disputes.empty()) note_disputed_bytes(transfer);

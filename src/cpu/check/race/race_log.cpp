@@ -42,6 +42,18 @@ LaneMask lanes_in_cell(const Record& record, Cell cell) {
   return record.is_collective || cell.has_several_lanes() ? record.lanes : lane_bit(cell.lane());
 }
 
+std::optional<SpareReads::Readers> readers_in(const Record& access, const Conflict& conflict) {
+  if (is_plain_load(access)) {
+    return {{access.origin, access.stamp.warp, lane_bit(conflict.span.lane), false}};
+  }
+  const Record& earlier = conflict.earlier;
+  if (!is_plain_load(earlier)) return std::nullopt;
+  const bool is_same_warp =
+      earlier.stamp.block == access.stamp.block && earlier.stamp.warp == access.stamp.warp;
+  return {{earlier.origin, earlier.stamp.warp, lanes_in_cell(earlier, conflict.cell),
+           is_same_warp && conflict.cell.has_several_lanes()}};
+}
+
 // "by another lane of this warp", "by warp 2 of block (1,0,0)".
 std::string author_text(const WarpState& warp, const Record& record, const Threads& threads,
                         LaneMask lanes) {
@@ -107,6 +119,11 @@ void RaceLog::add(const Transfer& transfer, const Viewpoint& viewpoint, const Co
   if (is_plain_load(earlier) && access.is_update) load = earlier.origin;
   if (load != kNoOrigin && guesses_.contains(load)) return;
   const std::uint64_t key = std::uint64_t{load} << 32 | access.origin;
+  if (const auto readers = readers_in(access, conflict)) {
+    spare_reads.note_race(key, *readers);
+  } else {
+    spare_reads.note_race_without_load(key);
+  }
   if (add_once(key, transfer, viewpoint, conflict) && load != kNoOrigin)
     doubtful_.emplace_back(load, key);
 }
@@ -136,6 +153,7 @@ void RaceLog::end_launch(Launch& launch) {
     if (guesses_.contains(load)) launch.faults.withdraw(Kind::Race, key);
   }
   contested.end_launch(launch.faults);
+  spare_reads.end_launch(launch);
   doubtful_.clear();
   guesses_.clear();
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cpu/check/race/contested.hpp"
+#include "cpu/check/race/spare_reads.hpp"
 #include "cpu/check/race/viewpoint.hpp"
 
 namespace tilefuzz::cpu {
@@ -38,6 +39,7 @@ class RaceLog {
   void end_launch(Launch& launch);
 
   ContestedBytes contested;
+  SpareReads spare_reads;
 
  private:
   static bool add_once(std::uint64_t key, const Transfer& transfer, const Viewpoint& viewpoint,

@@ -1,0 +1,44 @@
+// Triton gives a small tile to more threads than it has elements. All of them load, and a guard
+// lets only one store. What the others read goes nowhere, so their races are withdrawn.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "cpu/check/transfer.hpp"
+#include "cpu/exec/routine.hpp"
+
+namespace tilefuzz::cpu {
+
+class SpareReads {
+ public:
+  struct Readers {
+    Origin load;
+    std::uint32_t warp;
+    LaneMask lanes;
+    // Only some of `lanes` read these bytes, and one of those may be the writer itself.
+    bool may_hold_writer;
+
+    auto operator<=>(const Readers&) const = default;
+  };
+
+  void note_guarded_write(const Transfer& write);
+  // `key` is that of the race in the FaultLog.
+  void note_race(std::uint64_t key, const Readers& readers) { races_[key].insert(readers); }
+  void note_race_without_load(std::uint64_t key) { certain_.insert(key); }
+  void end_launch(Launch& launch);
+
+ private:
+  using WarpLanes = std::array<LaneMask, kWarpSize>;  // by warp, of all blocks together
+
+  WarpLanes users_of(const Site& load) const;
+
+  std::unordered_map<const ptx::Instruction*, WarpLanes> writers_;
+  std::map<std::uint64_t, std::set<Readers>> races_;
+  std::set<std::uint64_t> certain_;
+};
+
+}  // namespace tilefuzz::cpu
