@@ -5,16 +5,20 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <chrono>
 #include <cstdlib>
+#include <cstring>
+#include <span>
 
 namespace tilefuzz::build {
 namespace {
 
 // For helpers that end when they notice that their parent has, as Python's do.
 constexpr std::chrono::seconds kTimeForStragglers{3};
+constexpr const char* kChildren = "/proc/thread-self/children";
 
 // Returns the order or SIGCHLD, or -1 if none came in time.
 int next_event(const timespec* limit) {
@@ -60,12 +64,29 @@ void await_stragglers() {
   }
 }
 
+ssize_t read_start_of(const char* path, std::span<char> text) {
+  const int file = open(path, O_RDONLY);
+  const ssize_t size = read(file, text.data(), text.size());
+  close(file);
+  return size;
+}
+
+// `name` holds zeros, and its last one stays.
+void read_name_of_a_child(std::span<char> name) {
+  std::array<char, 16> list{};
+  read_start_of(kChildren, list);
+  std::array<char, 32> path{"/proc/"};
+  char* const end =
+      std::copy(list.begin(), std::ranges::find(list, ' '), std::strchr(path.data(), 0));
+  std::ranges::copy("/comm", end);
+  read_start_of(path.data(), name.first(name.size() - 1));
+  std::ranges::replace(name, '\n', '\0');
+}
+
 // False if there was none that could be killed.
 bool kill_children() {
   std::array<char, 4096> list{};
-  const int file = open("/proc/thread-self/children", O_RDONLY);
-  const ssize_t size = read(file, list.data(), list.size());
-  close(file);
+  const ssize_t size = read_start_of(kChildren, list);
   bool killed_any = false;
   for (const char* next = list.data(); next < list.data() + size; ++next) {
     pid_t child = 0;
@@ -100,6 +121,7 @@ void keep(KeeperRecord& record, bool own_group) {
   record.status = end.si_code == CLD_EXITED ? ExitStatus{.code = end.si_status}
                                             : ExitStatus{.signal = end.si_status};
   record.status.left_processes = !own_group && has_living_children();
+  if (record.status.left_processes) read_name_of_a_child(record.status.left_name);
   // Each one that ends hands its own children to this process.
   while (has_living_children() && kill_children()) waitpid(-1, nullptr, 0);
   _exit(EXIT_SUCCESS);

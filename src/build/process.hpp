@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <chrono>
 #include <filesystem>
 #include <map>
@@ -29,6 +30,7 @@ struct ExitStatus {
   int signal = 0;  // not 0 if a signal ended it
   // Without a group of its own: some of its descendants did not end soon after it, and were killed.
   bool left_processes = false;
+  std::array<char, 16> left_name{};  // of one of them, if it is known
 
   bool succeeded() const { return code == 0 && signal == 0; }
   // "exited with status 3", "was ended by SIGSEGV (Segmentation fault)".

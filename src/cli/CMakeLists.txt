@@ -18,7 +18,7 @@ tilefuzz_library(cli
   LINKS tilefuzz::report tilefuzz::build tilefuzz::harness Threads::Threads)
 set_target_properties(tilefuzz_cli PROPERTIES UNITY_BUILD_BATCH_SIZE 16)
 
-add_executable(tilefuzz main.cpp)
+add_executable(tilefuzz main.cpp usage.cpp)
 target_link_libraries(tilefuzz PRIVATE tilefuzz::cli CLI11::CLI11)
 target_compile_definitions(tilefuzz PRIVATE TILEFUZZ_VERSION="${PROJECT_VERSION}")
 # It only reads the command line, and CLI11 is slow to optimize.

@@ -5,49 +5,101 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cstdlib>
+#include <limits>
 
 #include "cli/commands.hpp"
+#include "cli/usage.hpp"
+#include "finding/wording.hpp"
 
 namespace tilefuzz::cli {
 namespace {
 
 using Command = Status (*)(Session&);
 
-// CLI11's own checks read "-1" as a huge unsigned number, and word their limits badly.
-CLI::Validator at_least(double lowest) {
-  const auto check = [lowest](const std::string& text) {
-    const bool is_enough = std::strtod(text.c_str(), nullptr) >= lowest;
-    return is_enough ? "" : fmt::format("{} is not a number of at least {}", text, lowest);
+constexpr const char* kBuilds = "O3, O0, G, clang-O3 or clang-O0";
+constexpr const char* kDefaultArch = "the GPU's own, or sm_90a on the CPU";
+constexpr const char* kStoredDefault = "the crash file's";
+
+template <typename Value>
+CLI::Option* add_flag(CLI::App& command, const std::string& name, const std::string& value_name,
+                      Value& value, const std::string& help) {
+  // CLI11 would take the next flag for a value that was forgotten.
+  const auto is_no_flag = [value_name](const std::string& text) {
+    return text.starts_with("--") ? fmt::format("its {} is missing before {}", value_name, text)
+                                  : "";
   };
-  return {check, ""};
+  return command.add_option(name, value, help)
+      ->option_text(value_name)
+      ->allow_extra_args(false)
+      ->check(is_no_flag);
 }
 
-void add_repeated(CLI::App& command, const std::string& name, std::vector<std::string>& values,
-                  const std::string& value_name, const std::string& help) {
-  command.add_option(name, values, help)->allow_extra_args(false)->type_name(value_name);
+template <typename Value>
+void add_count(CLI::App& command, const std::string& name, Value& value, const std::string& help,
+               std::uint64_t lowest = 1,
+               std::uint64_t highest = std::numeric_limits<std::uint64_t>::max()) {
+  // CLI11 would read a number that starts with 0 as octal.
+  const auto without_leading_zeros = [](std::string text) {
+    return text.erase(0, std::min(text.find_first_not_of('0'), text.size() - 1));
+  };
+  add_flag(command, name, "N", value, help)
+      ->transform(without_leading_zeros)
+      ->check([=](const std::string& text) { return problem_with_count(text, lowest, highest); });
 }
 
-void add_device_flags(CLI::App& command, Options& options) {
-  command.add_option("--device", options.device, "auto: the GPU if there is one, else the CPU")
-      ->check(CLI::IsMember({"auto", "gpu", "cpu"}));
-  command.add_option("--arch", options.arch, "default: the GPU's own, or sm_90a on the CPU");
+template <typename Value>
+void add_seconds(CLI::App& command, const std::string& name, Value& value, const std::string& help,
+                 double lowest) {
+  add_flag(command, name, "SECONDS", value, help)->check([=](const std::string& text) {
+    return problem_with_seconds(text, lowest);
+  });
+}
+
+CLI::Option* add_operands(CLI::App& command, const std::string& name, Options& options,
+                          const std::string& help) {
+  return command.add_option(name, options.operands, help)->option_text(" ");
+}
+
+std::string problem_with_list(const std::string& text) {
+  return text.find(',') == std::string::npos ? "" : "only sweep takes a list, such as " + text;
+}
+
+void add_device_flag(CLI::App& command, Options& options) {
+  add_flag(command, "--device", "auto|gpu|cpu", options.device,
+           "default: auto, which uses the GPU if there is one")
+      ->check([](const std::string& text) {
+        const bool is_known = text == "auto" || text == "gpu" || text == "cpu";
+        return is_known ? "" : text + " is none of auto, gpu and cpu";
+      });
+}
+
+void add_arch_flag(CLI::App& command, Options& options, const char* usual = kDefaultArch) {
+  add_flag(command, "--arch", "sm_XX", options.arch, fmt::format("default: {}", usual))
+      ->check(problem_with_list);
+}
+
+void add_build_flag(CLI::App& command, Options& options, const char* usual) {
+  add_flag(command, "--build", "NAME", options.build,
+           fmt::format("{} (default: {})", kBuilds, usual))
+      ->check(problem_with_list);
 }
 
 void add_compiler_flags(CLI::App& command, Options& options) {
   build::UserFlags& flags = options.flags;
-  add_repeated(command, "-D", flags.defines, "NAME[=VALUE]", "define a macro");
-  add_repeated(command, "-I", flags.include_folders, "DIR", "search a folder for headers");
-  add_repeated(command, "-L", flags.library_folders, "DIR", "search a folder for libraries");
-  add_repeated(command, "-l", flags.libraries, "NAME", "link a library");
-  command
-      .add_option("--jobs", options.jobs, "compiles, and workers, at a time (default: all cores)")
-      ->check(CLI::Range(1, 4096));
+  add_flag(command, "-D", "NAME[=VALUE]", flags.defines, "define a macro");
+  add_flag(command, "-I", "DIR", flags.include_folders, "search a folder for headers");
+  add_flag(command, "-L", "DIR", flags.library_folders, "search a folder for libraries");
+  add_flag(command, "-l", "NAME", flags.libraries, "link a library")
+      ->check([](const std::string& text) {
+        return text == "ineinfo" ? "leave out -lineinfo; every build has source lines" : "";
+      });
+  add_count(command, "-j,--jobs", options.jobs,
+            "compiles, and workers, at a time (default: all cores)", 1, 4096);
 }
 
 void add_report_flags(CLI::App& command, Options& options) {
   const auto add = [&](const char* name, std::filesystem::path& file, const char* format) {
-    command.add_option(name, file, fmt::format("also write the report as {}", format))
-        ->type_name("FILE");
+    add_flag(command, name, "FILE", file, fmt::format("also write the report as {}", format));
   };
   add("--json", options.json, "JSON");
   add("--sarif", options.sarif, "SARIF, for code scanning");
@@ -55,201 +107,272 @@ void add_report_flags(CLI::App& command, Options& options) {
   add("--html", options.html, "one web page");
 }
 
-void add_out_flag(CLI::App& command, Options& options) {
-  command
-      .add_option("--out", options.out, "for crash files and the corpus (default: tilefuzz-out)")
-      ->type_name("DIR");
+CLI::Option* add_out_flag(CLI::App& command, Options& options) {
+  return add_flag(command, "--out", "DIR", options.out,
+                  "for crash files and the corpus (default: tilefuzz-out)");
 }
 
-// What every command that runs kernels takes.
-void add_run_flags(CLI::App& command, Options& options) {
-  add_device_flags(command, options);
-  command.add_option("--build", options.build, "O3 (default), O0, G, clang-O3 or clang-O0");
-  add_compiler_flags(command, options);
+// A command that saves nothing takes --out all the same, so that one list of flags serves all.
+void add_idle_out_flag(CLI::App& command, Options& options) {
+  add_out_flag(command, options)->group("");
+}
+
+void add_case_timeout_flag(CLI::App& command, Options& options) {
+  add_seconds(command, "--case-timeout", options.case_timeout_seconds,
+              "a harness that takes longer over one case has hung (default: 30)", 0.1);
+}
+
+void add_search_flags(CLI::App& command, Options& options, const std::string& usual_points) {
+  add_seconds(command, "--time", options.seconds,
+              "for all targets together, without compiling and shrinking (default: 60)", 0.001);
+  add_count(command, "--runs", options.runs, "cases for each target and build");
+  add_count(command, "--seed", options.seed, "with --runs, repeats a run (default: random)", 0);
+  add_count(command, "--points", options.points,
+            "combinations of compile-time values for each target (default: " + usual_points + ")");
+  add_flag(command, "--set", "AXIS=V1,V2|LO..HI", options.constraints, "narrow an axis");
+  add_flag(command, "--corpus", "DIR", options.corpus,
+           "a project's corpus: replayed first, and added to");
+  add_case_timeout_flag(command, options);
   add_out_flag(command, options);
-  add_report_flags(command, options);
-}
-
-void add_case_flags(CLI::App& command, Options& options) {
-  add_run_flags(command, options);
-  command
-      .add_option("--case-timeout", options.case_timeout_seconds,
-                  "a harness that takes longer over one case has hung (default: 30)")
-      ->type_name("SECONDS")
-      ->check(at_least(0.1));
-}
-
-void add_corpus_flag(CLI::App& command, Options& options, const std::string& help) {
-  command.add_option("--corpus", options.corpus, help)->type_name("DIR");
-}
-
-void add_search_flags(CLI::App& command, Options& options) {
-  command.add_option("--seed", options.seed, "makes the run repeatable (default: random)")
-      ->check(at_least(0));
-  command.add_option("--runs", options.runs, "cases for each target and build")->check(at_least(1));
-  command
-      .add_option("--time", options.seconds,
-                  "for all targets together, without compiling and shrinking (default: 60)")
-      ->type_name("SECONDS")
-      ->check(at_least(0.001));
-  command
-      .add_option("--points", options.points,
-                  "combinations of compile-time values to build for each target (default: 64)")
-      ->check(at_least(1));
-  add_repeated(command, "--set", options.constraints, "AXIS=V1,V2|LO..HI", "narrow an axis");
-  add_corpus_flag(command, options, "a project's corpus: replayed first, and added to");
 }
 
 void add_scope_flags(CLI::App& command, Options& options) {
-  add_repeated(command, "--kernel", options.kernels, "GLOB", "check only these kernels");
-  add_repeated(command, "--skip-kernel", options.skipped_kernels, "GLOB", "do not check these");
-  add_repeated(command, "--checks", options.checks, "LIST",
-               "report only these kinds of finding, or memory, bounds or alignment");
-  command.get_option("--checks")->delimiter(',');
-  command.add_option("--launches", options.launches, "check only the first N launches in scope")
-      ->type_name("N")
-      ->check(at_least(1));
-  command.add_option("--suppressions", options.suppressions, "findings to leave out, with reasons")
-      ->type_name("FILE");
+  add_flag(command, "--kernel", "GLOB", options.kernels, "check only these kernels of a program");
+  add_flag(command, "--skip-kernel", "GLOB", options.skipped_kernels, "do not check these");
+  add_flag(command, "--checks", "LIST", options.checks,
+           "only these kinds of finding, or memory, bounds, alignment or history")
+      ->delimiter(',');
+  add_count(command, "--launches", options.launches, "check only the first N launches in scope");
+  add_flag(command, "--suppressions", "FILE", options.suppressions,
+           "findings to leave out, with reasons");
 }
 
-void add_matrix_flags(CLI::App& command, Options& options) {
-  const auto make_list = [&](const char* name, std::vector<std::string>& values, const char* help) {
-    command.remove_option(command.get_option(name));
-    add_repeated(command, name, values, "LIST", help);
-    command.get_option(name)->delimiter(',');
-  };
-  make_list("--build", options.builds, "of O3, O0, G, clang-O3 and clang-O0");
-  make_list("--arch", options.archs, "such as sm_75,sm_80,sm_86,sm_89,sm_90a");
-  command.footer(
-      "With neither --build nor --arch, it takes all of those. With one, the other is O3 or the "
-      "default arch.");
-}
-
-void add_harness_flag(CLI::App& command, Options& options) {
-  command.add_option("--harness", options.harness, "where the harness is, if it has moved")
-      ->type_name("FILE");
-}
-
-void add_export_flags(CLI::App& command, Options& options) {
-  command.add_option("file", options.operands, "a crash file or corpus entry")
-      ->required()
-      ->expected(1);
-  command.add_option("-o,--out", options.program, "default: named after the crash file")
-      ->type_name("FILE.cu|DIR");
-  add_device_flags(command, options);
-  command.add_option("--build", options.build, "default: the crash file's");
+// What it takes to run a stored case again.
+void add_stored_case_flags(CLI::App& command, Options& options) {
+  add_flag(command, "--harness", "FILE", options.harness, "where the harness is, if it has moved");
+  add_device_flag(command, options);
+  add_arch_flag(command, options, kStoredDefault);
+  add_build_flag(command, options, kStoredDefault);
   add_compiler_flags(command, options);
-  add_harness_flag(command, options);
 }
 
-void add_merge_flags(CLI::App& command, Options& options) {
-  command
-      .add_option("input", options.operands,
-                  "a run's --out folder, a folder of those, or a JSON report")
-      ->required();
-  add_out_flag(command, options);
-  add_corpus_flag(command, options, "a project's corpus, to add the passing cases to");
+void add_targets(CLI::App& command, Options& options) {
+  add_operands(command, "TARGET", options,
+               "a harness (.cu, .py or .so), FILE:NAME or a bundled name (default: all bundled)");
+}
+
+void add_stored_files(CLI::App& command, Options& options) {
+  add_operands(command, "FILE", options, "a crash file, or a folder of them")->required();
+}
+
+void declare_fuzz(CLI::App& command, Options& options) {
+  add_targets(command, options);
+  add_search_flags(command, options, std::to_string(kDefaultPoints));
+  add_flag(command, "--shard", "I/N", options.shard,
+           "run one of N parts (default: from a Slurm array)");
+  command.add_flag("--build-only", options.builds_only, "fill the compile cache, and run nothing");
+  add_device_flag(command, options);
+  add_arch_flag(command, options);
+  add_build_flag(command, options, "O3, or the target's own");
+  add_compiler_flags(command, options);
   add_report_flags(command, options);
 }
 
-void declare_commands(CLI::App& app, Options& options, Command& chosen) {
-  const auto add = [&](const char* name, Command command, const char* help) -> CLI::App& {
-    return *app.add_subcommand(name, help)->callback([&chosen, command] { chosen = command; });
-  };
-  constexpr const char* kTargetHelp =
-      "a bundled target, a harness file or FILE:TARGET (default: all bundled targets)";
-
-  CLI::App& fuzzing = add("fuzz", fuzz, "Search a harness's configurations for faults");
-  fuzzing.add_option("target", options.operands, kTargetHelp);
-  add_case_flags(fuzzing, options);
-  add_search_flags(fuzzing, options);
-  fuzzing.add_option("--shard", options.shard, "run one of N parts (default: from a Slurm array)")
-      ->type_name("I/N");
-  fuzzing.add_flag("--build-only", options.builds_only, "fill the compile cache, and run nothing");
-
-  CLI::App& replaying = add("replay", replay, "Run crash files or a corpus again");
-  replaying.add_option("file", options.operands, "a crash file, or a folder of them")->required();
-  add_case_flags(replaying, options);
-  add_harness_flag(replaying, options);
-
-  CLI::App& minimizing = add("minimize", minimize, "Shrink a crash file, and save it under --out");
-  minimizing.add_option("file", options.operands, "a crash file")->required()->expected(1);
-  add_case_flags(minimizing, options);
-  add_harness_flag(minimizing, options);
-
-  CLI::App& sweeping = add("sweep", sweep, "Run a target or a program across builds and archs");
-  sweeping
-      .add_option("subject", options.operands,
-                  "a target, or FILE.cu; a program's arguments follow --")
-      ->required()
-      ->expected(1);
-  add_case_flags(sweeping, options);
-  add_matrix_flags(sweeping, options);
-  add_search_flags(sweeping, options);
-  sweeping.get_option("--points")->description("compile-time points of each target (default: all)");
-  add_scope_flags(sweeping, options);
-
-  add_export_flags(add("export", export_case, "Write a crash file's case as a plain CUDA program"),
-                   options);
-  add_merge_flags(add("merge", merge, "Join the corpora, findings and reports of shards"), options);
-
-  CLI::App& running = add("run", run, "Sanitize a program: FILE.cu, or -- PROGRAM ARGS...");
-  running.add_option("program", options.operands, "FILE.cu; its arguments follow --");
-  add_run_flags(running, options);
-  add_scope_flags(running, options);
-
-  CLI::App& showing = add("show", show, "Print the report that a crash file holds");
-  showing.add_option("file", options.operands, "a crash file, or a folder of them")->required();
-  add_report_flags(showing, options);
-
-  CLI::App& listing = add("list", list, "Show targets and their axes");
-  listing.add_option("target", options.operands, kTargetHelp);
-  listing.add_option("--arch", options.arch, "default: sm_90a");
-  add_compiler_flags(listing, options);
-
-  add("init", init, "Write a starter harness")
-      .add_option("file", options.operands, "default: harness.cu")
-      ->expected(0, 1);
-
-  add_device_flags(add("doctor", doctor, "Prove that each device catches a planted fault"),
-                   options);
+void declare_replay(CLI::App& command, Options& options) {
+  add_stored_files(command, options);
+  add_stored_case_flags(command, options);
+  add_case_timeout_flag(command, options);
+  add_idle_out_flag(command, options);
+  add_report_flags(command, options);
 }
 
-Status report_error(std::string_view message) {
-  fmt::print(stderr, "tilefuzz: {}\n", message);
+void declare_minimize(CLI::App& command, Options& options) {
+  add_operands(command, "FILE", options, "a crash file")->required()->expected(1);
+  add_stored_case_flags(command, options);
+  add_case_timeout_flag(command, options);
+  add_out_flag(command, options);
+  add_report_flags(command, options);
+}
+
+void declare_sweep(CLI::App& command, Options& options) {
+  add_operands(command, "TARGET", options,
+               "a harness, a bundled name, or a .cu program, whose arguments follow --")
+      ->required()
+      ->expected(1);
+  add_flag(command, "--build", "LIST", options.builds,
+           fmt::format("of {} (default: all; with --arch, O3)", kBuilds))
+      ->delimiter(',');
+  add_flag(command, "--arch", "LIST", options.archs,
+           "default: sm_75,sm_80,sm_86,sm_89,sm_90a; with --build, the GPU's own or sm_90a")
+      ->delimiter(',');
+  add_search_flags(command, options, "all");
+  add_scope_flags(command, options);
+  add_device_flag(command, options);
+  add_compiler_flags(command, options);
+  add_report_flags(command, options);
+}
+
+void declare_export(CLI::App& command, Options& options) {
+  add_operands(command, "FILE", options, "a crash file or corpus entry")->required()->expected(1);
+  add_flag(command, "-o,--out", "FILE.cu|DIR", options.program,
+           "default: named after the crash file");
+  add_stored_case_flags(command, options);
+}
+
+void declare_merge(CLI::App& command, Options& options) {
+  add_operands(command, "INPUT", options,
+               "a run's --out folder, a folder of those, or a JSON report")
+      ->required();
+  add_out_flag(command, options);
+  add_flag(command, "--corpus", "DIR", options.corpus,
+           "a project's corpus, to add the passing cases to");
+  add_report_flags(command, options);
+}
+
+void declare_run(CLI::App& command, Options& options) {
+  add_operands(command, "PROGRAM", options,
+               "FILE.cu, FILE.py or a binary; its arguments follow --");
+  add_scope_flags(command, options);
+  add_device_flag(command, options);
+  add_arch_flag(command, options);
+  add_build_flag(command, options, "O3");
+  add_compiler_flags(command, options);
+  add_idle_out_flag(command, options);
+  add_report_flags(command, options);
+}
+
+void declare_show(CLI::App& command, Options& options) {
+  add_stored_files(command, options);
+  add_report_flags(command, options);
+}
+
+void declare_list(CLI::App& command, Options& options) {
+  add_targets(command, options);
+  add_arch_flag(command, options, "sm_90a");
+  add_compiler_flags(command, options);
+}
+
+void declare_init(CLI::App& command, Options& options) {
+  add_operands(command, "FILE", options, "a .cu file, or .py for Triton (default: harness.cu)")
+      ->expected(0, 1);
+}
+
+void declare_doctor(CLI::App& command, Options& options) {
+  add_device_flag(command, options);
+  add_arch_flag(command, options);
+}
+
+void declare_commands(CLI::App& app, Options& options, Command& chosen) {
+  const auto add = [&](const char* name, void (*declare)(CLI::App&, Options&), Command command,
+                       const char* help) {
+    declare(*app.add_subcommand(name, help)->callback([&chosen, command] { chosen = command; }),
+            options);
+  };
+  add("init", declare_init, init, "Write a starter harness");
+  add("fuzz", declare_fuzz, fuzz, "Search a harness's configurations for faults");
+  add("run", declare_run, run, "Sanitize a program: FILE.cu, or -- PROGRAM ARGS...");
+  add("sweep", declare_sweep, sweep, "Run a target or a program across builds and archs");
+  add("replay", declare_replay, replay, "Run crash files or a corpus again");
+  add("minimize", declare_minimize, minimize, "Shrink a crash file, and save it under --out");
+  add("show", declare_show, show, "Print the report that a crash file holds");
+  add("export", declare_export, export_case, "Write a crash file's case as a plain CUDA program");
+  add("merge", declare_merge, merge, "Join the corpora, findings and reports of shards");
+  add("list", declare_list, list, "Show targets and their axes");
+  add("doctor", declare_doctor, doctor, "Prove that each device catches a planted fault");
+}
+
+std::vector<std::string> command_names(const CLI::App& app) {
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  return names;
+}
+
+// CLI11's messages speak of its own rules, so this says what is wrong with what it has read.
+std::string complaint_about(const CLI::App& command, const CLI::ParseError& error,
+                            const std::string& last_word) {
+  const std::string& name = command.get_name();
+  if (dynamic_cast<const CLI::ValidationError*>(&error) != nullptr) return error.what();
+  for (const std::string& word : command.remaining()) {
+    if (word != "--") return unknown_word_text(word, name);
+  }
+  const std::string last_flag =
+      last_word.ends_with('=') ? last_word.substr(0, last_word.size() - 1) : last_word;
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->get_expected_max() == 1 && option->count() > 1) {
+      return option->get_positional()
+                 ? fmt::format("{} takes one {}, not {}", name, option->get_name(), option->count())
+                 : fmt::format("{} is given more than once", option->get_name());
+    }
+    if (option->nonpositional() && option->check_name(last_flag) &&
+        option->get_expected_min() != 0) {
+      return fmt::format("{}: its {} is missing", last_flag, option->get_option_text());
+    }
+  }
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->get_required() && option->empty())
+      return fmt::format("{} needs {}: {}", name, option->get_name(), option->get_description());
+  }
+  return error.what();
+}
+
+// In `run python train.py --device cpu`, the flag could be anybody's.
+bool has_flag_among_arguments(const CLI::App& command) {
+  int operands = 0;
+  return std::ranges::any_of(command.parse_order(), [&](const CLI::Option* option) {
+    if (option->get_positional()) ++operands;
+    return operands > 1 && !option->get_positional();
+  });
+}
+
+Status refuse(const std::string& complaint, const std::string& command = "") {
+  fmt::print(stderr, "tilefuzz: {}; see tilefuzz {}{}--help\n", printable(complaint), command,
+             command.empty() ? "" : " ");
   return Status::Error;
 }
 
-Status run_command_line(int argc, char** argv) {
+Status run_command_line(std::vector<std::string> words) {
   Options options;
   Command chosen = nullptr;
-  CLI::App app("A sanitizer and fuzzer for CUDA kernels.", "tilefuzz");
-  app.set_version_flag("--version", "tilefuzz " TILEFUZZ_VERSION);
+  CLI::App app("A sanitizer and fuzzer for CUDA and Triton kernels.", "tilefuzz");
+  app.set_help_flag("-h,--help", "print this help");
+  app.set_version_flag("--version", "tilefuzz " TILEFUZZ_VERSION, "print the version");
   app.footer("Exit status: 0 clean, 1 errors found, 2 usage or tool error, 3 incomplete.");
   app.require_subcommand(0, 1);
+  app.group("Commands");
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.get_formatter()->label("Positionals", "Operands");
   declare_commands(app, options, chosen);
 
+  if (words.empty()) {
+    fmt::print(stderr, "{}", app.help());
+    return Status::Error;
+  }
+  if (words.front() == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
+  const std::string first = words.front();
+  const std::vector<std::string> commands = command_names(app);
+  if (std::ranges::count(commands, first) == 0 && app.get_option_no_throw(first) == nullptr) {
+    return refuse(misplaced_word_text(first, commands));
+  }
   // A program's own arguments are kept from CLI11, which would read brackets and commas in them.
-  int own_count = argc;
-  if (argc > 1 && (std::string_view(argv[1]) == "run" || std::string_view(argv[1]) == "sweep")) {
-    char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
-    own_count = static_cast<int>(dashes - argv);
-    if (own_count < argc) options.after_dashes.assign(dashes + 1, argv + argc);
+  const auto dashes = std::ranges::find(words, "--");
+  if ((first == "run" || first == "sweep") && dashes != words.end()) {
+    options.after_dashes.assign(dashes + 1, words.end());
+    words.erase(dashes, words.end());
   }
   try {
-    app.parse(own_count, argv);
+    app.parse(std::vector(words.rbegin(), words.rend()));
   } catch (const CLI::Success& request) {
     app.exit(request);
     return Status::Clean;
   } catch (const CLI::ParseError& error) {
-    const std::vector<CLI::App*> command = app.get_subcommands();
-    return report_error(fmt::format("{}; see tilefuzz {}--help", error.what(),
-                                    command.empty() ? "" : command.front()->get_name() + ' '));
+    if (app.get_subcommands().empty()) return refuse(error.what());
+    return refuse(complaint_about(*app.get_subcommands().front(), error, words.back()), first);
   }
-  if (chosen == nullptr) {
-    fmt::print(stderr, "{}", app.help());
-    return Status::Error;
+  if (chosen == run && has_flag_among_arguments(*app.get_subcommand(first))) {
+    return refuse("put tilefuzz's flags first, and -- before the program's arguments", first);
   }
 
   // Never destroyed: that would wait for compiles that nobody needs any more.
@@ -266,7 +389,7 @@ int main(int argc, char** argv) {
   using tilefuzz::cli::Status;
   Status status = Status::Error;
   try {
-    status = tilefuzz::cli::run_command_line(argc, argv);
+    status = tilefuzz::cli::run_command_line({argv + std::min(argc, 1), argv + argc});
   } catch (const std::exception& error) {
     std::fprintf(stderr, "tilefuzz: %s\n", error.what());
   }

@@ -68,3 +68,11 @@ def test_build_only_compiles_the_planned_points_and_runs_nothing(tilefuzz):
     assert (target["points_built"], target["points_unsupported"]) == (3, 1)
     assert "built 1 of 4 points" in fuzz(tilefuzz, VECTORS, "--build-only", "--points", 1).stdout
     assert not (tilefuzz.folder / "tilefuzz-out").exists()
+
+
+def test_a_fault_that_fails_many_entries_is_printed_once(tilefuzz):
+    for count in (1, 2, 3):
+        entry = {"version": 1, "target": "vectors", "config": {"WIDTH": 4, "count": count}}
+        (tilefuzz.folder / f"{count}.json").write_text(json.dumps(entry))
+    result = tilefuzz("replay", ".", "--harness", VECTORS, "--device", "cpu")
+    assert (result.stdout.count("error: out-of-bounds"), result.stdout.count("failed: ")) == (1, 3)

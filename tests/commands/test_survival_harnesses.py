@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from harness_files import ending
 
-LITTLE_MEMORY = {"TILEFUZZ_MEMORY_MIB": "100"}
+LITTLE_MEMORY = {"TILEFUZZ_HOST_MEMORY_MIB": "100"}
 
 
 def fuzz(tilefuzz, target, *arguments, runs, env=None):
@@ -19,7 +19,7 @@ def fuzz(tilefuzz, target, *arguments, runs, env=None):
     [
         ("exit1", "program-failure", "exited with status 1"),
         ("kill", "program-failure", "SIGKILL"),
-        ("hog", "program-failure", "more memory than TILEFUZZ_MEMORY_MIB allows"),
+        ("hog", "program-failure", "more memory than TILEFUZZ_HOST_MEMORY_MIB allows"),
         ("close", "timeout", "did not finish in time"),
     ],
 )
@@ -82,5 +82,5 @@ def test_a_leak_of_descriptors_costs_only_workers(tilefuzz):
 
 
 def test_a_bad_memory_limit_is_named(tilefuzz):
-    result = fuzz(tilefuzz, "ends", runs=1, env={"TILEFUZZ_MEMORY_MIB": "4G"})
-    assert (result.returncode, "TILEFUZZ_MEMORY_MIB must be" in result.stderr) == (2, True)
+    result = fuzz(tilefuzz, "ends", runs=1, env={"TILEFUZZ_HOST_MEMORY_MIB": "4G"})
+    assert (result.returncode, "TILEFUZZ_HOST_MEMORY_MIB must be" in result.stderr) == (2, True)

@@ -231,6 +231,7 @@ def test_a_program_that_leaves_a_process_running_is_incomplete(tilefuzz):
     with Running(tilefuzz, "run", LAUNCHER, "--", "fill", "!sleep 600 &") as run:
         assert run.end() == 3
     assert run.report["unchecked"][0]["what"] == "processes that the program left running"
+    assert run.report["unchecked"][0]["reason"] == "they were killed, sleep among them"
 
 
 def test_half_written_files_are_not_read_and_old_ones_go(tilefuzz):

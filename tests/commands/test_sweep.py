@@ -205,7 +205,7 @@ def test_a_target_that_names_its_arch_is_unsupported_on_others(tilefuzz):
 @pytest.mark.parametrize(
     ("arguments", "text"),
     [
-        ([], "is required"),
+        ([], "sweep needs TARGET"),
         (["absent.cu"], "absent.cu"),
         ([PROGRAM, "--build", "O3,O9"], "unknown build 'O9'"),
         ([PROGRAM, "--arch", "sm_80,hopper"], "unknown arch 'hopper'"),

@@ -19,11 +19,23 @@ def assert_refused(result, *texts):
         (["fuzz", "absent.cu"], "absent.cu: there is no such harness file"),
         (["fuzz", VECTORS.with_name("gather.cuh")], "is not a harness"),
         (["fuzz", trouble("absent")], 'has no target "absent"'),
-        (["fuzz", "--no-such-flag"], "--no-such-flag"),
-        (["fuzz", "--device", "tpu"], "tpu"),
+        (["fuzz", "--no-such-flag=1"], "fuzz has no flag --no-such-flag; see tilefuzz fuzz --help"),
+        (["fuzz", "-arch=sm_80"], "fuzz has no flag -arch; give --arch"),
+        (["fuzz", "-lineinfo"], "leave out -lineinfo"),
+        (["--device", "cpu", "fuzz"], "a command comes first, before --device"),
+        (["fuzz", "--time", "1", "--time", "2"], "--time is given more than once"),
+        (["fuzz", "--time"], "--time: its SECONDS is missing"),
+        (["fuzz", "--runs="], "--runs: its N is missing"),
+        (["fuzz", "--json", "--build-only"], "--json: its FILE is missing before --build-only"),
+        (["fuzz", "--time", "5m"], "--time: 5m is not a plain number of seconds"),
+        (["fuzz", "--runs", "1e3"], "--runs: 1e3 is not a whole number"),
+        (["fuzz", "--seed", 2**64], "is not a whole number from 0 to 2^64 - 1"),
+        (["fuzz", "-j0"], "--jobs: 0 is not a whole number from 1 to 4,096"),
+        (["fuzz", "--build", "O3,G"], "only sweep takes a list"),
+        (["fuzz", "--device", "tpu"], "tpu is none of auto, gpu and cpu"),
         (["fuzz", "--build", "O9"], "O9"),
         (["fuzz", "--arch", "hopper"], "hopper"),
-        (["fuzz", "--runs", "-5"], "-5 is not a number of at least 1"),
+        (["fuzz", "--runs", "-5"], "-5 is not a whole number from 1"),
         (["fuzz", "--set", "m"], "AXIS=V1,V2"),
         (["fuzz", "--json", "/dev/null/r.json"], "cannot write to /dev/null"),
         (["fuzz", VECTORS, "--set", "WIDTH=4,5"], "5 is not a value of WIDTH (1, 3, 4, 8)"),
@@ -31,15 +43,30 @@ def assert_refused(result, *texts):
         (["fuzz", trouble("correct"), "--out", "/dev/null/out"], "/dev/null/out"),
         (["fuzz", trouble("draws_twice")], 'with n=1: axis "n" is drawn twice'),
         (["fuzz", "gemm_wgmma", "--arch", "sm_80"], "needs --arch sm_90a"),
-        (["frobnicate"], "frobnicate"),
-        (["replay"], "file is required"),
+        (["frobnicate", "a.cu"], 'unknown command "frobnicate"; the commands are init, fuzz,'),
+        (["doctor", "gpu"], 'doctor has no use for "gpu"'),
+        (["minimize", "a.json", "b.json"], "minimize takes one FILE, not 2"),
+        (["replay"], "replay needs FILE: a crash file"),
         (["replay", "absent.json"], "cannot read absent.json"),
         (["replay", "."], "holds no .json files"),
         (["run"], "FILE.cu"),
+        (["run", "./a.out", "--size", "4"], "a program's own flags go after --"),
+        (["run", "python3", "train.py", "--device", "cpu"], "put tilefuzz's flags first"),
     ],
 )
 def test_bad_input_gets_one_message(tilefuzz, arguments, text):
     assert_refused(tilefuzz(*arguments), text)
+
+
+def test_a_leading_zero_does_not_make_a_number_octal(tilefuzz):
+    result = tilefuzz.json("fuzz", trouble("correct"), "--seed", "09", "--runs", "010")
+    assert (result.report["seed"], result.report["cases"]) == (9, 10)
+
+
+def test_help_is_also_a_command(tilefuzz):
+    result = tilefuzz("help", "replay")
+    assert (result.returncode, result.stdout) == (0, tilefuzz("replay", "--help").stdout)
+    assert "--harness FILE" in result.stdout
 
 
 @pytest.mark.parametrize("command", ["replay", "minimize", "show"])

@@ -60,6 +60,19 @@ def test_the_starter_is_clean_on_cpu_tensors_and_its_overrun_is_not(tilefuzz):
     assert finding["config"] == {"rows": 2, "columns": 1, "x.pitch": 2}
 
 
+def test_only_real_races_are_reported_and_in_tritons_words(tilefuzz):
+    harness = HARNESSES / "triton_idioms.py"
+    result = fuzz(tilefuzz, harness, "cpu", 1, jobs=2)
+    assert result.report["unchecked"] == []
+    lost, reversal = result.findings
+    assert (lost["target"], lost["kind"]) == ("test_lost_update", "race")
+    assert places_in(lost["stack"])[0] == place_of(harness, "counts")
+    assert "tl.atomic_add" in lost["cure"]
+    assert places_in(reversal["stack"])[0] == place_of(harness, "reverses")
+    assert "tl.debug_barrier()" in reversal["cure"]
+    assert result.report["notes"] == []  # every case fails, but not through the harness
+
+
 def test_autotuning_torch_operators_and_compile_errors(tilefuzz, device):
     result = fuzz(tilefuzz, TROUBLES, device, 12, jobs=6)
     assert result.report["unchecked"] == []

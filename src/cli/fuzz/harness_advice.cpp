@@ -11,10 +11,13 @@ namespace {
 
 constexpr double kSuspectRejectedShare = 0.9;
 
-bool has_unexpected_error(const report::Report& report) {
-  return std::ranges::any_of(report.entries, [](const report::Entry& entry) {
-    return !entry.diagnosis.expected && is_error(entry.diagnosis.finding);
-  });
+// A harness has no part in how threads meet, or in their shared memory and stacks.
+bool may_be_harness_fault(const report::Entry& entry) {
+  const Finding& finding = entry.diagnosis.finding;
+  const bool is_within_kernel = finding.kind == Kind::Race || finding.kind == Kind::BarrierMisuse ||
+                                finding.space == ptx::Space::Shared ||
+                                finding.space == ptx::Space::Local;
+  return !entry.diagnosis.expected && is_error(finding) && !is_within_kernel;
 }
 
 }  // namespace
@@ -25,9 +28,9 @@ void add_harness_advice(const HarnessEvidence& evidence, report::Report& report)
   const std::string name = "target " + evidence.target.name;
   const std::string advice =
       fmt::format("look at the harness, {}:{}", evidence.target.file, evidence.target.line);
-  const bool always_fails =
-      !evidence.is_partial && tally.passed == 0 && has_unexpected_error(report);
-  if (!evidence.has_constraints && (evidence.smallest_case_fails || always_fails)) {
+  const bool always_fails = !evidence.is_partial && tally.passed == 0;
+  if (!evidence.has_constraints && (evidence.smallest_case_fails || always_fails) &&
+      std::ranges::any_of(report.entries, may_be_harness_fault)) {
     report.notes.push_back(
         fmt::format("{}: even the smallest case fails, so first {}", name, advice));
   }

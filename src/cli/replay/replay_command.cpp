@@ -42,13 +42,26 @@ void add_entry(Session& session, report::Entry entry, report::Report& report) {
   report.entries.push_back(std::move(entry));
 }
 
+// One fault can fail a whole corpus.
+bool repeats_a_fault(const report::Entry& entry, const report::Report& report) {
+  return std::ranges::any_of(report.entries, [&](const report::Entry& earlier) {
+    return earlier.target == entry.target && earlier.build == entry.build &&
+           identity_of(earlier.diagnosis.finding) == identity_of(entry.diagnosis.finding);
+  });
+}
+
 void replay_all(Session& session, const std::vector<Task>& tasks, report::Report& report) {
   for (std::size_t i = 0; i < tasks.size() && !Session::is_stopping; ++i) {
     const Task& task = tasks[i];
     const Replayed replayed = replay_one(session, task);
     count(replayed, report);
     for (const std::optional<Finding>& found : {replayed.finding, replayed.other_error}) {
-      if (found) add_entry(session, entry_for(session, task, replayed, *found), report);
+      if (!found) continue;
+      report::Entry entry = entry_for(session, task, replayed, *found);
+      if (task.file.stored.diagnosis || !repeats_a_fault(entry, report)) {
+        session.console.print(report::text_of(entry));
+      }
+      report.entries.push_back(std::move(entry));
     }
     if (replayed.answer.verdict != "passed") {
       session.console.print(report::text_of(replayed.answer));

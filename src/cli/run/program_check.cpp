@@ -67,8 +67,11 @@ report::Report check_program(
   if (is_cut_short) {
     seen.unchecked.push_back(interruption());
   } else if (status.left_processes) {
-    seen.unchecked.push_back({"processes that the program left running", "they were killed",
-                              "have the program wait for them, or start them outside tilefuzz"});
+    const std::string name = status.left_name.data();
+    seen.unchecked.push_back(
+        {"processes that the program left running",
+         "they were killed" + (name.empty() ? "" : ", " + name + " among them"),
+         "have the program wait for them, or start them outside tilefuzz"});
   }
   if (seen.launches + seen.skipped_launches == 0 && seen.findings.empty() &&
       seen.unchecked.empty()) {

@@ -54,7 +54,7 @@ std::uint64_t bytes_held_by(pid_t process) {
 
 std::uint64_t memory_limit_bytes() {
   static const std::uint64_t limit_bytes =
-      build::bytes_set_by("TILEFUZZ_MEMORY_MIB").value_or(allowed_bytes() / 2);
+      build::bytes_set_by("TILEFUZZ_HOST_MEMORY_MIB").value_or(allowed_bytes() / 2);
   return limit_bytes;
 }
 

@@ -1,5 +1,5 @@
-// Keeps the workers from exhausting the machine. Together they may hold $TILEFUZZ_MEMORY_MIB, or
-// else half of the memory that the machine and this process's control groups allow.
+// Keeps the workers from exhausting the machine. Together they may hold $TILEFUZZ_HOST_MEMORY_MIB,
+// or else half of the memory that the machine and this process's control groups allow.
 #pragma once
 
 #include <sys/types.h>

@@ -93,7 +93,7 @@ void WorkerProcess::limit_growth() {
   measured_at_ = Clock::now();
   if (lseek(log_.number(), 0, SEEK_END) > kMaxLogBytes) std::ignore = ftruncate(log_.number(), 0);
   if (memory_.is_exceeded_by(process_->id())) {
-    give_up(WorkerLost::Cause::Memory, "took more memory than TILEFUZZ_MEMORY_MIB allows");
+    give_up(WorkerLost::Cause::Memory, "took more memory than TILEFUZZ_HOST_MEMORY_MIB allows");
   }
 }
 

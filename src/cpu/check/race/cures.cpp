@@ -72,6 +72,18 @@ std::string missing_synchronization(const WarpState& warp, const Record& record,
   }
 }
 
+std::string triton_cure_for(const Viewpoint& viewpoint, const Conflict& conflict) {
+  const Record& earlier = conflict.earlier;
+  if (conflict.span.space != ptx::Space::Global || !is_by_thread(earlier) ||
+      !is_by_thread(viewpoint.access())) {
+    return "";
+  }
+  if (viewpoint.distance_to(earlier) == Strength::Block)
+    return "different threads of one program make these: put a tl.debug_barrier() between them";
+  return "programs run in any order: give each its own elements, or use an atomic such as "
+         "tl.atomic_add";
+}
+
 std::string cure_for(const Transfer& transfer, const Viewpoint& viewpoint,
                      const Conflict& conflict) {
   const Record& access = viewpoint.access();

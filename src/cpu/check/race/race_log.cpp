@@ -105,7 +105,9 @@ Finding race_finding(const Transfer& transfer, const Viewpoint& viewpoint, const
                                 author_text(warp, earlier, threads, lanes),
                                 shadow::place_inside(place.object, place.address));
   finding.related.push_back(std::move(other));
-  finding.cure = cure_for(transfer, viewpoint, conflict);
+  const bool is_in_python = !finding.stack.empty() && finding.stack.front().file.ends_with(".py");
+  finding.cure = is_in_python ? triton_cure_for(viewpoint, conflict) : "";
+  if (finding.cure.empty()) finding.cure = cure_for(transfer, viewpoint, conflict);
   return finding;
 }
 
