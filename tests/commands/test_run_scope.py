@@ -102,7 +102,7 @@ def test_unused_lines_are_listed(run, suppressing):
     ("flags", "text"),
     [
         (["--checks", "bonds"], "unknown check 'bonds'"),
-        (["--launches", "0"], "at least 1"),
+        (["--launches", "0"], "0 is not a whole number from 1"),
         (["--suppressions", "absent.txt"], "cannot read absent.txt"),
         (["--suppressions", "known.txt"], "known.txt:1: the reason is missing"),
     ],

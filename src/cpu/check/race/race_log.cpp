@@ -50,8 +50,11 @@ std::optional<SpareReads::Readers> readers_in(const Record& access, const Confli
   if (!is_plain_load(earlier)) return std::nullopt;
   const bool is_same_warp =
       earlier.stamp.block == access.stamp.block && earlier.stamp.warp == access.stamp.warp;
-  return {{earlier.origin, earlier.stamp.warp, lanes_in_cell(earlier, conflict.cell),
-           is_same_warp && conflict.cell.has_several_lanes()}};
+  const Cell cell = conflict.cell;
+  const bool holds_writer = is_same_warp && cell.lane() == conflict.span.lane;
+  const LaneMask lanes =
+      is_same_warp && !holds_writer ? lane_bit(cell.lane()) : lanes_in_cell(earlier, cell);
+  return {{earlier.origin, earlier.stamp.warp, lanes, holds_writer}};
 }
 
 // "by another lane of this warp", "by warp 2 of block (1,0,0)".
@@ -120,11 +123,15 @@ void RaceLog::add(const Transfer& transfer, const Viewpoint& viewpoint, const Co
   if (is_plain_load(access) && earlier.is_update) load = access.origin;
   if (is_plain_load(earlier) && access.is_update) load = earlier.origin;
   if (load != kNoOrigin && guesses_.contains(load)) return;
-  const std::uint64_t key = std::uint64_t{load} << 32 | access.origin;
-  if (const auto readers = readers_in(access, conflict)) {
+  std::uint64_t key = std::uint64_t{load} << 32 | access.origin;
+  const auto readers = readers_in(access, conflict);
+  if (readers && spare_reads.are_possible()) {
+    // A race that may be withdrawn must not lend its words to a real one of the same instruction.
+    if (load == kNoOrigin && earlier.stamp.block == access.stamp.block)
+      key |= std::uint64_t{earlier.origin} << 32;
     spare_reads.note_race(key, *readers);
   } else {
-    spare_reads.note_race_without_load(key);
+    spare_reads.note_certain_race(key);
   }
   if (add_once(key, transfer, viewpoint, conflict) && load != kNoOrigin)
     doubtful_.emplace_back(load, key);

@@ -113,10 +113,10 @@ void SpareReads::end_launch(Launch& launch) {
     const auto [entry, is_new] = users_by_load.try_emplace(readers.load);
     if (is_new) entry->second = users_of(*launch.kernel->origins.ops_of(readers.load).back()->site);
     const LaneMask users = entry->second[readers.warp] & readers.lanes;
-    return readers.may_hold_writer ? users != readers.lanes : users == 0;
+    return readers.holds_writer ? users != readers.lanes : users == 0;
   };
   for (const auto& [key, all_readers] : races_) {
-    if (!writers_.empty() && !certain_.contains(key) && std::ranges::all_of(all_readers, is_spare))
+    if (!certain_.contains(key) && std::ranges::all_of(all_readers, is_spare))
       launch.faults.withdraw(Kind::Race, key);
   }
   *this = {};

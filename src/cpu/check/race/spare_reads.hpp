@@ -19,16 +19,17 @@ class SpareReads {
     Origin load;
     std::uint32_t warp;
     LaneMask lanes;
-    // Only some of `lanes` read these bytes, and one of those may be the writer itself.
-    bool may_hold_writer;
+    // The writer itself read these bytes, and so did unknown others of `lanes`.
+    bool holds_writer;
 
     auto operator<=>(const Readers&) const = default;
   };
 
   void note_guarded_write(const Transfer& write);
+  bool are_possible() const { return !writers_.empty(); }
   // `key` is that of the race in the FaultLog.
   void note_race(std::uint64_t key, const Readers& readers) { races_[key].insert(readers); }
-  void note_race_without_load(std::uint64_t key) { certain_.insert(key); }
+  void note_certain_race(std::uint64_t key) { certain_.insert(key); }
   void end_launch(Launch& launch);
 
  private:
