@@ -85,6 +85,7 @@ set(system_sources
   ops/mbarrier.cpp
   ops/printf_format.cpp
   ops/reduction.cpp
+  ops/stack.cpp
   ops/system_families.cpp
   ops/tensor_map_edit.cpp
   ops/thread_copy.cpp)

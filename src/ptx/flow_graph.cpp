@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <ranges>
-#include <span>
 #include <utility>
 
 namespace tilefuzz::ptx {
@@ -17,17 +16,7 @@ bool transfers_control(const Instruction& instruction) {
 
 std::span<const LabelId> targets_of(const Statement& statement, const Function& function) {
   const auto* branch = std::get_if<Instruction>(&statement);
-  if (branch == nullptr || branch->operands.empty()) return {};
-  const Operand& target = branch->operands.back();
-  if (target.kind == Operand::Kind::Label) return {&target.id, 1};
-  if (!branch->is("brx")) return {};
-  const auto list = std::ranges::find(function.branch_targets, target.name, &BranchTargets::name);
-  return list == function.branch_targets.end() ? std::span<const LabelId>() : list->labels;
-}
-
-bool falls_through(const Statement& statement) {
-  const auto* instruction = std::get_if<Instruction>(&statement);
-  return instruction == nullptr || !transfers_control(*instruction) || instruction->guard;
+  return branch == nullptr ? std::span<const LabelId>() : branch_labels(*branch, function);
 }
 
 void add_successors(const Function& function, const std::vector<BlockId>& block_of_label,
@@ -40,34 +29,9 @@ void add_successors(const Function& function, const std::vector<BlockId>& block_
       for (const LabelId label : targets_of(last, function)) {
         if (block_of_label[label] != kNoBlock) block.successors.push_back(block_of_label[label]);
       }
-      if (!falls_through(last)) continue;
     }
-    block.successors.push_back(id + 1);
+    if (block.falls_through) block.successors.push_back(id + 1);
   }
-}
-
-// In the order of the text. Debug builds are full of labels that no branch names: they split
-// nothing.
-std::vector<BasicBlock> split_into_blocks(const Function& function) {
-  std::vector<bool> is_target(function.labels.size());
-  for (const Statement& statement : function.body) {
-    for (const LabelId label : targets_of(statement, function)) is_target[label] = true;
-  }
-
-  std::vector<BasicBlock> blocks(2);
-  std::vector<BlockId> block_of_label(function.labels.size(), kNoBlock);
-  for (std::size_t i = 0; i < function.body.size(); ++i) {
-    if (const auto* label = std::get_if<Label>(&function.body[i]); label && is_target[label->id]) {
-      if (blocks.back().begin != i) blocks.push_back({.begin = i});
-      block_of_label[label->id] = static_cast<BlockId>(blocks.size() - 1);
-    }
-    blocks.back().end = i + 1;
-    const auto* instruction = std::get_if<Instruction>(&function.body[i]);
-    if (instruction && transfers_control(*instruction)) blocks.push_back({i + 1, i + 1});
-  }
-
-  add_successors(function, block_of_label, blocks);
-  return blocks;
 }
 
 std::vector<BasicBlock> in_reverse_postorder(std::vector<BasicBlock> blocks) {
@@ -150,6 +114,40 @@ void number_dominator_tree(std::vector<BasicBlock>& blocks) {
 }
 
 }  // namespace
+
+std::span<const LabelId> branch_labels(const Instruction& instruction, const Function& function) {
+  if (instruction.operands.empty()) return {};
+  const Operand& target = instruction.operands.back();
+  if (target.kind == Operand::Kind::Label && instruction.is("bra")) return {&target.id, 1};
+  if (!instruction.is("brx")) return {};
+  const auto list = std::ranges::find(function.branch_targets, target.name, &BranchTargets::name);
+  return list == function.branch_targets.end() ? std::span<const LabelId>() : list->labels;
+}
+
+// Debug builds are full of labels that no branch names: they split nothing.
+std::vector<BasicBlock> split_into_blocks(const Function& function) {
+  std::vector<bool> is_target(function.labels.size());
+  for (const Statement& statement : function.body) {
+    for (const LabelId label : targets_of(statement, function)) is_target[label] = true;
+  }
+
+  std::vector<BasicBlock> blocks(2);
+  std::vector<BlockId> block_of_label(function.labels.size(), kNoBlock);
+  for (std::size_t i = 0; i < function.body.size(); ++i) {
+    if (const auto* label = std::get_if<Label>(&function.body[i]); label && is_target[label->id]) {
+      if (blocks.back().begin != i) blocks.push_back({.begin = i});
+      block_of_label[label->id] = static_cast<BlockId>(blocks.size() - 1);
+    }
+    blocks.back().end = i + 1;
+    const auto* instruction = std::get_if<Instruction>(&function.body[i]);
+    if (instruction == nullptr || !transfers_control(*instruction)) continue;
+    blocks.back().falls_through = instruction->guard.has_value();
+    blocks.push_back({i + 1, i + 1});
+  }
+
+  add_successors(function, block_of_label, blocks);
+  return blocks;
+}
 
 FlowGraph flow_graph_of(const Function& function) {
   FlowGraph graph = {in_reverse_postorder(split_into_blocks(function))};

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "ptx/module.hpp"
@@ -14,7 +15,8 @@ using BlockId = std::uint32_t;  // index into FlowGraph::blocks
 struct BasicBlock {
   std::size_t begin = 0;  // indices into the body
   std::size_t end = 0;
-  std::vector<BlockId> successors;
+  bool falls_through = true;        // into the next block of the text, or out of the function
+  std::vector<BlockId> successors;  // its branch's targets in their order, then the fall-through
   std::vector<BlockId> predecessors;
   BlockId dominator = 0;          // the immediate one
   std::vector<BlockId> frontier;  // where this block's dominance ends
@@ -34,5 +36,12 @@ struct FlowGraph {
 };
 
 FlowGraph flow_graph_of(const Function& function);
+
+// All blocks in the order of the text, after an empty entry block. Of their edges, only the
+// successors are set.
+std::vector<BasicBlock> split_into_blocks(const Function& function);
+
+// The labels that a bra or a brx.idx can go to; none for any other instruction.
+std::span<const LabelId> branch_labels(const Instruction& instruction, const Function& function);
 
 }  // namespace tilefuzz::ptx

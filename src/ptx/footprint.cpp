@@ -1,9 +1,7 @@
 #include "ptx/footprint.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
-#include <charconv>
 #include <unordered_map>
 
 namespace tilefuzz::ptx {
@@ -135,22 +133,10 @@ int tensor_rank(const Instruction& instruction) {
   return 0;
 }
 
-struct MatrixExtents {
-  std::uint32_t m = 0;
-  std::uint32_t n = 0;
-  std::uint32_t k = 0;
-};
-
-// From a modifier such as "m16n8k16"; zeros without one.
-MatrixExtents matrix_extents(const Instruction& instruction) {
+// Zeros without a modifier that gives one.
+ProductShape product_shape(const Instruction& instruction) {
   for (const std::string_view word : instruction.modifiers()) {
-    MatrixExtents extents;
-    const auto read = [&](char letter, std::uint32_t& extent) {
-      const std::size_t at = word.find(letter);
-      if (at != std::string_view::npos) std::from_chars(&word[at] + 1, word.end(), extent);
-      return extent != 0;
-    };
-    if (read('m', extents.m) && read('n', extents.n) && read('k', extents.k)) return extents;
+    if (const auto shape = shape_named(word)) return *shape;
   }
   return {};
 }
@@ -228,7 +214,7 @@ Footprints matrix_rows(const Subject& subject) {
 
 Footprints matrix_lines(const Subject& subject) {
   const Instruction& instruction = subject.instruction;
-  const auto [m, n, k] = matrix_extents(instruction);
+  const auto [m, n, k] = product_shape(instruction);
   const std::vector<Type> types = instruction.types();
   if (m == 0 || types.empty()) return unchecked(kMalformed);
   const std::uint32_t rows = instruction.has("b") ? k : m;
@@ -250,7 +236,7 @@ Footprints matrix_lines(const Subject& subject) {
 
 Footprints descriptors(const Subject& subject) {
   const Instruction& instruction = subject.instruction;
-  const MatrixExtents extents = matrix_extents(instruction);
+  const ProductShape extents = product_shape(instruction);
   const std::vector<Type> types = instruction.types();
   if (extents.m == 0 || types.size() < 3 || subject.operand_count() < 4)
     return unchecked(kMalformed);

@@ -5,7 +5,6 @@
 #include <lz4.h>
 #include <zstd.h>
 
-#include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <cstring>

@@ -59,14 +59,6 @@ TILEFUZZ_HOST_DEVICE inline std::uint32_t line_address(const MatrixDescriptor& m
   return plain ^ (((plain >> 7) - matrix.base_offset) * kChunkBytes & (span_bytes - 1));
 }
 
-// The shared address of element (row, k), after the swizzle.
-TILEFUZZ_HOST_DEVICE inline std::uint32_t element_address(std::uint64_t descriptor,
-                                                          MatrixShape shape, std::uint32_t row,
-                                                          std::uint32_t k) {
-  return line_address(decode_descriptor(descriptor), shape.mn_major, shape.mn_major ? k : row,
-                      (shape.mn_major ? row : k) * shape.element_bytes);
-}
-
 // From the lowest to one past the highest byte of the operand, after the swizzle.
 TILEFUZZ_HOST_DEVICE inline SharedRange operand_range(std::uint64_t descriptor, MatrixShape shape) {
   constexpr std::uint32_t kWidestSpanBytes = 128;

@@ -1,10 +1,8 @@
 // Flattens a function's nested `{ }` scopes, by giving each declaration a name of its own.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>

@@ -1,6 +1,7 @@
 #include "ptx/types.hpp"
 
 #include <array>
+#include <charconv>
 
 namespace tilefuzz::ptx {
 namespace {
@@ -26,6 +27,14 @@ constexpr auto kTypes = std::to_array<TypeRow>({
 // clang-format on
 static_assert(kTypes.size() == static_cast<std::size_t>(Type::Opaque) + 1);
 
+// Removes a letter and the number after it from the front of `text`.
+bool take_dimension(std::string_view& text, char letter, std::uint16_t& value) {
+  if (!text.starts_with(letter)) return false;
+  const auto [end, error] = std::from_chars(text.data() + 1, text.data() + text.size(), value);
+  text.remove_prefix(static_cast<std::size_t>(end - text.data()));
+  return error == std::errc{};
+}
+
 }  // namespace
 
 std::string_view name_of(Space space) { return kSpaceNames[static_cast<std::size_t>(space)]; }
@@ -46,6 +55,13 @@ std::optional<Type> type_named(std::string_view name) {
   }
   if (name == "samplerref" || name == "surfref") return Type::Opaque;
   return std::nullopt;
+}
+
+std::optional<ProductShape> shape_named(std::string_view name) {
+  ProductShape shape{};
+  const bool valid = take_dimension(name, 'm', shape.m) && take_dimension(name, 'n', shape.n) &&
+                     take_dimension(name, 'k', shape.k) && name.empty();
+  return valid ? std::optional(shape) : std::nullopt;
 }
 
 int bits_of(Type type) { return kTypes[static_cast<std::size_t>(type)].bits; }

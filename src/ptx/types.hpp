@@ -13,6 +13,10 @@ constexpr int kWarpSize = 32;
 using LaneMask = std::uint32_t;
 constexpr LaneMask kAllLanes = 0xffffffff;
 
+// As on an H100, a block's rank in its cluster is in the high bits of its shared addresses.
+constexpr int kSharedRankShift = 24;
+constexpr std::uint32_t kSharedOffsetMask = (1U << kSharedRankShift) - 1;
+
 // `Shared` covers both shared::cta and shared::cluster.
 enum class Space : std::uint8_t { Generic, Global, Shared, Local, Param, Const };
 
@@ -28,11 +32,21 @@ enum class Type : std::uint8_t {
 };
 // clang-format on
 
+// The three numbers of "m16n8k16".
+struct ProductShape {
+  std::uint16_t m;
+  std::uint16_t n;
+  std::uint16_t k;
+
+  bool operator==(const ProductShape&) const = default;
+};
+
 // Names have no leading dot: "shared", "f16x2".
 std::string_view name_of(Space space);
 std::string_view name_of(Type type);
 std::optional<Space> space_named(std::string_view name);
 std::optional<Type> type_named(std::string_view name);
+std::optional<ProductShape> shape_named(std::string_view name);
 
 int bits_of(Type type);
 bool is_signed_integer(Type type);

@@ -1,7 +1,5 @@
 #include "ptx/value_graph.hpp"
 
-#include <algorithm>
-
 namespace tilefuzz::ptx {
 namespace {
 

@@ -2,7 +2,6 @@
 // source lines when a finding needs them.
 #pragma once
 
-#include <cstdint>
 #include <utility>
 #include <vector>
 

@@ -11,10 +11,6 @@ namespace {
 
 using Of = BrokenLimit::Of;
 
-std::uint64_t volume(const Extent& extent) {
-  return std::uint64_t{extent[0]} * extent[1] * extent[2];
-}
-
 std::string text(const Extent& extent) { return fmt::format("({})", fmt::join(extent, ",")); }
 
 bool exceeds(const Extent& extent, const Extent& limit) {

@@ -12,6 +12,10 @@ namespace tilefuzz::shadow {
 
 using Extent = std::array<std::uint32_t, 3>;
 
+constexpr std::uint64_t volume(const Extent& extent) {
+  return std::uint64_t{extent[0]} * extent[1] * extent[2];
+}
+
 struct LaunchShape {
   Extent grid{1, 1, 1};
   Extent block{1, 1, 1};

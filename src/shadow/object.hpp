@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <string>
-#include <vector>
 
 #include "finding/finding.hpp"
 #include "ptx/types.hpp"

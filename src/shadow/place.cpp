@@ -9,9 +9,6 @@
 namespace tilefuzz::shadow {
 namespace {
 
-// The higher bits of a shared address give the block's rank in its cluster.
-constexpr std::uint64_t kSharedOffsetMask = 0xffffff;
-
 // Rounds down, except that a small negative offset reads better as a[0, -1] than as a[-1, 63].
 std::int64_t index_along(std::int64_t offset, std::int64_t stride) {
   if (offset >= 0) return offset / stride;
@@ -80,7 +77,7 @@ std::string name_of(const Object& object) {
 std::string name_and_size(const Object& object) {
   std::string size = bytes_text(object.bounds.size_bytes);
   if (object.space == ptx::Space::Shared) {
-    size += fmt::format(" at shared offset {}", object.bounds.base & kSharedOffsetMask);
+    size += fmt::format(" at shared offset {}", object.bounds.base & ptx::kSharedOffsetMask);
   }
   if (object.bounds.slack_bytes != 0) {
     size += fmt::format(", with {} more for reads", object.bounds.slack_bytes);

@@ -1,7 +1,6 @@
 #include "shadow/pool.hpp"
 
 #include <cstdint>
-#include <string_view>
 #include <utility>
 
 #include "shadow/host_calls.hpp"

@@ -7,10 +7,8 @@
 namespace tilefuzz::shadow {
 namespace {
 
-// Indexed by the driver's enumerations.
+// By CUtensorMapDataType.
 constexpr std::array<std::uint32_t, 13> kElementBytes = {1, 2, 4, 4, 8, 8, 2, 4, 8, 2, 4, 4, 4};
-constexpr std::array<std::uint32_t, 3> kInterleaveBytes = {0, 16, 32};
-constexpr std::array<std::uint32_t, 4> kSwizzleBytes = {0, 32, 64, 128};
 constexpr std::uint32_t kFirstFloatType = 6;
 constexpr std::uint32_t kL2Promotions = 4;
 

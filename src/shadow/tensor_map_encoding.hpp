@@ -1,6 +1,7 @@
 // The rules of cuTensorMapEncodeTiled, as cuda.h states them.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -8,6 +9,10 @@
 #include "shadow/tensor_box.hpp"
 
 namespace tilefuzz::shadow {
+
+// By the codes that the driver and tensormap.replace share.
+constexpr std::array<std::uint32_t, 3> kInterleaveBytes = {0, 16, 32};
+constexpr std::array<std::uint32_t, 4> kSwizzleBytes = {0, 32, 64, 128};
 
 // The call's arguments, in its order. Enumerations keep the driver's numbers.
 struct TiledMapRequest {

@@ -17,6 +17,13 @@ std::uint64_t descriptor_of(std::uint64_t start, std::uint64_t leading_bytes,
          static_cast<std::uint64_t>(swizzle) << 62;
 }
 
+// The shared address of element (row, k), after the swizzle.
+std::uint32_t element_address(std::uint64_t descriptor, MatrixShape shape, std::uint32_t row,
+                              std::uint32_t k) {
+  return line_address(decode_descriptor(descriptor), shape.mn_major, shape.mn_major ? k : row,
+                      (shape.mn_major ? row : k) * shape.element_bytes);
+}
+
 constexpr MatrixShape kHalves = {64, 2, false};
 constexpr MatrixShape kTransposedHalves = {128, 2, true};
 

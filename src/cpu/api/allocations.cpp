@@ -194,4 +194,14 @@ bool Allocations::is_filling_up() const {
 
 std::uint64_t Allocations::free_bytes() const { return kDeviceMemoryBytes - device_bytes_; }
 
+Work graph_allocation_work(std::uint64_t size_bytes, void*& pointer) {
+  pointer = the<Allocations>().allocate({MemoryKind::OfGraph, size_bytes});
+  return {cudaGraphNodeTypeMemAlloc,
+          [pointer] { the<Allocations>().revive_graph_memory(pointer); }};
+}
+
+Work free_work(void* pointer) {
+  return {cudaGraphNodeTypeMemFree, [pointer] { the<Allocations>().free_device(pointer); }};
+}
+
 }  // namespace tilefuzz::cpu::api

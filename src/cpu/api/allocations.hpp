@@ -6,6 +6,7 @@
 #include <set>
 
 #include "cpu/api/call.hpp"
+#include "cpu/api/work.hpp"
 #include "shadow/object.hpp"
 
 namespace tilefuzz::cpu::api {
@@ -64,5 +65,9 @@ class Allocations {
   bool was_reset_ = false;
   std::set<std::uint64_t> freed_by_reset_;  // bases
 };
+
+// Sets `pointer` at once to memory that each run of the work allocates again.
+Work graph_allocation_work(std::uint64_t size_bytes, void*& pointer);
+Work free_work(void* pointer);
 
 }  // namespace tilefuzz::cpu::api

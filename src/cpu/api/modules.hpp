@@ -1,7 +1,6 @@
 // The program's device code: its modules, and the kernels and variables in them.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <memory>

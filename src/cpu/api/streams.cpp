@@ -52,6 +52,12 @@ void Streams::submit(cudaStream_t handle, Work work) {
   capture.dependencies = {graph.add(std::move(work), capture.dependencies)};
 }
 
+void Streams::run_at_once(const Work& work) {
+  use(nullptr);
+  wait_for_device();
+  work.run();
+}
+
 void Streams::wait_for(cudaStream_t handle) {
   if (cudaGraph_t graph = use(handle).capture.graph) {
     invalidate(graph, "the stream is being captured", cudaErrorStreamCaptureUnsupported);

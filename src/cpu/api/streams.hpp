@@ -48,6 +48,8 @@ class Streams {
   Handles<cudaEvent_t, Event>& events() { return events_; }
 
   void submit(cudaStream_t handle, Work work);
+  // For a call that takes no stream, and returns when its work is done.
+  void run_at_once(const Work& work);
   // Ends the call if the stream is being captured, or if a kernel has ended badly.
   void wait_for(cudaStream_t handle);
   void wait_for(cudaEvent_t event_handle);

@@ -58,7 +58,7 @@ void for_each_piece(std::span<const Span> spans, const Visit& visit) {
 }
 
 inline std::uint32_t bytes_left_in_page(const std::byte* bytes) {
-  return kPageBytes - reinterpret_cast<std::uintptr_t>(bytes) % kPageBytes;
+  return bytes_left_in_page(reinterpret_cast<std::uintptr_t>(bytes));
 }
 
 class SpanList {

@@ -8,6 +8,8 @@
 
 namespace tilefuzz::cpu {
 
+using ptx::kSharedOffsetMask;
+using ptx::kSharedRankShift;
 using ptx::Space;
 
 constexpr std::uint64_t kWindowBytes = std::uint64_t{1} << 32;
@@ -17,10 +19,7 @@ constexpr std::uint64_t kParamWindow = 0x2300'0000'0000;
 constexpr std::uint64_t kFirstFunctionAddress = 0x2400'0000'0000;
 constexpr std::uint64_t kFunctionAddressStep = 16;
 
-// As on an H100, a block's rank in its cluster is part of its shared addresses, and the first
-// kilobyte belongs to the driver.
-constexpr int kSharedRankShift = 24;
-constexpr std::uint32_t kSharedOffsetMask = (1U << kSharedRankShift) - 1;
+// The first kilobyte of shared memory belongs to the driver, as on an H100.
 constexpr std::uint32_t kReservedSharedBytes = 1024;
 
 // The parameters of a device function lie in its frame, so the two ranges must not overlap.

@@ -7,60 +7,7 @@ namespace tilefuzz::cpu {
 namespace {
 
 using Nodes = std::vector<std::size_t>;
-using Graph = std::vector<Nodes>;
-
-bool ends_block(const ptx::Instruction& instruction) {
-  const std::string_view opcode = instruction.opcode();
-  return opcode == "bra" || opcode == "brx" || opcode == "ret" || opcode == "exit";
-}
-
-// Debug builds label every line, so only the labels that a branch names start a block.
-std::vector<bool> targeted_labels(const ptx::Function& function) {
-  std::vector<bool> targeted(function.labels.size());
-  for (const ptx::Statement& statement : function.body) {
-    if (const auto* instruction = std::get_if<ptx::Instruction>(&statement)) {
-      for (const ptx::LabelId label : branch_labels(*instruction, function)) targeted[label] = true;
-    }
-  }
-  return targeted;
-}
-
-ControlFlow split(const ptx::Function& function) {
-  const std::vector<bool> targeted = targeted_labels(function);
-  ControlFlow flow{.blocks = {BasicBlock{}}, .block_of_label = Nodes(function.labels.size())};
-  for (std::size_t i = 0; i < function.body.size(); ++i) {
-    const auto* label = std::get_if<ptx::Label>(&function.body[i]);
-    if (label != nullptr && targeted[label->id]) {
-      if (flow.blocks.back().begin != i) flow.blocks.push_back({i, i});
-      flow.block_of_label[label->id] = flow.blocks.size() - 1;
-    }
-    flow.blocks.back().end = i + 1;
-    const auto* instruction = std::get_if<ptx::Instruction>(&function.body[i]);
-    if (instruction != nullptr && ends_block(*instruction)) {
-      flow.blocks.back().falls_through = instruction->guard.has_value();
-      flow.blocks.push_back({i + 1, i + 1});
-    }
-  }
-  return flow;
-}
-
-// A block's fall-through comes last, which keeps it next in the order where nothing forbids that.
-Graph successors_of(const ControlFlow& flow, const ptx::Function& function) {
-  Graph graph(flow.blocks.size());
-  for (std::size_t node = 0; node < graph.size(); ++node) {
-    const BasicBlock& block = flow.blocks[node];
-    const auto* last = block.begin == block.end
-                           ? nullptr
-                           : std::get_if<ptx::Instruction>(&function.body[block.end - 1]);
-    if (last != nullptr) {
-      for (const ptx::LabelId label : branch_labels(*last, function)) {
-        graph[node].push_back(flow.block_of_label[label]);
-      }
-    }
-    if (block.falls_through && node + 1 < graph.size()) graph[node].push_back(node + 1);
-  }
-  return graph;
-}
+using Graph = std::vector<ptx::BasicBlock>;
 
 // Tarjan's strongly connected components, among the nodes that are `open`.
 class ComponentFinder {
@@ -70,7 +17,7 @@ class ComponentFinder {
 
   // Those that `head` leads to, last first. Each ends with the node by which it was entered.
   std::vector<Nodes> below(std::size_t head) && {
-    for (const std::size_t successor : graph_[head]) {
+    for (const std::size_t successor : graph_[head].successors) {
       if (open_[successor] && number_[successor] == kUnseen) search(successor);
     }
     return std::move(components_);
@@ -90,12 +37,12 @@ class ComponentFinder {
     enter(start);
     while (!path_.empty()) {
       const auto [node, edge] = path_.back();
-      if (edge == graph_[node].size()) {
+      if (edge == graph_[node].successors.size()) {
         leave(node);
         continue;
       }
       ++path_.back().second;
-      const std::size_t successor = graph_[node][edge];
+      const std::size_t successor = graph_[node].successors[edge];
       if (!open_[successor]) continue;
       if (number_[successor] == kUnseen) enter(successor);
       low_[node] = std::min(low_[node], number_[successor]);
@@ -140,22 +87,12 @@ void append_region(const Graph& graph, const Nodes& region, Nodes& order) {
 
 }  // namespace
 
-std::vector<ptx::LabelId> branch_labels(const ptx::Instruction& instruction,
-                                        const ptx::Function& function) {
-  if (instruction.operands.empty()) return {};
-  const ptx::Operand& last = instruction.operands.back();
-  if (last.kind == ptx::Operand::Kind::Label && instruction.is("bra")) return {last.id};
-  if (!instruction.is("brx")) return {};
-  const auto list =
-      std::ranges::find(function.branch_targets, last.name, &ptx::BranchTargets::name);
-  return list == function.branch_targets.end() ? std::vector<ptx::LabelId>{} : list->labels;
-}
-
+// A block's fall-through is its last successor, which keeps it next where nothing forbids that.
 ControlFlow order_blocks(const ptx::Function& function) {
-  ControlFlow flow = split(function);
+  ControlFlow flow{ptx::split_into_blocks(function)};
   Nodes entry_last(flow.blocks.size());
   for (std::size_t i = 0; i < entry_last.size(); ++i) entry_last[i] = entry_last.size() - 1 - i;
-  append_region(successors_of(flow, function), entry_last, flow.order);
+  append_region(flow.blocks, entry_last, flow.order);
   return flow;
 }
 

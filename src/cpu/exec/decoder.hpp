@@ -16,7 +16,6 @@
 #include <map>
 #include <stdexcept>
 #include <string>
-#include <string_view>
 
 #include "cpu/exec/op.hpp"
 #include "ptx/module.hpp"
@@ -58,6 +57,17 @@ class Decoder {
   }
 
   const ptx::Operand& operand(int index) const { return instruction().operands.at(index); }
+  // The parts of a {vector}; 1 for any other operand.
+  int length_of(int index) const {
+    const ptx::Operand& named = operand(index);
+    return named.kind == ptx::Operand::Kind::Vector ? static_cast<int>(named.parts.size()) : 1;
+  }
+  // A footprint covers as many elements as the modifiers say, so the data must have no more.
+  void require_vector_length(int index) const {
+    if (length_of(index) != instruction().vector_length()) {
+      throw Unsupported("its operand is not as long as its vector");
+    }
+  }
   int operand_count() const { return static_cast<int>(instruction().operands.size()); }
 
  protected:

@@ -1,9 +1,12 @@
 #include "cpu/exec/limits.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <stdexcept>
 #include <string>
+
+#include "ptx/types.hpp"
 
 namespace tilefuzz::cpu {
 namespace {
@@ -50,16 +53,16 @@ Limits limits_of(std::string_view arch) {
 
 std::uint32_t resident_blocks_per_sm(const Limits& limits, std::uint64_t threads,
                                      std::uint64_t shared_bytes) {
-  constexpr std::uint64_t kThreadsPerWarp = 32;
-  const std::uint64_t warps = std::max<std::uint64_t>(1, (threads + 31) / kThreadsPerWarp);
+  const std::uint64_t warps =
+      std::max<std::uint64_t>(1, (threads + ptx::kWarpSize - 1) / ptx::kWarpSize);
   // Shared memory is handed out in units, whose size is from cuda_occupancy.h.
   const std::uint64_t unit_bytes = limits.sm_version < 80 ? 256 : 128;
   const std::uint64_t units =
       (shared_bytes + limits.reserved_shared_bytes + unit_bytes - 1) / unit_bytes;
   const std::uint64_t footprint = std::max<std::uint64_t>(1, units * unit_bytes);
-  return static_cast<std::uint32_t>(std::min<std::uint64_t>(
-      {limits.blocks_per_sm, limits.threads_per_sm / kThreadsPerWarp / warps,
-       limits.shared_bytes_per_sm / footprint}));
+  return static_cast<std::uint32_t>(
+      std::min<std::uint64_t>({limits.blocks_per_sm, limits.threads_per_sm / ptx::kWarpSize / warps,
+                               limits.shared_bytes_per_sm / footprint}));
 }
 
 }  // namespace tilefuzz::cpu

@@ -2,17 +2,15 @@
 // capabilities).
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <string_view>
 
+#include "shadow/launch_limits.hpp"
+
 namespace tilefuzz::cpu {
 
-using Dim3 = std::array<std::uint32_t, 3>;
-
-constexpr std::uint64_t volume(const Dim3& size) {
-  return std::uint64_t{size[0]} * size[1] * size[2];
-}
+using Dim3 = shadow::Extent;
+using shadow::volume;
 
 struct Limits {
   int sm_version = 0;  // 90 for "sm_90a"

@@ -6,7 +6,6 @@
 #include <optional>
 #include <string_view>
 #include <unordered_map>
-#include <vector>
 
 #include "cpu/exec/global_memory.hpp"
 #include "ptx/module.hpp"

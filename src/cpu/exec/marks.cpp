@@ -8,11 +8,6 @@
 #include <system_error>
 
 namespace tilefuzz::cpu {
-namespace {
-
-std::uint64_t rest_of_page(std::uint64_t address) { return kPageBytes - address % kPageBytes; }
-
-}  // namespace
 
 GlobalMarks::GlobalMarks(std::uint64_t arena, std::uint64_t arena_bytes)
     : arena_(arena), arena_bytes_(arena_bytes) {
@@ -64,9 +59,9 @@ void GlobalMarks::assign(std::uint64_t address, std::uint64_t size_bytes, Mark m
   if (address - arena_ >= arena_bytes_) return;
   Page* const uniform = mark == kClean ? nullptr : &unwritten_;
   for (const std::uint64_t end = address + size_bytes; address < end;
-       address += rest_of_page(address)) {
+       address += bytes_left_in_page(address)) {
     if (entry_of(address) == uniform) continue;
-    const std::uint64_t count = std::min(end - address, rest_of_page(address));
+    const std::uint64_t count = std::min(end - address, bytes_left_in_page(address));
     if (count != kPageBytes) {
       Page& page = own_page(address);
       std::fill_n(page.data() + address % kPageBytes, count, mark);
@@ -87,7 +82,8 @@ void GlobalMarks::mark_clean(std::uint64_t address, std::uint64_t size_bytes) {
 void GlobalMarks::copy(std::uint64_t to, std::uint64_t from, std::uint64_t size_bytes) {
   if (to - arena_ >= arena_bytes_) return;
   while (size_bytes != 0) {
-    const std::uint64_t count = std::min({size_bytes, rest_of_page(to), rest_of_page(from)});
+    const std::uint64_t count =
+        std::min({size_bytes, bytes_left_in_page(to), bytes_left_in_page(from)});
     if (const Mark* marks = find(from)) {
       std::copy_n(marks, count, own_page(to).data() + to % kPageBytes);
     } else {

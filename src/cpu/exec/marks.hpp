@@ -19,6 +19,10 @@ constexpr Mark kUnwritten = 1;
 
 constexpr std::uint64_t kPageBytes = 4096;
 
+constexpr std::uint64_t bytes_left_in_page(std::uint64_t address) {
+  return kPageBytes - address % kPageBytes;
+}
+
 // A page that is wholly clean or wholly unwritten takes no memory. Addresses outside the arena,
 // which belong to the host, are always clean.
 class GlobalMarks {

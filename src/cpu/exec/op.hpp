@@ -53,6 +53,13 @@ template <typename Visit>
 template <typename T>
 using Row = std::array<T, kWarpSize>;
 
+// lane_bit as a table, since a shift would keep a loop from vectorizing.
+constexpr Row<LaneMask> kLaneBits = [] {
+  Row<LaneMask> bits{};
+  for (int lane = 0; lane < kWarpSize; ++lane) bits[lane] = lane_bit(lane);
+  return bits;
+}();
+
 template <typename T>
 LaneMask lanes_equal_to(const Row<T>& row, T value) {
   T differences = 0;

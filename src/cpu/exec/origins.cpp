@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "ptx/source.hpp"
-
 namespace tilefuzz::cpu {
 
 Origin Origins::of_call(const Activation& callee) {

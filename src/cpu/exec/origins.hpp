@@ -2,7 +2,6 @@
 // whole stack in four bytes.
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <utility>
 #include <vector>

@@ -3,14 +3,6 @@
 #include <algorithm>
 
 namespace tilefuzz::cpu {
-namespace {
-
-void collect_registers(const ptx::Operand& operand, std::vector<ptx::RegisterId>& registers) {
-  if (operand.kind == ptx::Operand::Kind::Register) registers.push_back(operand.id);
-  for (const ptx::Operand& part : operand.parts) collect_registers(part, registers);
-}
-
-}  // namespace
 
 std::uint8_t lane_bytes_of(ptx::Type type) {
   if (type == ptx::Type::Pred) return 0;
@@ -37,7 +29,11 @@ RegisterLayout::RegisterLayout(const ptx::Function& function, const ControlFlow&
 void RegisterLayout::note_uses(const ptx::Instruction& instruction, std::size_t block,
                                std::size_t statement) {
   std::vector<ptx::RegisterId> used;
-  for (const ptx::Operand& operand : instruction.operands) collect_registers(operand, used);
+  for (const ptx::Operand& operand : instruction.operands) {
+    ptx::for_each_part(operand, [&](const ptx::Operand& part) {
+      if (part.kind == ptx::Operand::Kind::Register) used.push_back(part.id);
+    });
+  }
   if (instruction.guard) used.push_back(instruction.guard->predicate);
   const std::vector<ptx::RegisterId> written = ptx::written_registers(instruction);
   const bool overwrites = !instruction.guard;

@@ -73,8 +73,9 @@ class RoutineDecoder {
       if (instruction == nullptr) continue;
       Site& site = new_site(instruction);
       instructions_.decode(i, site, drafts_);
-      for (const ptx::LabelId label : branch_labels(*instruction, function_)) {
-        branches_.push_back({&site, flow_.block_of_label[label]});
+      const std::size_t targets = ptx::branch_labels(*instruction, function_).size();
+      for (std::size_t target = 0; target < targets; ++target) {
+        branches_.push_back({&site, flow_.blocks[block].successors.at(target)});
       }
     }
   }

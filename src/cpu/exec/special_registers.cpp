@@ -107,7 +107,7 @@ const std::map<std::string_view, ReadForWarp>& warp_registers() {
       {"%envreg1", [](W w, int) -> Value { return workspace(w) >> 32; }},
       {"%envreg2", [](W w, int) -> Value { return workspace(w) & 0xffffffff; }},
       {"%current_graph_exec", zero},
-      {"WARP_SZ", [](W, int) -> Value { return kWarpSize; }},
+
   };
   return registers;
 }

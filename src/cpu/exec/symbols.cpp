@@ -1,7 +1,5 @@
 #include "cpu/exec/symbols.hpp"
 
-#include <algorithm>
-
 #include "cpu/exec/address_space.hpp"
 #include "cpu/exec/decoder.hpp"
 

@@ -35,6 +35,10 @@ enum class Meeting : std::uint8_t {
   AlignedBarrier,
 };
 
+constexpr bool is_barrier(Meeting meeting) {
+  return meeting == Meeting::Barrier || meeting == Meeting::AlignedBarrier;
+}
+
 // How an uninitialized operand reaches the results.
 enum class Flow : std::uint8_t {
   Arithmetic,  // it spoils all of them

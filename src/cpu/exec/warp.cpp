@@ -5,13 +5,6 @@ namespace {
 
 constexpr int kFewLanes = 4;
 
-// Testing a table's bits vectorizes on any x86-64; shifting by the lane does not.
-constexpr Row<LaneMask> kLaneBits = [] {
-  Row<LaneMask> bits{};
-  for (int lane = 0; lane < kWarpSize; ++lane) bits[lane] = lane_bit(lane);
-  return bits;
-}();
-
 template <int kWords>
 void blend_words(std::uint32_t* __restrict to, const std::uint32_t* __restrict from,
                  LaneMask lanes) {

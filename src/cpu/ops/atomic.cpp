@@ -83,14 +83,6 @@ void compare_and_swap(Warp& warp, const Op& op, LaneMask lanes) {
   });
 }
 
-void require_length(const Decoder& decoder, int index, int length) {
-  const ptx::Operand& operand = decoder.operand(index);
-  const bool is_vector = operand.kind == ptx::Operand::Kind::Vector;
-  if ((is_vector ? static_cast<int>(operand.parts.size()) : 1) != length) {
-    throw Unsupported("its operand is not as long as its vector");
-  }
-}
-
 Handler decode_atomic(Decoder& decoder) {
   const ptx::Instruction& instruction = decoder.instruction();
   const std::vector<ptx::Type> types = instruction.types();
@@ -100,10 +92,10 @@ Handler decode_atomic(Decoder& decoder) {
   if (site.checks.empty() || ptx::bits_of(type) < 16) return nullptr;
 
   if (instruction.is("atom") && decoder.operand(0).kind != ptx::Operand::Kind::Sink) {
-    require_length(decoder, 0, instruction.vector_length());
+    decoder.require_vector_length(0);
     decoder.destination(0, type);
   }
-  require_length(decoder, value_operand, instruction.vector_length());
+  decoder.require_vector_length(value_operand);
   decoder.source(value_operand, type);
   Atomic atomic{.part_bytes = static_cast<std::uint32_t>(ptx::bits_of(type) / 8)};
   if (instruction.has("cas")) {

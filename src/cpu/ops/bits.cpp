@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "cpu/ops/compute_families.hpp"
-#include "cpu/ops/integer_rules.hpp"
+#include "cpu/ops/lanewise.hpp"
 
 namespace tilefuzz::cpu::ops {
 namespace {

@@ -5,14 +5,15 @@
 
 #include "cpu/exec/global_memory.hpp"
 #include "cpu/exec/warp.hpp"
+#include "ptx/matrix_descriptor.hpp"
 
 namespace tilefuzz::cpu {
 namespace {
 
+using ptx::kChunkBytes;
 using ptx::Type;
 using shadow::kMaxTensorRank;
 
-constexpr std::uint32_t kChunkBytes = 16;
 constexpr std::uint32_t kLongestRowBytes = 256 * 8;
 using RowBytes = std::array<std::byte, kLongestRowBytes>;
 

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "cpu/exec/block_order.hpp"
 #include "cpu/exec/instruction_decoder.hpp"
 #include "cpu/exec/launch.hpp"
 #include "cpu/ops/system_families.hpp"
+#include "ptx/flow_graph.hpp"
 
 namespace tilefuzz::cpu {
 namespace {
@@ -29,7 +29,7 @@ void branch_by_index(Warp& warp, const Op& op, LaneMask lanes) {
 }
 
 Handler decode_branch(Decoder& decoder) {
-  if (branch_labels(decoder.instruction(), decoder.function()).empty()) return nullptr;
+  if (ptx::branch_labels(decoder.instruction(), decoder.function()).empty()) return nullptr;
   internals_of(decoder).transfers_control();
   if (decoder.instruction().is("bra")) return branch;
   decoder.source(0, ptx::Type::U32);

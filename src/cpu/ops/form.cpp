@@ -1,26 +1,10 @@
 #include "cpu/ops/form.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <string>
 
 namespace tilefuzz::cpu::ops {
 namespace {
-
-// Removes a letter and the number after it from the front of `text`.
-bool take_dimension(std::string_view& text, char letter, std::uint16_t& value) {
-  if (!text.starts_with(letter)) return false;
-  const auto [end, error] = std::from_chars(text.data() + 1, text.data() + text.size(), value);
-  text.remove_prefix(static_cast<std::size_t>(end - text.data()));
-  return error == std::errc{};
-}
-
-std::optional<ProductShape> shape_named(std::string_view name) {
-  ProductShape shape{};
-  const bool valid = take_dimension(name, 'm', shape.m) && take_dimension(name, 'n', shape.n) &&
-                     take_dimension(name, 'k', shape.k) && name.empty();
-  return valid ? std::optional(shape) : std::nullopt;
-}
 
 // Removes the first word that `read` gives a value for.
 template <typename Read>
@@ -56,7 +40,7 @@ Type Form::take_type() {
 }
 
 ProductShape Form::take_shape() {
-  return required(take_first(modifiers_, shape_named), "its shape is missing");
+  return required(take_first(modifiers_, ptx::shape_named), "its shape is missing");
 }
 
 void Form::take_sync_aligned() {

@@ -2,27 +2,17 @@
 // understands; one that is left over makes the form unsupported, so none is ever ignored.
 #pragma once
 
-#include <cstddef>
 #include <initializer_list>
 #include <optional>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "cpu/exec/decoder.hpp"
 
 namespace tilefuzz::cpu::ops {
 
+using ptx::ProductShape;
 using ptx::Type;
-
-// The three numbers of "m16n8k16".
-struct ProductShape {
-  std::uint16_t m;
-  std::uint16_t n;
-  std::uint16_t k;
-
-  bool operator==(const ProductShape&) const = default;
-};
 
 class Form {
  public:

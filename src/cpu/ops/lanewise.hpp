@@ -67,13 +67,6 @@ inline bool has_vector_unit() {
          __builtin_cpu_supports("f16c");
 }
 
-// lane_bit as a table, since a shift would keep a loop from vectorizing.
-constexpr Row<LaneMask> kLaneBits = [] {
-  Row<LaneMask> bits{};
-  for (int lane = 0; lane < kWarpSize; ++lane) bits[lane] = lane_bit(lane);
-  return bits;
-}();
-
 namespace detail {
 
 template <typename T>

@@ -136,13 +136,8 @@ void discard(Warp& warp, const Op& op, LaneMask lanes) {
   }
 }
 
-// The footprint covers as many elements as the modifiers say, so the operand must have no more.
 Type element_type(const Decoder& decoder, int data_operand) {
-  const ptx::Operand& data = decoder.operand(data_operand);
-  const std::size_t elements = data.kind == ptx::Operand::Kind::Vector ? data.parts.size() : 1;
-  if (static_cast<int>(elements) != decoder.instruction().vector_length()) {
-    throw Unsupported("its operand is not as long as its vector");
-  }
+  decoder.require_vector_length(data_operand);
   const std::vector<Type> types = decoder.instruction().types();
   return types.at(types.size() - 1);
 }
@@ -164,12 +159,6 @@ bool decode_named_parameter(InstructionDecoder& decoder, int address_operand) {
   return true;
 }
 
-// Another thread's write can end a loop around such a load.
-bool is_strong(const ptx::Instruction& load) {
-  return load.has("volatile") || load.has("relaxed") || load.has("acquire") || load.has("cv") ||
-         (load.has("cg") && !load.has("nc"));
-}
-
 Handler decode_load(Decoder& any) {
   InstructionDecoder& decoder = internals_of(any);
   const Type type = element_type(decoder, 0);
@@ -178,7 +167,8 @@ Handler decode_load(Decoder& any) {
     return decode_named_parameter(decoder, 1) ? load_of<Load<InFrame>>(type)
                                               : load_of<LoadKernelParameter>(type);
   }
-  if (!is_strong(decoder.instruction())) return load_of<Load<Checked>>(type);
+  if (decoder.site().traits.strength == Strength::Weak) return load_of<Load<Checked>>(type);
+  // Another thread's write can end a loop around a strong load.
   decoder.site().moves_data = load_of<Load<Checked>>(type);
   return load_strongly;
 }

@@ -22,8 +22,7 @@ bool can_accumulate(Type accumulator, Type factor) {
 }
 
 void require_registers(const Form& form, int operand, int registers) {
-  const auto found = std::max<std::size_t>(form.decoder().operand(operand).parts.size(), 1);
-  require(std::cmp_equal(found, registers), "a fragment does not fit its shape");
+  require(form.decoder().length_of(operand) == registers, "a fragment does not fit its shape");
 }
 
 template <std::size_t ChunkBytes>

@@ -45,13 +45,9 @@ void unpack(Warp& warp, const Op& op, LaneMask lanes) {
   }
 }
 
-int parts_of(const ptx::Operand& operand) {
-  return operand.kind == ptx::Operand::Kind::Vector ? static_cast<int>(operand.parts.size()) : 1;
-}
-
 template <typename Whole, typename Part>
 Handler decode_packing(Form& form, Type type) {
-  if (parts_of(form.decoder().operand(0)) > 1) {
+  if (form.decoder().length_of(0) > 1) {
     form.bind(type_of(Part{}), {type});
     return unpack<Whole, Part>;
   }
@@ -80,8 +76,8 @@ Handler decode_packing(Form& form, Type type, int parts) {
 Handler decode_move(Form& form) {
   const Type type = form.take_type();
   const int bits = ptx::bits_of(type);
-  const int written = parts_of(form.decoder().operand(0));
-  const int read = parts_of(form.decoder().operand(1));
+  const int written = form.decoder().length_of(0);
+  const int read = form.decoder().length_of(1);
   if (written == 1 && read > 1) return decode_packing(form, type, read);
   if (written > 1 && read == 1) return decode_packing(form, type, written);
 

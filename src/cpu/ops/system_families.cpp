@@ -29,6 +29,7 @@ void add_system_families(InstructionSet& set) {
   add_load_store(set);
   add_atomics(set);
   add_addresses(set);
+  add_stack(set);
   add_control(set);
   add_calls(set);
   add_barriers(set);

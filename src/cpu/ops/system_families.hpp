@@ -11,6 +11,7 @@ void add_system_families(InstructionSet& set);
 void add_load_store(InstructionSet& set);
 void add_atomics(InstructionSet& set);
 void add_addresses(InstructionSet& set);
+void add_stack(InstructionSet& set);
 void add_control(InstructionSet& set);
 void add_calls(InstructionSet& set);
 void add_barriers(InstructionSet& set);

@@ -7,6 +7,7 @@
 #include "cpu/exec/rows.hpp"
 #include "cpu/exec/tensor_map.hpp"
 #include "cpu/ops/system_families.hpp"
+#include "shadow/tensor_map_encoding.hpp"
 
 namespace tilefuzz::cpu {
 namespace {
@@ -24,8 +25,6 @@ std::uint32_t decoded(Value code, const std::array<std::uint32_t, kCount>& meani
 
 // From the instruction's element type codes to those of CUtensorMapDataType.
 constexpr std::array<std::uint32_t, 13> kDataTypes{0, 1, 2, 3, 4, 5, 6, 7, 10, 8, 9, 11, 12};
-constexpr std::array<std::uint32_t, 3> kInterleaveBytes{0, 16, 32};
-constexpr std::array<std::uint32_t, 4> kSwizzleBytes{0, 32, 64, 128};
 
 struct Field {
   std::string_view name;
@@ -46,10 +45,12 @@ constexpr std::array<Field, 10> kFields{{
      [](TensorMap& map, int, Value code) { map.data_type = decoded(code, kDataTypes); }},
     {"interleave_layout", 0,
      [](TensorMap& map, int, Value code) {
-       map.interleave_bytes = decoded(code, kInterleaveBytes);
+       map.interleave_bytes = decoded(code, shadow::kInterleaveBytes);
      }},
     {"swizzle_mode", 0,
-     [](TensorMap& map, int, Value code) { map.swizzle_bytes = decoded(code, kSwizzleBytes); }},
+     [](TensorMap& map, int, Value code) {
+       map.swizzle_bytes = decoded(code, shadow::kSwizzleBytes);
+     }},
     {"fill_mode", 0, [](TensorMap& map, int, Value code) { map.nan_fill = code; }},
 }};
 

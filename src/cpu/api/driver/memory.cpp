@@ -10,11 +10,7 @@
 // Defines a call that does the work at once, and its twin that also takes a stream.
 #define TILEFUZZ_DRIVER_TRANSFER(name, async_name, work, ...)         \
   TILEFUZZ_EXPORT CUresult name(__VA_ARGS__) {                        \
-    return driver_call([&] {                                          \
-      the<Streams>().use(nullptr);                                    \
-      wait_for_device();                                              \
-      (work).run();                                                   \
-    });                                                               \
+    return driver_call([&] { the<Streams>().run_at_once(work); });    \
   }                                                                   \
   TILEFUZZ_EXPORT CUresult async_name(__VA_ARGS__, CUstream stream) { \
     return driver_call([&] { the<Streams>().submit(stream, work); }); \

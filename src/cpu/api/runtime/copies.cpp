@@ -6,11 +6,7 @@
 // Defines `name`, which does the work at once, and `nameAsync`, which also takes a stream.
 #define TILEFUZZ_TRANSFER(name, work, ...)                                    \
   TILEFUZZ_EXPORT cudaError_t name(__VA_ARGS__) {                             \
-    return runtime_call([&] {                                                 \
-      the<Streams>().use(nullptr);                                            \
-      wait_for_device();                                                      \
-      (work).run();                                                           \
-    });                                                                       \
+    return runtime_call([&] { the<Streams>().run_at_once(work); });           \
   }                                                                           \
   TILEFUZZ_EXPORT cudaError_t name##Async(__VA_ARGS__, cudaStream_t stream) { \
     return runtime_call([&] { the<Streams>().submit(stream, work); });        \

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstring>
 
-#include "cpu/api/device_state.hpp"
 #include "cpu/api/kernels.hpp"
 
 namespace tilefuzz::cpu::api {

@@ -1,5 +1,4 @@
 // Adding nodes to a graph, and changing them there or in an executable graph.
-#include <memory>
 #include <utility>
 
 #include "cpu/api/allocations.hpp"
@@ -53,19 +52,9 @@ Work kernel_node_work(const Parameters& node) {
                       .extra = node.extra});
 }
 
-Work graph_allocation_work(std::uint64_t size_bytes, void*& pointer) {
-  pointer = the<Allocations>().allocate({MemoryKind::OfGraph, size_bytes});
-  return {cudaGraphNodeTypeMemAlloc,
-          [pointer] { the<Allocations>().revive_graph_memory(pointer); }};
-}
-
 Work wait_work(cudaEvent_t event) {
   the<Streams>().events().at(event);
   return {cudaGraphNodeTypeWaitEvent};
-}
-
-Work graph_free_work(void* pointer) {
-  return {cudaGraphNodeTypeMemFree, [pointer] { the<Allocations>().free_device(pointer); }};
 }
 
 Work any_node_work(cudaGraphNodeParams& node) {
@@ -91,7 +80,7 @@ Work any_node_work(cudaGraphNodeParams& node) {
     case cudaGraphNodeTypeMemAlloc:
       return graph_allocation_work(node.alloc.bytesize, node.alloc.dptr);
     case cudaGraphNodeTypeMemFree:
-      return graph_free_work(node.free.dptr);
+      return free_work(node.free.dptr);
     default:
       unsupported("a conditional or semaphore node");
   }
@@ -125,7 +114,7 @@ TILEFUZZ_ADD_NODE(cudaGraphAddChildGraphNode, the<Graphs>().editable.at(child).a
 TILEFUZZ_ADD_NODE(cudaGraphAddMemAllocNode,
                   graph_allocation_work(deref(allocation).bytesize, deref(allocation).dptr),
                   cudaMemAllocNodeParams* allocation)
-TILEFUZZ_ADD_NODE(cudaGraphAddMemFreeNode, graph_free_work(pointer), void* pointer)
+TILEFUZZ_ADD_NODE(cudaGraphAddMemFreeNode, free_work(pointer), void* pointer)
 // clang-format on
 
 TILEFUZZ_EXPORT cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph,

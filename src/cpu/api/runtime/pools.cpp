@@ -38,14 +38,11 @@ TILEFUZZ_EXPORT cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t size_
                                                     cudaMemPool_t pool, cudaStream_t stream) {
   return runtime_call([&] {
     MemoryPools::Attributes& attributes = the<MemoryPools>().pools.at(pool);
-    const bool is_captured = the<Streams>().at(stream).capture.graph != nullptr;
-    deref(pointer) = the<Allocations>().allocate(
-        is_captured ? Allocation{MemoryKind::OfGraph, size_bytes}
-                    : Allocation{.size_bytes = size_bytes, .pool = pool});
+    if (the<Streams>().at(stream).capture.graph != nullptr) {
+      return the<Streams>().submit(stream, graph_allocation_work(size_bytes, deref(pointer)));
+    }
+    deref(pointer) = the<Allocations>().allocate({.size_bytes = size_bytes, .pool = pool});
     note_use(pool, attributes);
-    if (!is_captured) return;
-    const auto revive = [memory = *pointer] { the<Allocations>().revive_graph_memory(memory); };
-    the<Streams>().submit(stream, {cudaGraphNodeTypeMemAlloc, revive});
   });
 }
 
@@ -57,10 +54,7 @@ TILEFUZZ_EXPORT cudaError_t cudaMallocAsync(void** pointer, size_t size_bytes,
 }
 
 TILEFUZZ_EXPORT cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
-  return runtime_call([&] {
-    the<Streams>().submit(
-        stream, {cudaGraphNodeTypeMemFree, [pointer] { the<Allocations>().free_device(pointer); }});
-  });
+  return runtime_call([&] { the<Streams>().submit(stream, free_work(pointer)); });
 }
 
 TILEFUZZ_EXPORT cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* kind) {

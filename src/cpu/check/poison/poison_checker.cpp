@@ -123,7 +123,7 @@ void PoisonChecker::on_op(const Step& step) {
 void PoisonChecker::follow(const Step& step) {
   const Op& op = step.op;
   const Site& site = *op.site;
-  if (site.traits.meeting == Meeting::Barrier || site.traits.meeting == Meeting::AlignedBarrier) {
+  if (is_barrier(site.traits.meeting)) {
     for (const Slot slot : std::span(op.sources, op.source_count)) judge(step, slot, Use::Branch);
   }
   if (op.run == check_then_run || op.run == gather) return judge_addresses(step);

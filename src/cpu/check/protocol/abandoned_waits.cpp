@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "cpu/check/protocol/misuse.hpp"
 #include "cpu/check/transfer.hpp"
 #include "cpu/exec/launch.hpp"
 #include "cpu/exec/mbarrier.hpp"
+#include "finding/wording.hpp"
 
 namespace tilefuzz::cpu {
 

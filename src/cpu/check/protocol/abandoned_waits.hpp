@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 #include "cpu/check/checker.hpp"
 #include "cpu/check/per_block.hpp"

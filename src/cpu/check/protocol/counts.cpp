@@ -4,6 +4,7 @@
 
 #include "cpu/check/protocol/misuse.hpp"
 #include "cpu/exec/launch.hpp"
+#include "finding/wording.hpp"
 
 namespace tilefuzz::cpu {
 

@@ -6,8 +6,8 @@
 
 #include "cpu/check/protocol/misuse.hpp"
 #include "cpu/check/protocol/rejoin.hpp"
-#include "cpu/exec/gather.hpp"
 #include "cpu/exec/launch.hpp"
+#include "finding/wording.hpp"
 
 namespace tilefuzz::cpu {
 namespace {
@@ -15,10 +15,6 @@ namespace {
 constexpr auto kCause = FaultLog::Rank::Cause;
 constexpr const char* kSameBarrierCure =
     "move the barrier out of the branch, so that every thread comes to the same one";
-
-bool is_barrier(Meeting meeting) {
-  return meeting == Meeting::Barrier || meeting == Meeting::AlignedBarrier;
-}
 
 // Runs `use` as the warp stood when a barrier took hold of it.
 template <typename Use>

@@ -2,7 +2,6 @@
 // different aligned barriers, outside their own mask, or gone past a barrier that others wait at.
 #pragma once
 
-#include <array>
 #include <map>
 #include <utility>
 #include <vector>

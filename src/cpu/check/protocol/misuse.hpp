@@ -5,7 +5,6 @@
 
 #include "cpu/check/checker.hpp"
 #include "cpu/check/fault_log.hpp"
-#include "finding/wording.hpp"
 
 namespace tilefuzz::cpu {
 

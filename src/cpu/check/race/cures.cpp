@@ -7,10 +7,6 @@
 namespace tilefuzz::cpu {
 namespace {
 
-bool is_by_thread(const Record& record) {
-  return record.stamp.role == Role::Reads || record.stamp.role == Role::Writes;
-}
-
 std::string barrier_between(const WarpState& warp, const Record& record, Strength distance) {
   if (distance == Strength::Device) {
     return "a grid sync, or a __threadfence() and then an atomic flag that the other block waits "
@@ -103,7 +99,7 @@ std::string cure_for(const Transfer& transfer, const Viewpoint& viewpoint,
     return fmt::format("both are atomic, but their scope does not reach the other block: use .{}",
                        distance == Strength::Cluster ? "cluster" : "gpu");
   }
-  if (is_by_thread(earlier)) return cure_between_threads(transfer, viewpoint, conflict);
+  if (earlier.stamp.is_by_thread()) return cure_between_threads(transfer, viewpoint, conflict);
   std::string wait = missing_synchronization(transfer.warp, earlier, distance);
   if (access.writes || !earlier.writes) return wait;
   return wait +

@@ -16,7 +16,7 @@ std::string_view direction_of(const Record& record) {
   return record.writes ? "write" : "read";
 }
 
-// "the read", "the write of a cp.async".
+// "the earlier read", "the earlier write of a cp.async".
 std::string access_text(const Record& record) {
   std::string text = fmt::format("the earlier {}", direction_of(record));
   switch (record.stamp.role) {

@@ -71,9 +71,9 @@ void ResidencyChecker::on_cluster_end(Launch& /*launch*/, Cluster& cluster) {
       if (lanes_at(known.horizons_of(stamp.block), stamp.slot, stamp.tick) != 0) continue;
       // An owner that polls its own memory may have seen a strong write, with no fence to say so.
       if (visit.record.strength != Strength::Weak && visits_[*owner].has_polled) continue;
-      const bool is_thread = stamp.role == Role::Reads || stamp.role == Role::Writes;
+
       report(*owner, visit, "may have exited",
-             is_thread
+             stamp.is_by_thread()
                  ? "end the kernel with a cluster barrier, so that no block exits while a peer "
                    "uses its shared memory"
                  : "before the block exits, " +

@@ -2,7 +2,6 @@
 // peer, or by a bulk copy, must be ordered after the one and before the other, in any schedule.
 #pragma once
 
-#include <cstddef>
 #include <vector>
 
 #include "cpu/check/race/history.hpp"

@@ -27,7 +27,7 @@ void WarpClocks::add_actor(Role role) {
 
 LaneMask WarpClocks::own_lanes(const Stamp& stamp) const {
   if (stamp.block != block_ || stamp.warp != index_) return 0;
-  if (stamp.role == Role::Reads || stamp.role == Role::Writes) return kAllLanes;
+  if (stamp.is_by_thread()) return kAllLanes;
   const auto index = static_cast<std::size_t>(stamp.role);
   if (index >= kCopyQueues) return 0;
   LaneMask lanes = 0;

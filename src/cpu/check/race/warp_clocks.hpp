@@ -31,6 +31,7 @@ struct Stamp {
   std::uint8_t warp = 0;  // that issued the work
   Role role = Role::Reads;
 
+  bool is_by_thread() const { return role == Role::Reads || role == Role::Writes; }
   bool operator==(const Stamp&) const = default;
 };
 
