@@ -245,6 +245,21 @@ TEST_F(Marks, FollowCopiesAcrossPagesAndEndWithTheirAllocation) {
   EXPECT_EQ(marks.find(from + 2 * kPageBytes), nullptr);
 }
 
+TEST_F(Marks, AMatchSpoilsOnlyTheBitsOfTheLanesThatHoldNothing) {
+  const std::uint64_t keys = allocate(128);
+  machine.memory().marks().mark_unwritten(keys + 80, 48);
+  const auto branch_on = [&](LaneMask bits, int lanes) {
+    return verdict(fmt::format("ld.global.u32 %r0, [%mine]; match.any.sync.b32 %r1, %r0, -1;"
+                               "setp.ge.u32 %p0, %t, {}; @%p0 exit; and.b32 %r1, %r1, {};"
+                               "setp.eq.u32 %p1, %r1, 0; @%p1 exit;",
+                               lanes, bits),
+                   {keys});
+  };
+  EXPECT_EQ(branch_on(0xfffff, 20), "");
+  EXPECT_EQ(branch_on(0x1fffff, 20), "uninitialized-read global");
+  EXPECT_EQ(branch_on(0xfffff, 21), "uninitialized-read global");
+}
+
 TEST_F(Marks, ALaunchThatWasNotWatchedMayHaveWrittenAnything) {
   const std::uint64_t input = allocate(4);
   const std::string branch_on_input =

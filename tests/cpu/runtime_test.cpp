@@ -51,6 +51,7 @@ class DriverFunctions : public KernelTest {
       .extern .func (.param .b32 r) vprintf(.param .b64 format, .param .b64 arguments);
       .extern .func __assertfail(.param .b64 a, .param .b64 b, .param .b32 c, .param .b64 d, .param .b64 e);
       .extern .func (.param .b64 r) malloc(.param .b64 size);
+      .extern .func (.param .b64 r) __cuda_syscall_aligned_malloc(.param .b64 size, .param .b64 to);
       .extern .func free(.param .b64 block);
       .extern .func elsewhere();)";
   }
@@ -107,6 +108,40 @@ TEST_F(DriverFunctions, HeapBlocksHaveBoundsAndLifetimes) {
   EXPECT_THAT(
       results("call (%d0), malloc, (0x900000); setp.eq.u64 %p0, %d0, 0; selp.u32 %r0, 1, 0, %p0;"),
       ElementsAre(1));
+}
+
+TEST_F(DriverFunctions, AnAlignedHeapBlockHasBoundsToo) {
+  const std::string block = "call (%d0), __cuda_syscall_aligned_malloc, (12, 256);";
+  EXPECT_THAT(results(block + "cvt.u32.u64 %r0, %d0; and.b32 %r0, %r0, 255; call free, (%d0);"),
+              ElementsAre(0));
+  EXPECT_EQ(verdict(block + "st.u32 [%d0+12], 1;"), "out-of-bounds global");
+}
+
+// So many blocks are freed that their addresses leave the quarantine.
+TEST_F(DriverFunctions, AHeapBlockDoesNotRaceWithTheOneWhoseAddressItTakes) {
+  config.grid = {1100, 1, 1};
+  run_clean("call (%d0), malloc, (4); mov.u32 %r0, %ctaid.x; st.u32 [%d0], %r0; call free, (%d0);");
+}
+
+TEST_F(DriverFunctions, AnUninitializedArgumentIsAUse) {
+  const std::uint64_t unwritten = allocate(8);
+  machine.memory().marks().mark_unwritten(unwritten, 8);
+  const std::string load = "ld.global.u64 %d0, [%a];";
+  const std::string print =
+      ".local .b64 list; st.local.u64 [list], %d0; cvta.local.u64 %d1, list;"
+      "call (%r0), vprintf, (%b, %d1);";
+  testing::internal::CaptureStdout();
+  EXPECT_EQ(verdict(load + print, {unwritten, text("nothing")}), "");
+  EXPECT_EQ(verdict(load + print, {unwritten, text("%ld")}), "uninitialized-read global");
+  EXPECT_THAT(finding().message, HasSubstr("the value is printed"));
+  EXPECT_EQ(verdict("mov.u64 %d0, %a;" + print, {unwritten, text("%s")}),
+            "uninitialized-read global");
+  testing::internal::GetCapturedStdout();
+  EXPECT_EQ(verdict(load + "call free, (%d0);", {unwritten}), "uninitialized-read global");
+  EXPECT_EQ(
+      verdict(load + ".param .b64 size; st.param.b64 [size], %d0; call (%d1), malloc, (size);",
+              {unwritten}),
+      "uninitialized-read global");
 }
 
 TEST_F(DriverFunctions, ACallToAnyOtherIsUnchecked) {

@@ -86,7 +86,10 @@ MemoryKind Allocations::kind_to_free(std::uint64_t base) const {
 }
 
 void Allocations::revive_graph_memory(void* pointer) {
-  if (pointer != nullptr) set_graph_memory_freed(address_of(pointer), false);
+  if (pointer == nullptr) return;
+  const std::uint64_t base = address_of(pointer);
+  set_graph_memory_freed(base, false);
+  machine().memory().marks().mark_unwritten(base, by_base_.at(base).size_bytes);
 }
 
 void Allocations::free_device(void* pointer) {

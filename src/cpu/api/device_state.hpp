@@ -1,6 +1,7 @@
 // The one device that this library stands in for. All that follows needs the device's lock.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -28,6 +29,14 @@ struct DeviceState {
   // Set only in a harness.
   std::function<int()> draw_sm_count;
   std::uint32_t told_sm_count = 0;
+};
+
+// A program reads back what it set; only the heap's size changes how kernels run here.
+struct DeviceSettings {
+  std::array<size_t, cudaLimitPersistingL2CacheSize + 1> limits = {1024, 8650752, 8 << 20, 2,
+                                                                   2048, 64,      0};
+  unsigned flags = cudaDeviceMapHost;
+  cudaFuncCache cache = cudaFuncCachePreferNone;
 };
 
 // "sm_90a".

@@ -120,7 +120,8 @@ void run_launch(const KernelLaunch& launch) {
       .cooperative = shape.cooperative,
       .may_overlap = the<Streams>().any_created() || the<Allocations>().any_shared_with_host(),
       .sm_count = device.told_sm_count,
-      .instruction_budget = device.draw_sm_count ? kCaseBudget : kProgramBudget};
+      .instruction_budget = device.draw_sm_count ? kCaseBudget : kProgramBudget,
+      .heap_limit_bytes = the<DeviceSettings>().limits[cudaLimitMallocHeapSize]};
   device.fault = fault_of(machine().launch(*kernel, config));
 }
 

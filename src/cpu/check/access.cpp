@@ -181,12 +181,17 @@ void check_then_run(Warp& warp, const Op& op, LaneMask lanes) {
   }
 }
 
-const std::byte* checked_bytes(WarpState& warp, Site& site, int lane, std::uint64_t address,
-                               std::uint64_t size_bytes) {
-  Addresses addresses;
+const std::byte* bytes_to_print(WarpState& warp, Site& site, int lane, std::uint64_t address,
+                                std::uint64_t size_bytes) {
+  Addresses addresses{};
   addresses[lane] = address;
-  return LaneJudge(warp, site, site.checks.front(), addresses, 0)
-      .judge_bytes(lane_bit(lane), size_bytes);
+  TransferBuilder& transfers = warp.launch->transfers;
+  transfers.clear();
+  const std::byte* bytes = LaneJudge(warp, site, site.checks.front(), addresses, 0)
+                               .judge_bytes(lane_bit(lane), size_bytes);
+  warp.launch->tell(&Checker::on_print, transfers.transfer_of({warp, *site.op, lane_bit(lane)},
+                                                              Agent::Thread, nullptr));
+  return bytes;
 }
 
 }  // namespace tilefuzz::cpu

@@ -18,9 +18,9 @@ void check_then_run(Warp& warp, const Op& op, LaneMask lanes);
 // Of the executing `lanes`, those that touch at least one byte.
 LaneMask touching_lanes(const Warp& warp, const AccessCheck& check, LaneMask lanes);
 
-// For the built-in functions: bytes at a generic address that one lane reads, by the site's only
+// For printf and assert: bytes at a generic address that one lane reads, by the site's only
 // check. Null, after a finding, if they lie in no object.
-const std::byte* checked_bytes(WarpState& warp, Site& site, int lane, std::uint64_t address,
-                               std::uint64_t size_bytes);
+const std::byte* bytes_to_print(WarpState& warp, Site& site, int lane, std::uint64_t address,
+                                std::uint64_t size_bytes);
 
 }  // namespace tilefuzz::cpu

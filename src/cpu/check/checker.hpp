@@ -82,6 +82,11 @@ class Checker {
   // After one that writes.
   virtual void on_written(const Transfer& /*transfer*/) {}
 
+  // Bytes that printf or a failed assertion reads, for one lane.
+  virtual void on_print(const Transfer& /*transfer*/) {}
+  // A kernel has allocated these bytes, which an earlier block of the heap may have had.
+  virtual void on_allocation(const std::byte* /*bytes*/, std::size_t /*size_bytes*/) {}
+
   // Only for a checker among the Activation::watchers. The lanes include those with a false guard.
   virtual void on_op(const Step& /*step*/) {}
   // Only if one of the two calls has watchers.

@@ -30,6 +30,10 @@ struct Activation {
 
   // Where one lane's copy of an argument, a result or a parameter lies.
   std::byte* bytes_of(const CallValue& value, int lane) const;
+  // Of one that lies in the frame.
+  Mark* marks_of(const CallValue& value, int lane) const {
+    return frame_marks + (bytes_of(value, lane) - frames);
+  }
 
   // From now on, the checker is told of each op that runs here.
   void watch(Checker& checker) {

@@ -94,6 +94,7 @@ Flow flow_of(const ptx::Instruction& instruction) {
   const std::string_view opcode = instruction.opcode();
   if (opcode == "mov" && instruction.operands.back().kind == ptx::Operand::Kind::Vector)
     return Flow::Moves;
+  if (opcode == "match" && instruction.has("any")) return Flow::Matches;
   if (opcode == "and" && keeps_low_bits(instruction)) return Flow::Extracts;
   if (const auto found = kByOpcode.find(opcode); found != kByOpcode.end()) return found->second;
   // The halves of a packed pair do not touch each other.

@@ -46,6 +46,7 @@ enum class Flow : std::uint8_t {
   Extracts,    // the same, beside nothing but zeros or a sign
   Mixes,       // it spoils those that depend on it
   Gathers,     // it spoils the results of every lane
+  Matches,     // it spoils its own lane's result, and that lane's bit in every other
   Or,
   Xor,
   Sum,     // it spoils its own bits and those above

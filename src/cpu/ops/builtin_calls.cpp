@@ -39,7 +39,7 @@ class Call : public PrintfArguments {
   std::uint64_t next(std::uint32_t size_bytes) override {
     offset_bytes_ = align_up(offset_bytes_, size_bytes);
     const std::byte* bytes =
-        checked_bytes(warp_, site_, lane_, argument(1) + offset_bytes_, size_bytes);
+        bytes_to_print(warp_, site_, lane_, argument(1) + offset_bytes_, size_bytes);
     offset_bytes_ += size_bytes;
     ++arguments_read_;
     std::uint64_t bits = 0;
@@ -50,7 +50,7 @@ class Call : public PrintfArguments {
   std::string string_at(std::uint64_t address, std::size_t most_characters) override {
     std::string text;
     while (text.size() < most_characters) {
-      const std::byte* character = checked_bytes(warp_, site_, lane_, address + text.size(), 1);
+      const std::byte* character = bytes_to_print(warp_, site_, lane_, address + text.size(), 1);
       if (character == nullptr || *character == std::byte{}) break;
       text += static_cast<char>(*character);
     }
@@ -116,9 +116,11 @@ void allocate(Warp& warp, const Op& op, LaneMask lanes) {
                                      .name = std::string(kHeapBlockName),
                                      .allocated_at = stack});
     }
-    if (base != 0) launch.heap_bytes += size_bytes;
-    launch.memory.marks().mark_unwritten(base, size_bytes);
     call.set_result(base);
+    if (base == 0) continue;
+    launch.heap_bytes += size_bytes;
+    launch.memory.marks().mark_unwritten(base, size_bytes);
+    launch.tell(&Checker::on_allocation, host_pointer(base), size_bytes);
   }
   // Making room may have emptied the quarantine.
   launch.bind_parameter_roots();
@@ -153,11 +155,15 @@ void deallocate(Warp& warp, const Op& op, LaneMask lanes) {
 Handler decode_builtin_call(std::string_view name, Site& site) {
   const std::size_t count = site.arguments.size();
   if (name == "malloc" && count == 1) return allocate;
+  // Every block starts on a page boundary.
+  if (name == "__cuda_syscall_aligned_malloc" && count == 2) return allocate;
   if (name == "free" && count == 1) return deallocate;
   const Handler reader = name == "vprintf" && count == 2        ? print
                          : name == "__assertfail" && count == 5 ? fail_assertion
                                                                 : nullptr;
-  if (reader != nullptr) site.checks.push_back({{.allowed_spaces = 0xff, .cluster = true}});
+  if (reader == nullptr) return nullptr;
+  site.checks.push_back({{.allowed_spaces = 0xff, .cluster = true}});
+  site.traits.agent = Agent::Thread;
   return reader;
 }
 

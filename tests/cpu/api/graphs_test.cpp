@@ -88,5 +88,20 @@ TEST_F(GraphOfDigits, MemoryThatAGraphOwnsLivesInEveryLaunch) {
   EXPECT_EQ(only_finding().kind, Kind::UseAfterFree);
 }
 
+TEST_F(GraphOfDigits, MemoryThatAGraphOwnsIsUnwrittenInEveryLaunch) {
+  cudaGraph_t graph = nullptr;
+  cudaStream_t stream = cudaStreamPerThread;
+  ASSERT_SUCCEEDS(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  ASSERT_SUCCEEDS(cudaMallocAsync(reinterpret_cast<void**>(&value), sizeof *value, stream));
+  ASSERT_SUCCEEDS(launch(1, stream));
+  ASSERT_SUCCEEDS(cudaFreeAsync(value, stream));
+  ASSERT_SUCCEEDS(cudaStreamEndCapture(stream, &graph));
+  ASSERT_SUCCEEDS(cudaGraphInstantiate(&executable, graph));
+  for (int round = 0; round < 2; ++round) {
+    ASSERT_SUCCEEDS(cudaGraphLaunch(executable, stream));
+    EXPECT_EQ(only_finding().kind, Kind::UninitializedRead);
+  }
+}
+
 }  // namespace
 }  // namespace tilefuzz::cpu::api

@@ -94,6 +94,23 @@ TEST_F(Launch, AKernelWithoutUsablePtxIsUnchecked) {
   EXPECT_EQ(seen.unchecked[0].what, "kernel append");
 }
 
+TEST_F(Launch, TheHeapIsAsLargeAsItsLimit) {
+  ASSERT_SUCCEEDS(cuModuleLoadData(&module, R"(.version 8.0 .target sm_90 .address_size 64
+    .extern .func (.param .b64 block) malloc(.param .b64 size);
+    .extern .func free(.param .b64 block);
+    .entry gets_9_mib(.param .u64 value, .param .u32 digit) {
+      .reg .b64 %block, %address; .reg .b32 %got;
+      call (%block), malloc, (0x900000); call free, (%block); set.ne.u32.u64 %got, %block, 0;
+      ld.param.u64 %address, [value]; st.global.u32 [%address], %got; ret;
+    })"));
+  ASSERT_SUCCEEDS(cuModuleGetFunction(&append, module, "gets_9_mib"));
+  ASSERT_SUCCEEDS(launch(0));
+  EXPECT_EQ(*value, 0);
+  ASSERT_SUCCEEDS(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 10 << 20));
+  ASSERT_SUCCEEDS(launch(0));
+  EXPECT_NE(*value, 0);
+}
+
 TEST_F(Launch, StaleHandlesAreErrors) {
   cudaStream_t stream = nullptr;
   ASSERT_SUCCEEDS(cudaStreamCreate(&stream));

@@ -1,5 +1,4 @@
 // Choosing, configuring and resetting the device. There is one.
-#include <array>
 #include <cstdio>
 
 #include "cpu/api/allocations.hpp"
@@ -10,14 +9,6 @@
 
 namespace tilefuzz::cpu::api {
 namespace {
-
-// A program reads back what it set; none of it changes how kernels run here.
-struct DeviceSettings {
-  std::array<size_t, cudaLimitPersistingL2CacheSize + 1> limits = {1024, 8650752, 8 << 20, 2,
-                                                                   2048, 64,      0};
-  unsigned flags = cudaDeviceMapHost;
-  cudaFuncCache cache = cudaFuncCachePreferNone;
-};
 
 size_t& limit_setting(cudaLimit limit) {
   auto& limits = the<DeviceSettings>().limits;

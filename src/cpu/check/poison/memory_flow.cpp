@@ -105,6 +105,15 @@ void MemoryFlow::follow(const Transfer& transfer) {
   }
 }
 
+void MemoryFlow::judge_printed(const Transfer& transfer) {
+  for_each_piece(transfer.reads, [&](const Span& piece) {
+    const Mark* marks = marks_to_read(global_marks(transfer), piece);
+    if (marks == nullptr) return;
+    sources_.report(read_marks(transfer, piece, marks), Use::Print, transfer.warp,
+                    transfer.warp.origin_of(transfer.op), transfer.lanes);
+  });
+}
+
 // A narrow atomic compares its whole word, whatever the other bytes hold, so the word counts as
 // written.
 void MemoryFlow::touch_word(const Transfer& transfer) {

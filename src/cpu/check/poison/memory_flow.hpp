@@ -15,6 +15,7 @@ class MemoryFlow {
       : sources_(sources), registers_(registers), outputs_(outputs) {}
 
   void follow(const Transfer& transfer);
+  void judge_printed(const Transfer& transfer);
 
  private:
   void load(const Transfer& transfer);

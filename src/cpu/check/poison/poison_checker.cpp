@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "cpu/check/access.hpp"
 #include "cpu/check/poison/forks.hpp"
@@ -41,6 +42,8 @@ void PoisonChecker::on_activation(WarpState& /*warp*/, Activation& activation) {
 void PoisonChecker::on_warp_end(WarpState& warp) { outputs_.end_warp(warp); }
 
 void PoisonChecker::on_transfer(const Transfer& transfer) { memory_.follow(transfer); }
+
+void PoisonChecker::on_print(const Transfer& transfer) { memory_.judge_printed(transfer); }
 
 void PoisonChecker::on_passage(const Passage& passage) { registers_.follow(passage); }
 
@@ -83,6 +86,22 @@ void PoisonChecker::judge_addresses(const Step& step) {
     judge(touching, check.address, Use::Address);
     if (check.stride) judge(touching, *check.stride, Use::Address);
     for (const Slot coordinate : check.coordinates) judge(touching, coordinate, Use::Address);
+  }
+}
+
+// The arguments of a built-in function are addresses and sizes.
+void PoisonChecker::judge_builtin_arguments(const Step& step) {
+  const Activation& caller = *step.warp.activation;
+  for (const CallValue& argument : step.op.site->arguments) {
+    if (argument.slot) {
+      judge(step, *argument.slot, Use::Address);
+      continue;
+    }
+    for (const int lane : EachLane(step.lanes)) {
+      const Mark* marks = caller.marks_of(argument, lane);
+      sources_.report(std::accumulate(marks, marks + argument.size_bytes, kClean, stronger),
+                      Use::Address, step.warp, step.warp.origin_of(step.op), lane_bit(lane));
+    }
   }
 }
 
@@ -147,6 +166,7 @@ void PoisonChecker::follow(const Step& step) {
 // A built-in function passes no results back, so they are made clean here.
 void PoisonChecker::follow_call(const Step& step) {
   if (step.op.source_count != 0) judge(step, step.op.sources[0], Use::Branch);
+  if (!step.op.transfers_control) judge_builtin_arguments(step);
   Activation& caller = *step.warp.activation;
   for (const CallValue& result : step.op.site->results) {
     if (result.slot) {
@@ -154,8 +174,7 @@ void PoisonChecker::follow_call(const Step& step) {
       continue;
     }
     for (const int lane : EachLane(step.lanes)) {
-      std::fill_n(caller.frame_marks + (caller.bytes_of(result, lane) - caller.frames),
-                  result.size_bytes, kClean);
+      std::fill_n(caller.marks_of(result, lane), result.size_bytes, kClean);
     }
   }
 }
@@ -167,8 +186,7 @@ void PoisonChecker::follow_parameter(const Step& step, bool stores) {
   std::array<Span, kWarpSize> spans;
   std::size_t count = 0;
   for (const int lane : EachLane(step.lanes)) {
-    std::byte* bytes = activation.bytes_of(*parameter, lane);
-    spans[count++] = {bytes, activation.frame_marks + (bytes - activation.frames),
+    spans[count++] = {activation.bytes_of(*parameter, lane), activation.marks_of(*parameter, lane),
                       parameter->size_bytes, static_cast<std::uint8_t>(lane), Space::Local};
   }
   Transfer transfer{step, Agent::Thread};

@@ -1,5 +1,5 @@
 // Follows uninitialized values from the load that read them, and reports those that reach an
-// address, a branch or global memory. A call pays for that only once it holds such a value.
+// address, a branch, global memory or printf. A call pays for that only once it holds such a value.
 #pragma once
 
 #include "cpu/check/poison/memory_flow.hpp"
@@ -13,6 +13,7 @@ class PoisonChecker final : public Checker {
   void on_activation(WarpState& warp, Activation& activation) override;
   void on_warp_end(WarpState& warp) override;
   void on_transfer(const Transfer& transfer) override;
+  void on_print(const Transfer& transfer) override;
   void on_op(const Step& step) override;
   void on_passage(const Passage& passage) override;
   void on_meeting(const Step& step) override;
@@ -21,6 +22,7 @@ class PoisonChecker final : public Checker {
  private:
   void judge(const Step& step, Slot slot, Use use);
   void judge_addresses(const Step& step);
+  void judge_builtin_arguments(const Step& step);
   bool enter_fork(const Step& step);
   void follow(const Step& step);
   void follow_call(const Step& step);

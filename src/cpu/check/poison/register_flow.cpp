@@ -67,6 +67,15 @@ bool adds_to_unwritten_word(const Step& step) {
          std::ranges::any_of(sources, is_unwritten_word);
 }
 
+void follow_match(const Step& step, LaneMask spoiled, Mark mark) {
+  Row<LaneMask> bits;
+  for (int lane = 0; lane < kWarpSize; ++lane)
+    bits[lane] = has_lane(spoiled, lane) ? kAllLanes : spoiled;
+  step.warp.activation->stains.set(step.op.destinations[0], step.lanes,
+                                   reinterpret_cast<const std::byte*>(bits.data()),
+                                   as_computed(mark));
+}
+
 Mark mark_of_result(const Step& step, Flow flow, Mark mark) {
   if (flow == Flow::Mixes || (flow == Flow::Or && adds_to_unwritten_word(step)))
     return as_computed(mark);
@@ -75,9 +84,8 @@ Mark mark_of_result(const Step& step, Flow flow, Mark mark) {
 
 // One lane's value in a call, as a mark for each byte.
 void read_marks(const Activation& from, const CallValue& value, int lane, std::span<Mark> marks) {
-  const std::byte* bytes = from.bytes_of(value, lane);
   if (!value.slot) {
-    std::copy_n(from.frame_marks + (bytes - from.frames), marks.size(), marks.begin());
+    std::copy_n(from.marks_of(value, lane), marks.size(), marks.begin());
     return;
   }
   const Mark mark = from.stains.mark_of(*value.slot);
@@ -171,6 +179,7 @@ void RegisterFlow::follow(const Step& step, Flow flow, Handler handler) {
   const auto [spoiled, mark] = spoilage_of_sources(step);
   if (spoiled == 0 || flow == Flow::Arithmetic) return spoil_destinations(step, spoiled, mark);
   if (flow == Flow::Gathers) return spoil_destinations(step, step.lanes, mark);
+  if (flow == Flow::Matches) return follow_match(step, spoiled, mark);
   if (flow == Flow::Xor || flow == Flow::Sum) return follow_bits(step, flow, mark);
 
   const Stains& stains = step.warp.activation->stains;
@@ -224,7 +233,7 @@ void RegisterFlow::follow(const Passage& passage) {
       for (std::size_t byte = 0; byte < marks.size(); ++byte) {
         mark = stronger(mark, marks[byte]);
         if (!place.slot) {
-          to.frame_marks[to.bytes_of(place, lane) - to.frames + byte] = marks[byte];
+          to.marks_of(place, lane)[byte] = marks[byte];
         } else if (marks[byte] != kClean) {
           bits[lane * place.slot->lane_bytes + byte] = std::byte{0xff};
         }

@@ -28,6 +28,8 @@ UseWords words_of(Use use) {
       return {"used in a branch", "decides a branch"};
     case Use::Update:
       return {"updated", "goes into an atomic update of global memory"};
+    case Use::Print:
+      return {"printed", "is printed"};
     default:
       return {"stored to global memory", "reaches global memory"};
   }

@@ -35,7 +35,7 @@ constexpr Mark mark_of_byte(std::byte bits, Mark mark) {
                                                                                : kClean;
 }
 
-enum class Use : std::uint8_t { Address, Branch, Output, Update };
+enum class Use : std::uint8_t { Address, Branch, Output, Update, Print };
 
 class Sources {
  public:

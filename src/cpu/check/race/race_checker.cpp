@@ -52,6 +52,11 @@ void RaceChecker::on_block_begin(Launch& launch, Block& block) {
   }
 }
 
+// The allocator orders a block's new owner after its old one.
+void RaceChecker::on_allocation(const std::byte* bytes, std::size_t size_bytes) {
+  state_.history.forget(bytes, size_bytes);
+}
+
 void RaceChecker::on_barrier_release(Block& block, std::uint32_t barrier) {
   if (!has_phases_ || !block.is_whole(block.barriers[barrier])) return;
   phases_[block].end(state_.history);

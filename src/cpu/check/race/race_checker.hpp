@@ -18,6 +18,7 @@ class RaceChecker final : public Checker {
   void on_barrier_release(Block& block, std::uint32_t barrier) override;
   void on_transfer(const Transfer& transfer) override;
   void on_written(const Transfer& transfer) override;
+  void on_allocation(const std::byte* bytes, std::size_t size_bytes) override;
 
  private:
   template <typename Use>
