@@ -63,9 +63,6 @@ set_target_properties(tilefuzz_cpu_device PROPERTIES
 # a wheel turns them into copies, and each copy would be a device of its own.
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
 foreach(name libcudart.so libcudart.so.12 libcudart.so.13 libcuda.so libcuda.so.1)
-  if(IS_SYMLINK "${TILEFUZZ_LIB_DIR}/cpu/${name}") # in an older build folder
-    file(REMOVE "${TILEFUZZ_LIB_DIR}/cpu/${name}")
-  endif()
   set(alias tilefuzz_as_${name})
   add_library(${alias} SHARED "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
   target_link_libraries(${alias} PRIVATE tilefuzz_cpu_device)

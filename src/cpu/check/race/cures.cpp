@@ -70,8 +70,8 @@ std::string missing_synchronization(const WarpState& warp, const Record& record,
 
 std::string triton_cure_for(const Viewpoint& viewpoint, const Conflict& conflict) {
   const Record& earlier = conflict.earlier;
-  if (conflict.span.space != ptx::Space::Global || !is_by_thread(earlier) ||
-      !is_by_thread(viewpoint.access())) {
+  if (conflict.span.space != ptx::Space::Global || !earlier.stamp.is_by_thread() ||
+      !viewpoint.access().stamp.is_by_thread()) {
     return "";
   }
   if (viewpoint.distance_to(earlier) == Strength::Block)
