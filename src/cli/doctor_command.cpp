@@ -54,10 +54,12 @@ Status doctor(Session& session) {
   if (options.device == "auto") {
     works &= try_device(session, cpu_device(session, options.arch));
     const GpuProbe& gpu = probe_gpu(session);
-    if (gpu.device) {
-      works &= try_device(session, *gpu.device);
+    const Device chosen = choose_device(session, options.arch);
+    if (chosen.is_gpu()) {
+      works &= try_device(session, chosen);
     } else {
-      session.console.print(fmt::format("gpu\n  not tried: {}\n", gpu.problem));
+      const std::string problem = gpu.device ? "it cannot run " + options.arch : gpu.problem;
+      session.console.print(fmt::format("gpu\n  not tried: {}\n", problem));
     }
   } else {
     works = try_device(session, choose_device(session, options.arch));

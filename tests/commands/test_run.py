@@ -114,6 +114,14 @@ def test_a_kernel_without_ptx_is_unchecked_unless_it_is_skipped(tilefuzz, device
     assert skipped.returncode == 0, skipped.stderr
 
 
+def test_build_flags_for_a_binary_are_said_to_do_nothing(tilefuzz, build):
+    command = ("run", "--device", "cpu")
+    result = tilefuzz.json(*command, "--build", "G", "--", build(), "fill")
+    assert result.returncode == 0, result.stderr
+    assert "does not compile" in result.stderr
+    assert "does not compile" not in tilefuzz.json(*command, "--", build(), "fill").stderr
+
+
 def test_a_stripped_static_runtime_is_incomplete_on_the_cpu(tilefuzz, build):
     result = tilefuzz("run", "--device", "cpu", "--", build(*PORTABLE, "-Xlinker=-s"), "fill")
     assert result.returncode == 3, result.stderr

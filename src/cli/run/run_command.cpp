@@ -50,6 +50,7 @@ Status run(Session& session) {
   } else if (arguments.front().ends_with(".py") && !options.operands.empty()) {
     arguments.insert(arguments.begin(), find_python());
   }
+  if (variant.build == kPrebuilt) session.note_unused_build_flags(arguments.front());
 
   report::Report report =
       check_program(options, {arguments, variant.build, device, scope}, run_program);

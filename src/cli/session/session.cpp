@@ -1,5 +1,7 @@
 #include "cli/session/session.hpp"
 
+#include <fmt/core.h>
+
 #include <chrono>
 #include <csignal>
 #include <utility>
@@ -69,6 +71,12 @@ bool Session::try_to_save(const std::function<void()>& write) {
 void Session::note(std::string text) {
   const std::scoped_lock lock(mutex_);
   notes_.insert(std::move(text));
+}
+
+void Session::note_unused_build_flags(const fs::path& file) {
+  if (options.build.empty() && options.flags == build::UserFlags{}) return;
+  note(fmt::format("--build, -D, -I, -L and -l do nothing to {}, which tilefuzz does not compile",
+                   file.filename().string()));
 }
 
 Status Session::finish(report::Report report) {

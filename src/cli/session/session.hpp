@@ -56,6 +56,8 @@ struct Session {
   bool try_to_save(const std::function<void()>& write);
   // For the summary. Any thread may call it, and repeats are dropped.
   void note(std::string text);
+  // For a program or harness that tilefuzz does not compile.
+  void note_unused_build_flags(const std::filesystem::path& file);
 
   // Prints the summary and writes the files that were asked for. A stopped session is never clean.
   Status finish(report::Report report);

@@ -88,7 +88,10 @@ std::vector<TargetBuild> describe_now(Session& session, const HarnessFile& file,
       file.is_prebuilt()
           ? file.path
           : build::compile_description(session.compiler, job_for(session, file, variant));
-  if (file.is_prebuilt()) variant.build = kPrebuilt;
+  if (file.is_prebuilt()) {
+    variant.build = kPrebuilt;
+    session.note_unused_build_flags(file.path);
+  }
 
   std::vector<TargetBuild> builds;
   for (search::Target& target : targets_in(session, file, module, variant.arch)) {
