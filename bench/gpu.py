@@ -22,6 +22,16 @@ MEMCHECK = ("compute-sanitizer", "--error-exitcode=1", f"--log-file={os.devnull}
 FUZZ_SECONDS = 3
 MEMCHECK_CASES = 3000
 STARTS = 3
+BLOCKS = (
+    ("none", 0, 0),
+    ("1 of 1 GiB", 1, 1 << 30),
+    ("1 of 10 GiB", 1, 10 << 30),
+    ("100 of 32 MiB", 100, 32 << 20),
+    ("1,000 of 3 MB", 1000, 3_000_000),
+    ("1,000 of 4 MiB", 1000, 4 << 20),
+    ("1,000 of 4 KiB", 1000, 4 << 10),
+    ("10,000 of 4 KiB", 10_000, 4 << 10),
+)
 
 
 def kernel_table(programs: Sequence[Path]) -> Iterator[str]:
@@ -61,6 +71,18 @@ def process_table(loop: Path) -> Iterator[str]:
     yield row("`run` on a trivial program", *times, f"{ours / theirs:.2f}x")
 
 
+def memory_table(blocks: Path) -> Iterator[str]:
+    yield heading("Blocks", "native", "added", "once freed", "native time", "tilefuzz's time")
+    for name, count, size_bytes in BLOCKS:
+        (native_ms, native_mib, native_left), (our_ms, our_mib, our_left) = (
+            map(float, output_of(*launcher, blocks, count, size_bytes).split())
+            for launcher in ((), GUARDED)
+        )
+        added = f"{our_mib - native_mib:,.0f} MiB ({our_mib / native_mib - 1:.1%})"
+        sizes = (f"{native_mib:,.0f} MiB", added, f"{our_left - native_left:,.0f} MiB")
+        yield row(name, *sizes, f"{native_ms:,.1f} ms", f"{our_ms:,.1f} ms")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cutlass", type=Path, help="CUTLASS's include folder")
@@ -71,11 +93,15 @@ def main() -> None:
     if not args.no_build:
         if args.cutlass is None:
             parser.error("building the programs needs --cutlass")
-        build_all((*TIMED, "small_loop"), args.programs, f"-I{args.cutlass}")
+        build_all((*TIMED, "small_loop", "blocks"), args.programs, f"-I{args.cutlass}")
     if args.build_only:
         return
     programs = [args.programs / name for name in TIMED]
-    for table in (kernel_table(programs), process_table(args.programs / "small_loop")):
+    for table in (
+        kernel_table(programs),
+        process_table(args.programs / "small_loop"),
+        memory_table(args.programs / "blocks"),
+    ):
         for line in table:
             print(line, flush=True)
         print()

@@ -10,8 +10,12 @@ std::uint64_t red_zone_bytes(std::uint64_t size_bytes) {
   constexpr std::uint64_t kLeastBytes = 2048;
   constexpr std::uint64_t kMostBytes = std::uint64_t{1} << 20;
   constexpr std::uint64_t kShare = 16;
+  constexpr std::uint64_t kPageBytes = std::uint64_t{2} << 20;
   if (size_bytes == 0 || size_bytes + kMostBytes < size_bytes) return 0;
-  return std::clamp(size_bytes / kShare, kLeastBytes, kMostBytes);
+  const std::uint64_t wanted_bytes = std::clamp(size_bytes / kShare, kLeastBytes, kMostBytes);
+  // The driver gives a large block whole pages, so a zone that fits in the last one is free.
+  const std::uint64_t spare_bytes = -size_bytes % kPageBytes;
+  return spare_bytes >= kLeastBytes ? std::min(wanted_bytes, spare_bytes) : wanted_bytes;
 }
 
 void Allocator::add(const Block& block, shadow::HostStack allocated_at) {

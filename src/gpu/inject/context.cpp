@@ -125,7 +125,9 @@ WorkLog::Ticket Context::begin_work(const Work& work, CUstream stream) {
   finish_frees();
   channel_.publish(books_.objects.with_pieces());
   memory_.before_work(stream);
-  return log_.add(work);
+  const WorkLog::Ticket ticket = log_.add(work);
+  channel_.on_progress(ticket.number, log_.finished_below());
+  return ticket;
 }
 
 void Context::end_work(WorkLog::Ticket ticket, CUstream stream, bool queued) {

@@ -46,6 +46,11 @@ bool WorkLog::is_idle() {
   return unfinished_.empty();
 }
 
+std::uint64_t WorkLog::finished_below() {
+  const std::scoped_lock lock(mutex_);
+  return unfinished_.empty() ? added_ : unfinished_.front().ticket.number;
+}
+
 std::optional<Work> WorkLog::oldest_unfinished() {
   const std::scoped_lock lock(mutex_);
   drop_finished();

@@ -39,6 +39,8 @@ class WorkLog {
 
   bool is_finished(Ticket ticket);
   bool is_idle();
+  // All work with a lower number than this is known to have finished.
+  std::uint64_t finished_below();
   std::optional<Work> oldest_unfinished();
   // A number that grows whenever work finishes, or nothing while the device has none.
   std::optional<std::uint64_t> progress();

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <bit>
 #include <cstring>
+#include <iterator>
 #include <map>
 #include <optional>
 #include <set>
@@ -87,6 +88,7 @@ struct Channel::State {
   std::uint64_t add_feature_flags(std::size_t words);
   void add_barrier_marks();
   void forget_finished_frees(const shadow::ObjectTable& objects);
+  void reuse_second_arena();
   std::vector<TakenRecord> take_records() const;
   void read_features();
 
@@ -99,9 +101,11 @@ struct Channel::State {
   std::optional<std::uint64_t> published_revision;  // empty once the extras have changed
   // New snapshots go to the first. The second may hold the current one, left from an idle moment.
   std::array<Arena, 2> snapshots;
+  std::optional<std::uint64_t> second_is_unseen_from;  // a launch's number
   Arena free_words;
   std::vector<std::uint64_t> spare_free_words;
-  std::vector<std::uint64_t> retired_free_words;  // old snapshots may still name these
+  // Old snapshots may still name these: those of both arenas, and those of the second alone.
+  std::array<std::vector<std::uint64_t>, 2> retired_free_words;
   bool may_have_stopped = false;
 
   std::uint64_t barrier_marks = 0;  // once a module leaves any
@@ -188,7 +192,7 @@ void Channel::State::forget_finished_frees(const shadow::ObjectTable& objects) {
   std::erase_if(extras.pending_frees, [&](const auto& pending) {
     const auto object = objects.by_base().find(pending.first);
     if (object != objects.by_base().end() && !object->second.freed) return false;
-    retired_free_words.push_back(pending.second);
+    retired_free_words[0].push_back(pending.second);
     return true;
   });
 }
@@ -208,16 +212,30 @@ void Channel::publish(const shadow::ObjectTable& objects) {
   state.published_revision = objects.revision();
 }
 
+void Channel::State::reuse_second_arena() {
+  std::swap(snapshots[0], snapshots[1]);
+  snapshots[0].reset();
+  second_is_unseen_from.reset();
+  std::ranges::copy(retired_free_words[1], std::back_inserter(spare_free_words));
+  retired_free_words[1] = std::exchange(retired_free_words[0], {});
+}
+
+void Channel::on_progress(std::uint64_t next, std::uint64_t finished_below) {
+  // Far more than a multiprocessor's cache, so that no line of an old snapshot lingers there.
+  constexpr std::size_t kLeastBytes = std::size_t{8} << 20;
+  State& state = *state_;
+  const std::size_t taken_bytes = state.snapshots[0].taken_bytes();
+  if (taken_bytes == 0) return;
+  if (!state.second_is_unseen_from) state.second_is_unseen_from = next;
+  if (taken_bytes >= kLeastBytes && finished_below >= *state.second_is_unseen_from) {
+    state.reuse_second_arena();
+  }
+}
+
 void Channel::on_idle() {
   State& state = *state_;
   if (state.lines.is_on()) state.read_features();  // nobody takes those of a program
-  if (state.snapshots[0].taken_bytes() != 0) {
-    std::swap(state.snapshots[0], state.snapshots[1]);
-    state.snapshots[0].reset();
-  }
-  state.spare_free_words.insert(state.spare_free_words.end(), state.retired_free_words.begin(),
-                                state.retired_free_words.end());
-  state.retired_free_words.clear();
+  if (state.snapshots[0].taken_bytes() != 0) state.reuse_second_arena();
 
   const bool was_asked = Word(state.log->stop).exchange(0) != 0;
   if (std::exchange(state.may_have_stopped, false) || was_asked || has_errors()) {

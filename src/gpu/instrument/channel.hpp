@@ -70,8 +70,11 @@ class Channel {
   void allow_unknown_memory();
 
   // Shows `objects` and the tensor maps to later launches. Does nothing if neither has changed.
-  // Old snapshots stay intact for running kernels until `on_idle`.
+  // Old snapshots stay intact for running kernels until `on_idle` or `on_progress` ends them.
   void publish(const shadow::ObjectTable& objects);
+  // Reuses old snapshots on a device that is never idle. Launches are numbered in the order they
+  // are made: `next` has not started, and all below `finished_below` have finished.
+  void on_progress(std::uint64_t next, std::uint64_t finished_below);
   // To be called when no launch is running or queued: reuses old snapshots, and ends a stop.
   void on_idle();
 

@@ -37,6 +37,11 @@ TEST(RedZoneBytes, GrowsWithTheRequestUpToALimit) {
   EXPECT_EQ(red_zone_bytes(std::uint64_t{1} << 35), 1 << 20);
 }
 
+TEST(RedZoneBytes, TakesNoFurtherPageIfTheLastHasRoom) {
+  EXPECT_EQ(red_zone_bytes((4 << 20) - 4096), 4096);
+  EXPECT_GT(red_zone_bytes((4 << 20) - 4), 2048);
+}
+
 TEST(RedZoneBytes, NeverMakesABadRequestGood) {
   EXPECT_EQ(red_zone_bytes(0), 0);
   EXPECT_EQ(red_zone_bytes(static_cast<std::uint64_t>(-4)), 0);

@@ -33,9 +33,11 @@ TEST_F(WorkLogTest, WorkFinishesInAnyOrder) {
   EXPECT_FALSE(log.is_finished(first));
   EXPECT_EQ(log.progress(), 1);
   EXPECT_EQ(log.oldest_unfinished()->kernel, "first");
+  EXPECT_EQ(log.finished_below(), first.number);
 
   words.at(first.word) = 1;
   EXPECT_TRUE(log.is_idle());
+  EXPECT_EQ(log.finished_below(), second.number + 1);
   EXPECT_EQ(log.progress(), std::nullopt);
 }
 

@@ -1,4 +1,5 @@
 // What the host learns from the guards, and what it tells them.
+#include "gpu/instrument/layout.hpp"
 #include "guarded_kernel.hpp"
 
 namespace tilefuzz::gpu {
@@ -76,6 +77,39 @@ TEST_F(Snapshots, TheirMemoryIsReusedWhenTheDeviceIsIdle) {
   };
   const std::size_t settled_bytes = churn();
   EXPECT_EQ(churn(), settled_bytes);
+}
+
+class BusyDevice : public GuardedKernel {
+ protected:
+  static constexpr std::uint64_t kObjects = 1000;
+
+  BusyDevice() {
+    for (std::uint64_t i = 1; i <= kObjects; ++i) table_.add({.bounds = {i << 32, 1}});
+  }
+
+  // Each launch follows a change. Returns how much more memory the channel has taken.
+  std::size_t launch(int count, std::uint64_t queue_length) {
+    const std::size_t before_bytes = memory.allocated_bytes;
+    for (int i = 0; i < count; ++i, ++next_) {
+      table_.add({.bounds = {4096, 1}});
+      channel.publish(table_);
+      channel.on_progress(next_, next_ - std::min(next_, queue_length));
+    }
+    return memory.allocated_bytes - before_bytes;
+  }
+
+ private:
+  shadow::ObjectTable table_{0};
+  std::uint64_t next_ = 0;
+};
+
+TEST_F(BusyDevice, ReusesTheSnapshotsOfFinishedLaunches) {
+  launch(300, 10);
+  EXPECT_EQ(launch(300, 10), 0);
+}
+
+TEST_F(BusyDevice, KeepsEverySnapshotThatAnUnfinishedLaunchMayRead) {
+  EXPECT_GE(launch(300, 300), 290 * kObjects * sizeof(ObjectEntry));
 }
 
 TEST_F(Snapshots, AFreeInStreamOrderCountsOnceItsWordIsSet) {
