@@ -111,6 +111,16 @@ TEST(Assembly, PtxasAcceptsGuardsOnHopper) {
   EXPECT_TRUE(assembles(guarded_text(body, "sm_90a", true), "sm_90a"));
 }
 
+TEST(Assembly, ALightKernelHasRoomForItsProduct) {
+  const std::string body = R"(.reg .f64 %x<7>; ld.global.f64 %x0, [%a];
+      mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64
+          {%x1, %x2, %x3, %x4}, {%x0, %x0}, {%x0}, {%x0, %x0, %x0, %x0};
+      st.global.v2.f64 [%b], {%x1, %x4};)";
+  const ptx::Module module = guard_module(ptx::parse(kernel_text("", body, "sm_90a")), {}).module;
+  EXPECT_THAT(module.function("k")->directives, ElementsAre(ptx::Directive{"maxntid", {1024}}));
+  EXPECT_FALSE(assembled(ptx::print(module), "sm_90a", 3).empty());
+}
+
 TEST(Assembly, TheSameInputGivesTheSameText) {
   EXPECT_EQ(guarded_text(kOnEveryArch, "sm_90a", true), guarded_text(kOnEveryArch, "sm_90a", true));
 }

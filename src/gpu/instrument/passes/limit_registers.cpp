@@ -41,6 +41,13 @@ bool syncs_grid(const ptx::Function& function) {
   });
 }
 
+bool multiplies_matrices(const ptx::Function& function) {
+  return std::ranges::any_of(function.body, [](const ptx::Statement& statement) {
+    const auto* instruction = std::get_if<ptx::Instruction>(&statement);
+    return instruction != nullptr && (instruction->is("mma") || instruction->is("wmma.mma"));
+  });
+}
+
 bool has_bound(const ptx::Function& kernel) {
   return kernel.directive("maxntid") != nullptr || kernel.directive("reqntid") != nullptr ||
          kernel.directive("maxnreg") != nullptr;
@@ -52,12 +59,14 @@ struct Demand {
   std::int64_t mma_accumulators = 0;
   std::int64_t wgmma_accumulators = 0;
   bool is_cooperative = false;
+  bool has_products = false;
 
   void add(const ptx::Function& function) {
     pressure += register_pressure(function);
     mma_accumulators = std::max<std::int64_t>(mma_accumulators, accumulator_pressure(function));
     wgmma_accumulators = std::max(wgmma_accumulators, widest_accumulator(function));
     is_cooperative = is_cooperative || syncs_grid(function);
+    has_products = has_products || multiplies_matrices(function);
   }
 };
 
@@ -74,7 +83,9 @@ ptx::Directive bound_for(const Demand& demand, const GuardOptions& options) {
   // A kernel gets as many registers as the runtime would like, although it seldom calls that.
   const bool is_light = demand.pressure <= kLightPressure && !options.coverage;
   // All blocks of a cooperative grid must be resident, and they may fill every thread of each SM.
-  if (is_light || demand.is_cooperative) return {"maxnreg", {kRegistersAtFullOccupancy}};
+  // But ptxas cannot fit every mma in so few registers, and would refuse the whole module.
+  if ((is_light || demand.is_cooperative) && !demand.has_products)
+    return {"maxnreg", {kRegistersAtFullOccupancy}};
   if (demand.mma_accumulators < kRegistersPerBlock / kMaxThreads || options.coverage) {
     return {"maxntid", {kMaxThreads}};
   }
