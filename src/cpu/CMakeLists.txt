@@ -57,6 +57,7 @@ set(race_sources
   check/race/phase.cpp
   check/race/race_checker.cpp
   check/race/race_log.cpp
+  check/race/racing_loads.cpp
   check/race/recorder.cpp
   check/race/residency.cpp
   check/race/spare_reads.cpp

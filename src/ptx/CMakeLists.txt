@@ -8,6 +8,7 @@ tilefuzz_library(ptx
     flow_graph.cpp
     footprint.cpp
     image.cpp
+    influence.cpp
     lexer.cpp
     line_table.cpp
     lineage.cpp

@@ -7,13 +7,6 @@
 namespace tilefuzz::ptx {
 namespace {
 
-constexpr BlockId kNoBlock = 0xffffffff;
-
-bool transfers_control(const Instruction& instruction) {
-  const std::string_view opcode = instruction.opcode();
-  return opcode == "bra" || opcode == "brx" || opcode == "ret" || opcode == "exit";
-}
-
 std::span<const LabelId> targets_of(const Statement& statement, const Function& function) {
   const auto* branch = std::get_if<Instruction>(&statement);
   return branch == nullptr ? std::span<const LabelId>() : branch_labels(*branch, function);
@@ -113,7 +106,19 @@ void number_dominator_tree(std::vector<BasicBlock>& blocks) {
   }
 }
 
+bool can_leave(const BasicBlock& block, const Function& function) {
+  if (block.successors.empty()) return true;
+  const auto* last =
+      block.begin == block.end ? nullptr : std::get_if<Instruction>(&function.body[block.end - 1]);
+  return last != nullptr && (last->is("ret") || last->is("exit"));
+}
+
 }  // namespace
+
+bool transfers_control(const Instruction& instruction) {
+  const std::string_view opcode = instruction.opcode();
+  return opcode == "bra" || opcode == "brx" || opcode == "ret" || opcode == "exit";
+}
 
 std::span<const LabelId> branch_labels(const Instruction& instruction, const Function& function) {
   if (instruction.operands.empty()) return {};
@@ -155,6 +160,26 @@ FlowGraph flow_graph_of(const Function& function) {
   find_frontiers(graph.blocks);
   number_dominator_tree(graph.blocks);
   return graph;
+}
+
+// They are the dominators of the reversed graph, whose entry stands for leaving the function.
+std::vector<BlockId> joins_of(const FlowGraph& graph, const Function& function) {
+  // `begin` keeps each block's id through the renumbering.
+  std::vector<BasicBlock> reversed = {{.begin = kNoBlock}};
+  for (BlockId id = 0; id < graph.blocks.size(); ++id) {
+    reversed.push_back({.begin = id});
+    for (const BlockId before : graph.blocks[id].predecessors) {
+      reversed.back().successors.push_back(before + 1);
+    }
+    if (can_leave(graph.blocks[id], function)) reversed.front().successors.push_back(id + 1);
+  }
+  reversed = in_reverse_postorder(std::move(reversed));
+  find_dominators(reversed);
+  std::vector<BlockId> joins(graph.blocks.size(), kNoBlock);
+  for (const BasicBlock& block : reversed | std::views::drop(1)) {
+    joins[block.begin] = static_cast<BlockId>(reversed[block.dominator].begin);
+  }
+  return joins;
 }
 
 }  // namespace tilefuzz::ptx

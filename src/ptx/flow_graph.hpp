@@ -11,6 +11,7 @@
 namespace tilefuzz::ptx {
 
 using BlockId = std::uint32_t;  // index into FlowGraph::blocks
+constexpr BlockId kNoBlock = 0xffffffff;
 
 struct BasicBlock {
   std::size_t begin = 0;  // indices into the body
@@ -36,6 +37,11 @@ struct FlowGraph {
 };
 
 FlowGraph flow_graph_of(const Function& function);
+
+// For each block, the first that all its ways out come to; kNoBlock if they do not meet again.
+std::vector<BlockId> joins_of(const FlowGraph& graph, const Function& function);
+
+bool transfers_control(const Instruction& instruction);
 
 // All blocks in the order of the text, after an empty entry block. Of their edges, only the
 // successors are set.

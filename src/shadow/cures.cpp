@@ -191,6 +191,17 @@ std::string cure_bounds(const AccessFault& fault, const Object& object) {
 
 }  // namespace
 
+std::string cure_for_wild_address(const AccessFault& fault) {
+  constexpr std::uint64_t kLowestHostAddress = 1 << 22;
+  constexpr std::uint64_t kEndOfHostAddresses = std::uint64_t{1} << 47;
+  if (fault.space != Space::Global || fault.address < kLowestHostAddress ||
+      fault.address >= kEndOfHostAddresses) {
+    return {};
+  }
+  return "if this is a pointer to host memory, copy its data to memory from cudaMalloc, and pass "
+         "that";
+}
+
 std::string cure_for(const AccessFault& fault) {
   switch (fault.rule) {
     case Rule::AllowedSpace:

@@ -9,5 +9,7 @@ namespace tilefuzz::shadow {
 
 // Empty where the cause is not certain.
 std::string cure_for(const AccessFault& fault);
+// For an address that lies near no object.
+std::string cure_for_wild_address(const AccessFault& fault);
 
 }  // namespace tilefuzz::shadow

@@ -271,6 +271,9 @@ Finding describe(const AccessFault& fault) {
   finding.count = fault.count;
   finding.message = message_of(fault);
   finding.cure = cure_for(fault);
+  if (finding.cure.empty() && fault.rule == Rule::Bounds && !finding.object) {
+    finding.cure = cure_for_wild_address(fault);
+  }
   return finding;
 }
 

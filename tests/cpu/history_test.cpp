@@ -167,6 +167,22 @@ TEST_F(SpareThreads, DoNotRaceByLoadingWhatTheyNeverStore) {
   EXPECT_EQ(update("redux.sync.add.u32 %r2, %r2, -1;"), "");
 }
 
+TEST_F(SpareThreads, MayBranchAndLoopOverTheirValue) {
+  const std::string halving = R"(
+    setp.lt.u32 %p1, %r0, 9; @%p1 bra done;
+    again: shr.u32 %r2, %r2, 1; setp.gt.u32 %p1, %r2, 9; @%p1 bra again; {} done:)";
+  EXPECT_EQ(update(fmt::format(fmt::runtime(halving), "")), "");
+  EXPECT_EQ(update(fmt::format(fmt::runtime(halving), "st.global.u32 [%b], 1;")), "race global");
+}
+
+TEST_F(SpareThreads, AreFollowedThroughTheStack) {
+  const std::string stacked =
+      ".local .align 4 .b8 slot[4]; st.local.u32 [slot], %r2; ld.local.u32 %r3, [slot];";
+  EXPECT_EQ(update(stacked), "");
+  EXPECT_EQ(update(stacked + "mad.wide.u32 %d1, %t, 4, %b; st.global.u32 [%d1], %r3;"),
+            "race global");
+}
+
 TEST_F(SpareThreads, RaceOnceTheirValueCanHaveAnEffect) {
   EXPECT_EQ(update("", 32), "race global");
   EXPECT_EQ(update("mad.wide.u32 %d1, %t, 4, %b; st.global.u32 [%d1], %r2;"), "race global");

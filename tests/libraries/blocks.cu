@@ -42,6 +42,16 @@ __global__ void sort_and_scan(const int* in, int* sorted, int* sums, int n) {
   Store(scratch.store).Store(sums, running, n);
 }
 
+// The thread that holds both items and padding gets its prefix by a subtraction.
+__global__ void scan_ragged_tile(const int* in, int* sums, int n) {
+  using Scan = cub::BlockScan<int, kThreads>;
+  __shared__ Scan::TempStorage scratch;
+  int items[kItems];
+  cub::LoadDirectBlocked(threadIdx.x, in, items, n);
+  Scan(scratch).InclusiveSum(items, items);
+  cub::StoreDirectBlocked(threadIdx.x, sums, items, n);
+}
+
 __global__ void total(const int* in, int* out, int n) {
   using Reduce = cub::BlockReduce<int, kThreads - 5>;
   __shared__ Reduce::TempStorage scratch;
@@ -82,6 +92,8 @@ int main() {
     sort_and_scan<<<1, kThreads>>>(in, sorted, sums, n);
     std::sort(host.begin(), host.end());
     require(downloaded(sorted, n) == host);
+    require(downloaded(sums, n).back() == std::accumulate(host.begin(), host.end(), 0));
+    scan_ragged_tile<<<1, kThreads>>>(in, sums, n);
     require(downloaded(sums, n).back() == std::accumulate(host.begin(), host.end(), 0));
   }
   auto* bytes = unwritten<unsigned char>(4);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 
 #include "cpu/exec/launch.hpp"
 #include "shadow/asm_line.hpp"
@@ -101,24 +102,44 @@ Finding& FaultLog::add_first(std::uint64_t key, Finding finding, Rank rank) {
   return std::get<Finding>(entries_.emplace_back(std::move(finding), rank).fault);
 }
 
+void FaultLog::reword(std::uint64_t key, Finding finding) {
+  auto& known = std::get<Finding>(entries_[keys_.at({finding.kind, key})].fault);
+  finding.count = known.count;
+  if (known.threads && finding.threads && known.threads->block == finding.threads->block) {
+    finding.threads = known.threads;
+  }
+  known = std::move(finding);
+}
+
+void FaultLog::rank_as_root(Kind kind, std::uint64_t key) {
+  entries_[keys_.at({kind, key})].rank = Rank::Root;
+}
+
+bool FaultLog::has_cause() const {
+  return std::ranges::count(entries_, Rank::Cause, &Entry::rank) != 0;
+}
+
 void FaultLog::withdraw(Kind kind, std::uint64_t key) {
   entries_[keys_.at({kind, key})].is_withdrawn = true;
 }
 
 std::vector<Finding> FaultLog::take() {
   std::vector<Finding> findings;
+  std::size_t settled_count = 0;
   for (auto& [fault, rank, is_withdrawn] : entries_) {
     if (is_withdrawn) continue;
     const auto* access = std::get_if<shadow::AccessFault>(&fault);
     Finding finding = access != nullptr ? shadow::describe(*access)
                                         : at_start_of_asm(std::move(std::get<Finding>(fault)));
     if (rank == Rank::Cause) {
-      findings.insert(std::ranges::find_if(findings, can_be_a_symptom), std::move(finding));
+      const auto rest = std::views::drop(findings, settled_count);
+      findings.insert(std::ranges::find_if(rest, can_be_a_symptom), std::move(finding));
     } else if (finding.kind == Kind::Race) {
       add_race(findings, std::move(finding));
     } else {
       findings.push_back(std::move(finding));
     }
+    if (rank == Rank::Root) settled_count = findings.size();
   }
   *this = {};
   return findings;

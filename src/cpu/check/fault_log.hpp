@@ -25,8 +25,8 @@ struct Breach {
 class FaultLog {
  public:
   // A cause is listed before the races, uninitialized reads and traps that came of it, although it
-  // shows only later.
-  enum class Rank : std::uint8_t { InOrder, Cause };
+  // shows only later. A root is a race that has in turn led to such a cause, and keeps its place.
+  enum class Rank : std::uint8_t { InOrder, Cause, Root };
 
   // Returns the fault if it is new, valid until the next call, and otherwise null.
   shadow::AccessFault* add(const WarpState& warp, const Site& site, const AccessCheck& check,
@@ -37,7 +37,11 @@ class FaultLog {
   bool repeat(Kind kind, std::uint64_t key, const WarpState& warp, LaneMask lanes);
   // The result is valid until the next call.
   Finding& add_first(std::uint64_t key, Finding finding, Rank rank = Rank::InOrder);
+  // Puts a better account in the place of the finding with its kind and this key.
+  void reword(std::uint64_t key, Finding finding);
   void withdraw(Kind kind, std::uint64_t key);
+  void rank_as_root(Kind kind, std::uint64_t key);
+  bool has_cause() const;
 
   bool empty() const { return entries_.empty(); }
   // In the order they first occurred, but with causes before what follows from them.

@@ -13,7 +13,7 @@ const Op* end_of_pure_fork(const Op& start) {
   for (const Op* op = &start; op != end; ++op) {
     if (op->run == branch) {
       const Op* target = op->site->targets.front();
-      if (target <= op || target - &start > kMostOps) return nullptr;
+      if (target <= &start || target - &start > kMostOps) return nullptr;
       end = std::max(end, target);
     } else if (op->transfers_control || op->destination_count == 0 || !op->site->checks.empty()) {
       return nullptr;

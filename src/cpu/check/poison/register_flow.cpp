@@ -51,6 +51,29 @@ void spread_within_bytes(RowOfBits& bits, std::size_t lane_bytes) {
   }
 }
 
+std::uint64_t value_of(const Step& step, Slot slot, int lane) {
+  std::uint64_t value = 0;
+  std::memcpy(&value, step.warp.bytes(slot) + lane * slot.lane_bytes, slot.lane_bytes);
+  return value;
+}
+
+// A warp's exclusive sum is its inclusive one less each lane's own term, as in CUB. In the first
+// lane whose term is padding, that cancels and leaves the sum of the lane before.
+LaneMask lane_that_cancels(const Step& step) {
+  if (!step.op.site->instruction->is("sub")) return 0;
+  const Stains& stains = step.warp.activation->stains;
+  const Slot sums = step.op.sources[0];
+  const Slot terms = step.op.sources[1];
+  const LaneMask stained = stains.lanes_of(sums) & step.lanes;
+  if (stained == 0 || !is_computed(stains.mark_of(sums)) ||
+      !has_lane(stains.lanes_of(terms), first_lane(stained)))
+    return 0;
+  const int lane = first_lane(stained);
+  const std::uint64_t before = lane == 0 ? 0 : value_of(step, sums, lane - 1);
+  const std::uint64_t excess = value_of(step, sums, lane) - value_of(step, terms, lane) - before;
+  return excess << (64 - 8 * sums.lane_bytes) == 0 ? lane_bit(lane) : 0;
+}
+
 // Setting a bit-field clears it first, or sets a constant. This adds to a mask that was never
 // zeroed.
 bool adds_to_unwritten_word(const Step& step) {
@@ -169,8 +192,10 @@ void RegisterFlow::follow_bits(const Step& step, Flow flow, Mark mark) {
   const Slot result = step.op.destinations[0];
   if (flow == Flow::Sum)
     (has_bare_source ? spread_upwards : spread_within_bytes)(bits, result.lane_bytes);
+  const LaneMask cancelled = lane_that_cancels(step);
   stains.set(result, step.lanes, bits.data(),
              flow == Flow::Sum ? as_computed(mark) : as_mixed(mark));
+  if (cancelled != 0) stains.clear(result, cancelled);
 }
 
 void RegisterFlow::follow(const Step& step, Flow flow, Handler handler) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <bit>
+
 #include "cpu/exec/block.hpp"
 
 namespace tilefuzz::cpu {
@@ -12,7 +14,11 @@ std::string barrier_between(const WarpState& warp, const Record& record, Strengt
     return "a grid sync, or a __threadfence() and then an atomic flag that the other block waits "
            "for";
   }
-  if (distance == Strength::Block && record.stamp.warp == warp.index) return "a __syncwarp()";
+  if (distance == Strength::Block && record.stamp.warp == warp.index) {
+    return warp.block->warp_count == 1
+               ? "a __syncwarp()"
+               : "a __syncwarp(), or a __syncthreads() if other warps use these bytes too";
+  }
   const char* barrier = distance == Strength::Cluster
                             ? "a cluster barrier, whose arrival is not .relaxed"
                             : "a __syncthreads(), or a barrier that counts both warps";
@@ -34,6 +40,12 @@ std::string cure_between_threads(const Transfer& transfer, const Viewpoint& view
     return "only some lanes of that warp have signalled since: put a __syncwarp() before they do";
   }
   std::string barrier = missing_synchronization(transfer.warp, earlier, distance);
+  const bool has_read_it_too = access.writes && !earlier.writes && !is_other_warp &&
+                               conflict.cell.lane() == conflict.span.lane &&
+                               !std::has_single_bit(transfer.lanes);
+  if (has_read_it_too)
+    return "if threads update the same element, use an atomic such as atomicAdd; or else " +
+           barrier;
   if (earlier.origin != access.origin) return barrier;
   const std::string choice =
       "give each thread its own element, let only one write, or use an atomic such as atomicAdd";

@@ -42,6 +42,12 @@ LaneMask lanes_in_cell(const Record& record, Cell cell) {
   return record.is_collective || cell.has_several_lanes() ? record.lanes : lane_bit(cell.lane());
 }
 
+Reach reach_between(const Stamp& later, const Stamp& earlier) {
+  if (!later.is_by_thread() || !earlier.is_by_thread()) return Reach::Asynchronous;
+  if (earlier.block != later.block) return Reach::Blocks;
+  return earlier.warp != later.warp ? Reach::Warps : Reach::Lanes;
+}
+
 std::optional<SpareReads::Readers> readers_in(const Record& access, const Conflict& conflict) {
   if (is_plain_load(access)) {
     return {{access.origin, access.stamp.warp, lane_bit(conflict.span.lane), false}};
@@ -152,9 +158,24 @@ bool RaceLog::add_once(std::uint64_t key, const Transfer& transfer, const Viewpo
   FaultLog& faults = transfer.warp.launch->faults;
   const LaneMask lanes =
       viewpoint.access().is_collective ? transfer.lanes : lane_bit(conflict.span.lane);
-  if (faults.repeat(Kind::Race, key, transfer.warp, lanes)) return false;
-  faults.add_first(key, race_finding(transfer, viewpoint, conflict, lanes));
-  return true;
+  const Record& access = viewpoint.access();
+  const Record& earlier = conflict.earlier;
+  const Origin load = is_plain_load(access)    ? access.origin
+                      : is_plain_load(earlier) ? earlier.origin
+                                               : kNoOrigin;
+  const Known now{reach_between(access.stamp, earlier.stamp), load};
+  const auto [known, is_new] = known_.try_emplace(key, now);
+  if (is_new) {
+    faults.add_first(key, race_finding(transfer, viewpoint, conflict, lanes));
+    return true;
+  }
+  faults.repeat(Kind::Race, key, transfer.warp, lanes);
+  // A __syncwarp() is no cure for a race that other warps turn out to be in too.
+  if (now.reach > known->second.reach && now.reach != Reach::Asynchronous) {
+    known->second = now;
+    faults.reword(key, race_finding(transfer, viewpoint, conflict, lanes));
+  }
+  return false;
 }
 
 void RaceLog::end_launch(Launch& launch) {
@@ -162,7 +183,17 @@ void RaceLog::end_launch(Launch& launch) {
     if (guesses_.contains(load)) launch.faults.withdraw(Kind::Race, key);
   }
   contested.end_launch(launch.faults);
-  spare_reads.end_launch(launch);
+  RacingLoads loads;
+  spare_reads.end_launch(launch, loads);
+  if (!known_.empty() && launch.faults.has_cause()) {
+    for (const auto& [key, known] : known_) {
+      if (known.load != kNoOrigin &&
+          loads.steers_barrier(*launch.kernel->origins.ops_of(known.load).back()->site)) {
+        launch.faults.rank_as_root(Kind::Race, key);
+      }
+    }
+  }
+  known_.clear();
   doubtful_.clear();
   guesses_.clear();
 }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 #include <vector>
@@ -25,6 +26,9 @@ struct Conflict : Spot {
   Cell cell;
 };
 
+// Between what two accesses lie, from near to far.
+enum class Reach : std::uint8_t { Lanes, Warps, Blocks, Asynchronous };
+
 class RaceLog {
  public:
   void add(const Transfer& transfer, const Viewpoint& viewpoint, const Conflict& conflict);
@@ -42,9 +46,15 @@ class RaceLog {
   SpareReads spare_reads;
 
  private:
-  static bool add_once(std::uint64_t key, const Transfer& transfer, const Viewpoint& viewpoint,
-                       const Conflict& conflict);
+  struct Known {
+    Reach reach;  // of the two accesses that word it
+    Origin load;  // the plain load among the two, if any
+  };
 
+  bool add_once(std::uint64_t key, const Transfer& transfer, const Viewpoint& viewpoint,
+                const Conflict& conflict);
+
+  std::unordered_map<std::uint64_t, Known> known_;  // by key
   std::unordered_set<Origin> guesses_;
   std::vector<std::pair<Origin, std::uint64_t>> doubtful_;  // a load, and the key of its race
 };

@@ -5,11 +5,12 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <unordered_map>
 
+#include "cpu/check/race/racing_loads.hpp"
 #include "cpu/check/transfer.hpp"
-#include "cpu/exec/routine.hpp"
 
 namespace tilefuzz::cpu {
 
@@ -30,12 +31,12 @@ class SpareReads {
   // `key` is that of the race in the FaultLog.
   void note_race(std::uint64_t key, const Readers& readers) { races_[key].insert(readers); }
   void note_certain_race(std::uint64_t key) { certain_.insert(key); }
-  void end_launch(Launch& launch);
+  void end_launch(Launch& launch, RacingLoads& loads);
 
  private:
   using WarpLanes = std::array<LaneMask, kWarpSize>;  // by warp, of all blocks together
 
-  WarpLanes users_of(const Site& load) const;
+  WarpLanes users_of(const std::optional<GuardedStores>& effects) const;
 
   std::unordered_map<const ptx::Instruction*, WarpLanes> writers_;
   std::map<std::uint64_t, std::set<Readers>> races_;

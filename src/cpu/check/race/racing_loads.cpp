@@ -1,0 +1,66 @@
+#include "cpu/check/race/racing_loads.hpp"
+
+#include <algorithm>
+
+namespace tilefuzz::cpu {
+namespace {
+
+bool is_any(const ptx::Instruction& instruction, std::initializer_list<std::string_view> opcodes) {
+  return std::ranges::count(opcodes, instruction.opcode()) != 0;
+}
+
+bool crosses_lanes(const ptx::Instruction& instruction) {
+  return is_any(instruction, {"shfl", "vote", "match", "redux", "mma", "wmma", "movmatrix"});
+}
+
+// Math functions branch, read tables, and keep a scratch array on the stack.
+bool only_computes(const ptx::Instruction& instruction) {
+  if (is_any(instruction, {"bra", "ld"})) return true;
+  if (instruction.is("st")) return instruction.space() == ptx::Space::Local;
+  const auto is_address = [](const ptx::Operand& operand) {
+    return operand.kind == ptx::Operand::Kind::Address;
+  };
+  return !ptx::written_registers(instruction).empty() &&
+         !is_any(instruction, {"call", "bar", "barrier", "wgmma"}) &&
+         std::ranges::none_of(instruction.operands, is_address);
+}
+
+bool only_stores(const ptx::Instruction& instruction, const ptx::Influence& influence) {
+  const ptx::Space space = instruction.space();
+  return instruction.is("st") && (space == ptx::Space::Global || space == ptx::Space::Shared) &&
+         instruction.guard && !influence.registers[instruction.guard->predicate] &&
+         !influence.reaches(instruction.operands.front());
+}
+
+}  // namespace
+
+ptx::Influence RacingLoads::influence_of(const Site& load) {
+  const ptx::Function& function = *load.routine->function;
+  return tracers_.try_emplace(&function, function).first->second.trace(*load.instruction);
+}
+
+std::optional<GuardedStores> RacingLoads::only_effects_of(const Site& load) {
+  if (!load.routine->function->is_kernel || !load.instruction->is("ld")) return std::nullopt;
+  const ptx::Influence influence = influence_of(load);
+  for (const ptx::Instruction* steered : influence.steered) {
+    if (!only_computes(*steered) || crosses_lanes(*steered)) return std::nullopt;
+  }
+  GuardedStores effects;
+  for (const ptx::Instruction* reader : influence.readers) {
+    if (only_stores(*reader, influence)) {
+      effects.stores.insert(reader);
+    } else if (!only_computes(*reader)) {
+      return std::nullopt;
+    }
+    effects.crosses_lanes |= crosses_lanes(*reader);
+  }
+  return effects;
+}
+
+bool RacingLoads::steers_barrier(const Site& load) {
+  return std::ranges::any_of(influence_of(load).steered, [](const ptx::Instruction* steered) {
+    return is_any(*steered, {"bar", "barrier"});
+  });
+}
+
+}  // namespace tilefuzz::cpu
