@@ -208,7 +208,7 @@ Finding unwritten_output(const CaseBuffer& buffer, const std::vector<std::int64_
       fmt::format("output {} was never written ({})", buffer.element_name(positions.front()),
                   tally_text(buffer, positions.size())),
       buffer.declared_at());
-  finding.cure = "if the kernel is meant to leave some elements, give the buffer partial()";
+  finding.cure = "if the kernel is meant to leave some elements, declare the buffer partial";
   return finding;
 }
 

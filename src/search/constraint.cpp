@@ -17,7 +17,8 @@ std::string without_blanks(std::string text) {
 }
 
 std::optional<double> real_number(std::string_view text) {
-  if (text == "true" || text == "false") return text == "true" ? 1 : 0;
+  if (text == "true" || text == "True") return 1;
+  if (text == "false" || text == "False") return 0;
   double number = 0;
   const char* const end = std::to_address(text.end());
   const auto parsed = std::from_chars(std::to_address(text.begin()), end, number);
@@ -34,6 +35,7 @@ bool spells(const Value& typed, const Value& value) {
   const std::string given = without_blanks(text_of(typed));
   const std::string wanted = without_blanks(text_of(value));
   if (wanted == given || wanted.ends_with("::" + given)) return true;
+  if (given == "torch." + wanted || given == "tl." + wanted) return true;
   return real_number(given) && real_number(given) == real_number(wanted);
 }
 

@@ -1,5 +1,7 @@
 #include "search/stored_harness.hpp"
 
+#include <sstream>
+
 #include "finding/files.hpp"
 #include "finding/lossy_path.hpp"
 
@@ -13,9 +15,13 @@ bool is_written_as_harness(const fs::path& file) {
   if (file.extension() == ".cu") return true;
   if (file.extension() != ".so" && file.extension() != ".py") return false;
   const std::string bytes = read_file(file);
-  const auto holds = [&](const char* text) { return bytes.find(text) != std::string::npos; };
-  if (file.extension() == ".so") return holds("tilefuzz_module");
-  return holds("import tilefuzz") || holds("from tilefuzz");
+  if (file.extension() == ".so") return bytes.find("tilefuzz_module") != std::string::npos;
+  std::istringstream lines(bytes);
+  for (std::string line; std::getline(lines, line);) {
+    const auto holds = [&](const char* text) { return line.find(text) != std::string::npos; };
+    if (holds("import") && holds("tilefuzz")) return true;
+  }
+  return false;
 }
 
 }  // namespace

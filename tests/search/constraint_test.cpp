@@ -39,6 +39,8 @@ TEST(Spelling, ForgivesWhatPeopleLeaveOut) {
   EXPECT_TRUE(spells("Shape<1,2>", "Shape<1, 2>"));
   EXPECT_TRUE(spells("0.50", "0.5"));
   EXPECT_TRUE(spells("true", 1));
+  EXPECT_TRUE(spells("False", 0));
+  EXPECT_TRUE(spells("torch.float16", "float16"));
   EXPECT_FALSE(spells("half", "__half"));
   EXPECT_FALSE(spells(std::int64_t{1} << 60, (std::int64_t{1} << 60) + 1));
 }

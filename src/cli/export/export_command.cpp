@@ -33,6 +33,11 @@ Status export_case(Session& session) {
   const StoredFile file{crash_file, search::read_stored_case(crash_file)};
   const fs::path path = program_path(session.options.program, crash_file);
   const HarnessFile harness = find_harness(session, file.stored, crash_file);
+  if (harness.is_python()) {
+    throw std::runtime_error(
+        "export writes CUDA C++, so it cannot take the case of a Python harness; share the crash "
+        "file and the harness, and replay them");
+  }
   if (harness.is_prebuilt()) {
     throw std::runtime_error(
         fmt::format("export needs the .cu source of a harness, not {}; name it with --harness FILE",

@@ -31,8 +31,9 @@ void add_harness_advice(const HarnessEvidence& evidence, report::Report& report)
   const bool always_fails = !evidence.is_partial && tally.passed == 0;
   if (!evidence.has_constraints && (evidence.smallest_case_fails || always_fails) &&
       std::ranges::any_of(report.entries, may_be_harness_fault)) {
+    const char* link = tally.passed == 0 ? ", so first" : "; if the kernel need not take it,";
     report.notes.push_back(
-        fmt::format("{}: even the smallest case fails, so first {}", name, advice));
+        fmt::format("{}: even the smallest case fails{} {}", name, link, advice));
   }
 
   const auto& rejections = evidence.totals.rejections;
