@@ -52,10 +52,11 @@ std::string guarded_text(const std::string& body, const std::string& target, boo
 }
 
 // The cubin, or nothing if ptxas refuses the text.
-std::string assembled(const std::string& text, const std::string& arch, int level = 0) {
+std::string assembled(const std::string& text, const std::string& arch, int level = 0,
+                      const std::string& more_words = "") {
   const std::string path = fmt::format("{}assembly_{}.cubin", testing::TempDir(), getpid());
   const std::string command =
-      fmt::format("'{}' -O{} -arch {} -o '{}' -", TILEFUZZ_PTXAS, level, arch, path);
+      fmt::format("'{}' -O{} -arch {} -o '{}' - {}", TILEFUZZ_PTXAS, level, arch, path, more_words);
   std::FILE* input = popen(command.c_str(), "w");  // NOLINT(bugprone-command-processor)
   if (input == nullptr) return {};
   std::fputs(text.c_str(), input);
@@ -109,6 +110,30 @@ TEST(Assembly, PtxasAcceptsGuardsOnHopper) {
   const std::string body = std::string(kOnEveryArch) + kOnHopper;
   EXPECT_TRUE(assembles(guarded_text(body, "sm_90a", false), "sm_90a"));
   EXPECT_TRUE(assembles(guarded_text(body, "sm_90a", true), "sm_90a"));
+}
+
+TEST(Assembly, GuardsLeaveProductsOverlapping) {
+  const std::string body = R"(
+    mov.u32 %r0, tile; shr.u32 %r0, %r0, 4; cvt.u64.u32 %d0, %r0; add.u64 %d1, %d0, 2;
+    ld.global.v4.b32 {%r2, %r3, %r4, %r5}, [%a]; ld.global.u32 %r1, [%b];
+    again: wgmma.fence.sync.aligned;
+    wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%r2, %r3, %r4, %r5}, %d0, %d0, 1, 1, 1, 0, 0;
+    wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%r2, %r3, %r4, %r5}, %d1, %d1, 1, 1, 1, 0, 0;
+    wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;
+    sub.u32 %r1, %r1, 1; setp.ne.u32 %p0, %r1, 0; @%p0 bra again;
+    wgmma.wait_group.sync.aligned 0; st.global.v4.b32 [%a], {%r2, %r3, %r4, %r5};)";
+  const auto remarks_with = [&](bool standard_calls) {
+    const ptx::Module module = ptx::parse(kernel_text(kDeclarations, body, "sm_90a"));
+    const std::string text =
+        ptx::print(guard_module(module, {.standard_calls = standard_calls}).module);
+    const std::string log = fmt::format("{}assembly_{}.log", testing::TempDir(), getpid());
+    EXPECT_FALSE(assembled(text, "sm_90a", 3, fmt::format(">'{}' 2>&1", log)).empty());
+    std::string remarks = read_file(log);
+    std::filesystem::remove(log);
+    return remarks;
+  };
+  EXPECT_THAT(remarks_with(false), testing::Not(HasSubstr("serialized")));
+  EXPECT_THAT(remarks_with(true), HasSubstr("serialized"));
 }
 
 TEST(Assembly, ALightKernelHasRoomForItsProduct) {
