@@ -51,6 +51,26 @@ def test_a_target_for_another_arch_is_skipped(run_pytest):
     assert "it needs sm_90a" in run_pytest("test_needs_hopper", "--tilefuzz-arch=sm_80")
 
 
+def test_a_skip_in_a_body_skips_and_parametrize_is_refused(run_pytest, tilefuzz):
+    with (tilefuzz.folder / "test_kernels.py").open("a") as module:
+        module.write(
+            "import pytest\n"
+            "@tilefuzz.target\n"
+            "def test_skips(case): pytest.importorskip('no_such_library')\n"
+            "@tilefuzz.target\n"
+            "def test_skips_some(case): pytest.skip() if case.flag('odd') else clear(1, 1)\n"
+            "@pytest.mark.parametrize('n', [1, 2])\n"
+            "@tilefuzz.target\n"
+            "def test_marked(case): clear(1, 1)\n"
+        )
+    others = [f"test_kernels.py::test_{name}" for name in ("skips_some", "marked")]
+    output = run_pytest("test_skips", *others)
+    assert "1 failed, 1 passed, 1 skipped" in output
+    assert "could not import 'no_such_library'" in output
+    assert "cannot be parametrized by pytest" in output
+    assert not list(tilefuzz.folder.glob("tilefuzz-out/test_skips*/*.json"))
+
+
 def test_nothing_passes_unchecked(run_pytest):
     assert "no case launched a kernel" in run_pytest("test_launches_nothing")
     without_plugin = run_pytest("test_correct", plugin=False)

@@ -73,6 +73,8 @@ def test_a_target_that_launches_nothing_is_incomplete(tilefuzz):
         ("def test(case): pass", "declares no @tilefuzz.target"),
         ("@tilefuzz.target(expect='oops')\ndef t(case): pass", "not a kind of finding"),
         ("@tilefuzz.target(axes={'A': [1]})\ndef t(case): pass", "a case and then its axes"),
+        ("@tilefuzz.target\ndef t(case): return False", "returned a bool, which nothing checks"),
+        ("class T:\n @tilefuzz.target\n def t(self, case): pass", "not in class T"),
         ("@tilefuzz.target\ndef t(case): yield", "must be a plain function"),
         ("@tilefuzz.target\ndef t(case): case.size('n', 1, 2.5)", "64-bit integer, not 2.5"),
         ("@tilefuzz.target\ndef t(case): case.flag('a'), case.flag('a')", "drawn twice"),

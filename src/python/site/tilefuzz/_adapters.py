@@ -1,6 +1,7 @@
 """What changes in PyTorch and Triton under tilefuzz, and when."""
 
 import os
+import sys
 
 from tilefuzz._import_hooks import when_imported
 
@@ -17,6 +18,9 @@ def on_cpu_device() -> bool:
 def adapt_for_any_program() -> None:
     # Its own launcher would bypass what is changed in Triton's.
     os.environ.setdefault("TORCHINDUCTOR_USE_STATIC_CUDA_LAUNCHER", "0")
+    # Triton's interpreter launches no kernel, so nothing would be checked.
+    os.environ.pop("TRITON_INTERPRET", None)
+    when_imported("triton.knobs", _keep_interpreter_off)
     when_imported("torch", _adapt_torch)
     when_imported("triton", _adapt_triton)
 
@@ -25,6 +29,11 @@ def adapt_for_harness() -> None:
     global _is_worker
     _is_worker = True
     os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
+
+
+def _keep_interpreter_off() -> None:
+    """Also where the program sets the variable itself."""
+    sys.modules["triton.knobs"].runtime.interpret = False
 
 
 def _adapt_torch() -> None:

@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from tilefuzz import _engine
 from tilefuzz._frames import Frame, raised_at
 
+# Starts the reason of a case that was rejected by pytest.skip or the like.
+SKIPPED = "the target skips: "
 _MOST_LETTERS = 400
+
+
+class CannotRunHere(NotImplementedError):
+    """The device lacks what the case needs, which is no fault of the kernel."""
 
 
 @dataclass
@@ -37,7 +43,18 @@ def summary_of(error: BaseException) -> str:
     return one_line(f"{type(error).__name__}: {error}").removesuffix(":")
 
 
+def _is_skip(error: BaseException) -> bool:
+    pytest, unittest = sys.modules.get("pytest"), sys.modules.get("unittest")
+    if pytest and isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
+        return True
+    return unittest is not None and isinstance(error, unittest.SkipTest)
+
+
 def failure_of(error: BaseException) -> Failure | Rejection:
+    if _is_skip(error):
+        return Rejection(SKIPPED + (one_line(str(error)) or "no reason given"))
+    if isinstance(error, CannotRunHere):
+        return Rejection(str(error))
     if "triton" in sys.modules:
         from tilefuzz._triton.compile_errors import explain
 

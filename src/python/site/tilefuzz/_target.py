@@ -59,10 +59,16 @@ class Target:
         is_lazy = inspect.isgeneratorfunction(self.body) or inspect.iscoroutinefunction(self.body)
         if is_lazy:
             raise TypeError(f"target {name} must be a plain function")
+        scope = self.body.__qualname__.rpartition(".")[0]
+        if inspect.isfunction(self.body) and scope and not scope.endswith("<locals>"):
+            raise TypeError(f"target {name} must be at the top level, not in class {scope}")
         try:
             inspect.signature(self.body).bind(None, **self.axes)
         except TypeError as error:
-            raise TypeError(f"target {name} must take a case and then its axes: {error}") from None
+            raise TypeError(
+                f"target {name} must take a case and then its axes, and no fixtures or parameters"
+                f" of pytest: {error}"
+            ) from None
         if not 0 < math.prod(map(len, self.axes.values())) <= _MOST_POINTS:
             raise ValueError(f"the axes of target {name} must make 1 to {_MOST_POINTS} points")
 

@@ -66,13 +66,24 @@ def _points_of(name: str) -> list[dict[str, object]]:
     return _targets[name].points()
 
 
+def _seed_torch() -> None:
+    """A case must repeat."""
+    if torch := sys.modules.get("torch"):
+        for generator in (torch.default_generator, *torch.cuda.default_generators):
+            generator.manual_seed(0)
+
+
 def run_body(name: str, point: int) -> None:
     with contextlib.suppress(_engine.CaseEnded):
         _case.running = _case.Case()
         try:
-            if torch := sys.modules.get("torch"):
-                torch.default_generator.manual_seed(0)  # a case must repeat
-            _targets[name].body(_case.running, **_points_of(name)[point])
+            _seed_torch()
+            returned = _targets[name].body(_case.running, **_points_of(name)[point])
+            if returned is not None:
+                _engine.refuse(
+                    f"the body returned a {type(returned).__name__}, which nothing checks;"
+                    " use case.expect or case.expect_close, and return None"
+                )
         except _engine.CaseEnded:
             raise
         except BaseException as error:

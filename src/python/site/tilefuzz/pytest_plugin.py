@@ -12,6 +12,7 @@ from typing import Any
 import pytest
 
 from tilefuzz import _command
+from tilefuzz._failure import SKIPPED
 from tilefuzz._target import target_of
 
 _DEFAULT_RUNS = 100
@@ -49,6 +50,9 @@ def pytest_pycollect_makeitem(
 
 class TargetItem(pytest.Function):
     def runtest(self) -> None:
+        if self.get_closest_marker("parametrize"):
+            advice = "use case.choice, or @tilefuzz.target(axes=...)"
+            pytest.fail(f"a target cannot be parametrized by pytest; {advice}", pytrace=False)
         out = Path(self.config.getoption("tilefuzz_out") or self.config.rootpath / "tilefuzz-out")
         crash_files = [file for file in sorted(out.glob(f"{self.name}/*.json")) if self._owns(file)]
         if crash_files:
@@ -56,9 +60,13 @@ class TargetItem(pytest.Function):
         flags = self._flags(_FOR_BOTH | _FOR_FUZZING)
         if "--runs" not in flags and "--time" not in flags:
             flags += ["--runs", str(_DEFAULT_RUNS)]
-        done = self._tilefuzz("fuzz", f"{self.path}:{self.name}", "--out", out, *flags)
+        done, report = self._reported("fuzz", f"{self.path}:{self.name}", "--out", out, *flags)
         if (need := f"target {self.name} cannot run: it needs --arch ") in done.stdout:
             pytest.skip("it needs " + done.stdout.partition(need)[2].strip())
+        if done.returncode == _INCOMPLETE and report and report["rejected"] == report["cases"]:
+            for item in report["unchecked"]:
+                if SKIPPED in item["reason"]:
+                    pytest.skip(item["reason"].partition(SKIPPED)[2])
         if done.returncode != 0:
             pytest.fail(done.stdout, pytrace=False)
         self.add_report_section("call", "tilefuzz", done.stdout)
@@ -73,11 +81,8 @@ class TargetItem(pytest.Function):
         return bool(not harness.exists() or harness.samefile(self.path))
 
     def _replay(self, crash_files: list[Path]) -> None:
-        with tempfile.TemporaryDirectory() as folder:
-            file = Path(folder, "report.json")
-            flags = ["--harness", str(self.path), "--json", str(file), *self._flags(_FOR_BOTH)]
-            done = self._tilefuzz("replay", *crash_files, *flags)
-            report: Any = json.loads(file.read_bytes()) if file.exists() else None
+        flags = ["--harness", str(self.path), *self._flags(_FOR_BOTH)]
+        done, report = self._reported("replay", *crash_files, *flags)
         if report is None or any(
             finding["severity"] == "error" and not finding.get("expected")
             for finding in report["findings"]
@@ -89,6 +94,12 @@ class TargetItem(pytest.Function):
     def _flags(self, names: dict[str, str]) -> list[str]:
         given = {name: self.config.getoption(f"tilefuzz_{name}") for name in names}
         return [word for name, value in given.items() if value for word in (f"--{name}", value)]
+
+    def _reported(self, *arguments: str | Path) -> tuple[subprocess.CompletedProcess[str], Any]:
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, "report.json")
+            done = self._tilefuzz(*arguments, "--json", file)
+            return done, json.loads(file.read_bytes()) if file.exists() else None
 
     @staticmethod
     def _tilefuzz(*arguments: str | Path) -> subprocess.CompletedProcess[str]:

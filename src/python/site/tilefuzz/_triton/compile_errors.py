@@ -20,7 +20,11 @@ _TELLING_LINES = [
         r"^.+(?=\s*\Z)",
     )
 ]
-_PLACE = re.compile(r'([^\s:"]+\.(?:cpp|h|py))"?:(\d+)(?::\d+)?\)?:?')
+# MLIR nests the place in names and call sites: loc("y"("kernel.py":3:8)): error: ...
+_PLACES = [
+    re.compile(r'loc\(.*?"([^"]+)":(\d+):\d+.*?\): (?:error:)?'),
+    re.compile(r'([^\s:"]+\.(?:cpp|h|py))"?:(\d+)(?::\d+)?\)?:?(?: error:)?'),
+]
 
 
 class CompilerFailure(Exception):
@@ -72,7 +76,7 @@ def _compiler_failure(failure: CompilerFailure, launched_at: list[Frame]) -> Fai
     words = next((match[0] for match in matches if match), "")
     stack = [_frame_in(failure.kernel), *launched_at]
     # The line that it names, in the compiler or in the kernel, tells one failure from another.
-    if place := _PLACE.search(words):
+    if place := next(filter(None, (pattern.search(words) for pattern in _PLACES)), None):
         stack.insert(0, Frame(file=place[1], line=int(place[2]), function=""))
         words = words[place.end() :].strip() or words
     message = f"the Triton compiler {failure.how}" + (f": {one_line(words)}" if words else "")
