@@ -6,6 +6,7 @@ from python_files import BUNDLED, HARNESSES, place_of, places_in
 pytestmark = [pytest.mark.heavy, pytest.mark.usefixtures("with_triton")]
 
 TROUBLES = HARNESSES / "triton_troubles.py"
+TENSORS = HARNESSES / "torch_tensors.py"
 CORRECT = ["add", "softmax", "layer_norm", "matmul", "matmul_tma", "attention"]
 
 
@@ -60,6 +61,29 @@ def test_the_starter_is_clean_on_cpu_tensors_and_its_overrun_is_not(tilefuzz):
     assert finding["config"] == {"rows": 2, "columns": 1, "x.pitch": 2}
 
 
+@pytest.mark.parametrize(
+    ("device", "tensors"), [("cpu", "cuda"), ("cpu", "cpu"), ("gpu", "cuda")], indirect=["device"]
+)
+def test_what_is_unwritten_in_an_empty_tensor_is_found(tilefuzz, device, tensors):
+    variables = {"TILEFUZZ_TENSORS": tensors, "TRITON_INTERPRET": "1"}
+    result = fuzz(tilefuzz, f"{TENSORS}:test_mistakes", device, 30, env=variables)
+    found = {finding["config"]["mistake"]: finding for finding in result.findings}
+    assert "result[7] still holds its poison, expected 0" in found.pop("tail")["message"]
+    assert "the result's shape (8,) equals the reference's (5,)" in found.pop("shape")["message"]
+    if (device, tensors) == ("cpu", "cuda"):
+        assert found.pop("gap")["kind"] == "uninitialized-read"
+    assert found == {}
+
+
+def test_references_run_on_the_host_or_name_their_operator(tilefuzz, device):
+    result = fuzz(tilefuzz, f"{TENSORS}:test_references", device, 4)
+    assert result.returncode == 0, result.stdout + result.stderr
+    if device == "cpu":
+        result = fuzz(tilefuzz, f"{TENSORS}:test_references", device, 1, "--set", "fused=1")
+        assert result.returncode == 3
+        assert "aten::_thnn_fused_lstm_cell has no CPU version" in result.stdout + result.stderr
+
+
 def test_only_real_races_are_reported_and_in_tritons_words(tilefuzz):
     harness = HARNESSES / "triton_idioms.py"
     result = fuzz(tilefuzz, harness, "cpu", 1, jobs=2)
@@ -77,7 +101,7 @@ def test_autotuning_torch_operators_and_compile_errors(tilefuzz, device):
     result = fuzz(tilefuzz, TROUBLES, device, 12, jobs=6)
     assert result.report["unchecked"] == []
     found = {finding["target"].removeprefix("test_"): finding for finding in result.findings}
-    assert len(result.findings) == 5
+    assert len(result.findings) == 6
     assert found["own_configs"]["config"] == {
         "tuned_copy.config": "BLOCK:64/num_warps:1/num_stages:3"
     }
@@ -91,7 +115,12 @@ def test_autotuning_torch_operators_and_compile_errors(tilefuzz, device):
     assert refused["config"] == {"n": 3}
     assert places_in(refused["stack"])[0] == place_of(TROUBLES, "needs a power of two")
 
-    aborted = found["compiler_aborts"]
+    aborted, failed = sorted(
+        (finding for finding in result.findings if finding["target"] == "test_compiler_aborts"),
+        key=lambda finding: finding["config"]["num_warps"],
+    )
+    assert failed["message"] == "the Triton compiler failed: no such intrinsic"
+    assert places_in(failed["stack"])[0] == ("/my kernels/sum.py", 7)
     assert aborted["config"] == {"num_warps": 2}
     assert "SIGABRT: void f(): Assertion `fits' failed" in aborted["message"]
     assert places_in(aborted["stack"])[:2] == [

@@ -78,6 +78,9 @@ def make_ptx_or_abort(backend, source, metadata, options, *rest):
     if options.num_warps == 2:
         os.write(2, b"python: /src/Layout.cpp:41: void f(): Assertion `fits' failed.\n")
         os.abort()
+    if options.num_warps == 8:
+        os.write(2, b'loc("y"("/my kernels/sum.py":7:3)): error: no such intrinsic\n')
+        raise RuntimeError("PassManager::run failed")
     return make_ptx(backend, source, metadata, options, *rest)
 
 
@@ -87,4 +90,4 @@ make_ptx = backends["nvidia"].compiler.make_ptx
 @tilefuzz.target
 def test_compiler_aborts(case):
     backends["nvidia"].compiler.make_ptx = make_ptx_or_abort
-    sum_of(case.input("x", 8, torch.float32), num_warps=case.choice("num_warps", [1, 2, 4]))
+    sum_of(case.input("x", 8, torch.float32), num_warps=case.choice("num_warps", [1, 2, 8]))

@@ -36,6 +36,13 @@ def copy(to: int, source: int, size_bytes: int) -> None:
     _call("cuCtxSynchronize")
 
 
+def fill(address: int, byte: int, size_bytes: int) -> None:
+    """Ordered as a copy is."""
+    _call("cuCtxSynchronize")
+    _call("cuMemsetD8_v2", ctypes.c_uint64(address), byte, ctypes.c_size_t(size_bytes))
+    _call("cuCtxSynchronize")
+
+
 def knows_address(address: int) -> bool:
     answer = ctypes.byref(ctypes.c_uint())
     status = _driver().cuPointerGetAttribute(answer, _POINTER_MEMORY_TYPE, ctypes.c_uint64(address))

@@ -27,11 +27,15 @@ def _is_library(module: str, file: str) -> bool:
     )
 
 
+def is_users(frame: FrameType) -> bool:
+    return not _is_library(str(frame.f_globals.get("__name__")), frame.f_code.co_filename)
+
+
 def _users_among(stack: Iterable[tuple[FrameType, int]]) -> list[Frame]:
     frames = [
         Frame(file=frame.f_code.co_filename, line=line or 0, function=frame.f_code.co_name)
         for frame, line in stack
-        if not _is_library(str(frame.f_globals.get("__name__")), frame.f_code.co_filename)
+        if is_users(frame)
     ]
     return frames[:_MOST_FRAMES]
 

@@ -130,7 +130,10 @@ class Buffers:
             _engine.refuse(f"a comparison takes a tensor first, not {type(got).__name__}")
         reference = _packed(expected)
         if reference.shape != got.shape:
-            claim = f"the result has shape {tuple(reference.shape)}, not {tuple(got.shape)}"
+            claim = (
+                f"the result's shape {tuple(got.shape)} equals"
+                f" the reference's {tuple(reference.shape)}"
+            )
             _engine.call("expect_failed", claim=claim, frame=caller())
         buffer = self._buffer_that_is(got) or self._copy_of(got)
         _engine.call(
@@ -154,5 +157,10 @@ class Buffers:
         self._results += 1
         name = "result" if self._results == 1 else f"result{self._results}"
         shape = result.shape if result.dim() <= _MOST_DIMENSIONS else result.numel()
-        copy = self.add("scratch", name, shape, result.dtype, {"values": result})
+        if result.is_floating_point():
+            # The engine then names poison as such. In an integer, it may well be a computed -1.
+            copy = self.add("scratch", name, shape, result.dtype, {})
+            upload(_packed(result).view(copy.shape), copy)
+        else:
+            copy = self.add("scratch", name, shape, result.dtype, {"values": result})
         return self._by_address[copy.untyped_storage().data_ptr()]

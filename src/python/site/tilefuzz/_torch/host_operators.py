@@ -5,20 +5,24 @@ On the host they are out of scope, and a harness's reference is the same on both
 """
 
 import atexit
+import contextlib
 import functools
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
 
-from tilefuzz._adapters import is_worker
+from tilefuzz._adapters import is_worker, on_cpu_device
+from tilefuzz._failure import CannotRunHere
+from tilefuzz._torch.host_kernels import Kernel, kernel_for
 from tilefuzz._torch.transfer import download, to_device, upload
 
 # These have code of their own for CUDA, but launch nothing.
 _WITHOUT_KERNEL = frozenset(
     {"empty", "empty_strided", "_efficientzerotensor", "is_set_to", "_fused_sdp_choice"}
+    | {"record_stream", "_use_cudnn_ctc_loss", "_use_miopen_ctc_loss"}
 )
 # These choose their CUDA kernels from code that is registered for all devices.
 _CHOOSING_INSIDE = ("aten::copy_", "aten::convolution")
@@ -35,7 +39,7 @@ def replace_cuda_kernels() -> None:
         warnings.simplefilter("ignore")  # that a kernel is replaced
         for name in (*names, *_CHOOSING_INSIDE):
             if (operator := _operator_to_replace(name)) is not None:
-                _library.impl(operator, functools.partial(_run_on_host, operator), "CUDA")
+                _replace(operator)
     # PyTorch would otherwise choose operators that the host does not have.
     torch.backends.cudnn.enabled = False
     torch.backends.cuda.enable_flash_sdp(False)
@@ -45,18 +49,37 @@ def replace_cuda_kernels() -> None:
         atexit.register(_tell_count)
 
 
+def _replace(operator: Any) -> None:
+    if kernel := kernel_for(operator):
+        _library.impl(operator, functools.partial(_run_on_host, operator, kernel), "CUDA")
+    elif on_cpu_device():  # a GPU can run it, unchecked
+        own = torch.library.get_kernel(operator, "CUDA")
+        named = functools.partial(_run_without_host_kernel, operator, own)
+        _library.impl(operator, named, "CUDA", with_keyset=True)
+
+
+def _run_without_host_kernel(operator: Any, own: Any, *arguments: Any, **options: Any) -> Any:
+    problem = f"PyTorch's {operator.name()} has no CPU version, so it needs a GPU"
+    if is_worker():
+        raise CannotRunHere(problem)
+    _tell_once(f"{problem}; here its result means nothing")
+    return own.call_boxed(*arguments, **options)  # the device lists its kernels as unchecked
+
+
+@functools.cache
+def _tell_once(message: str) -> None:
+    print("tilefuzz:", message, file=sys.stderr)
+
+
 def _tell_count() -> None:
     if _calls:
-        message = f"{_calls:,} calls of PyTorch's own operators ran on the host, out of scope"
-        print("tilefuzz:", message, file=sys.stderr)
+        _tell_once(f"{_calls:,} calls of PyTorch's own operators ran on the host, out of scope")
 
 
 def _operator_to_replace(full_name: str) -> Any:
     namespace, _, rest = full_name.partition("::")
     name, _, overload = rest.partition(".")
     if namespace != "aten" or name in _WITHOUT_KERNEL:
-        return None
-    if not torch._C._dispatch_has_computed_kernel_for_dispatch_key(full_name, "CPU"):
         return None
     operator = getattr(getattr(torch.ops.aten, name), overload or "default")
     return None if operator.is_view or torch.Tag.inplace_view in operator.tags else operator
@@ -66,6 +89,22 @@ def _mapped(value: Any, change: Callable[[Any], Any]) -> Any:
     if isinstance(value, list | tuple):
         return type(value)(_mapped(item, change) for item in value)
     return change(value)
+
+
+def _next_seed(generator: torch.Generator) -> int:
+    """Advances a CUDA generator, as a kernel would."""
+    generator.set_offset(generator.get_offset() + 4)
+    return hash((generator.initial_seed(), generator.get_offset()))
+
+
+@contextlib.contextmanager
+def _drawing_from_cuda_generator() -> Iterator[None]:
+    """Some random operators take no generator, so the host's default one stands in."""
+    torch.cuda.init()
+    seed = _next_seed(torch.cuda.default_generators[torch.cuda.current_device()])
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
 
 
 class _Call:
@@ -92,8 +131,7 @@ class _Call:
         if isinstance(value, torch.device):
             return torch.device("cpu")
         if isinstance(value, torch.Generator) and value.device.type == "cuda":
-            value.set_offset(value.get_offset() + 4)
-            return torch.Generator().manual_seed(hash((value.initial_seed(), value.get_offset())))
+            return torch.Generator().manual_seed(_next_seed(value))
         if not isinstance(value, torch.Tensor):
             return value
         twin = value
@@ -118,7 +156,7 @@ class _Call:
         return to_device(value, self._device) if original is None else original
 
 
-def _run_on_host(operator: Any, *arguments: Any, **options: Any) -> Any:
+def _run_on_host(operator: Any, kernel: Kernel, *arguments: Any, **options: Any) -> Any:
     global _calls
     _calls += 1
     if torch.cuda.is_current_stream_capturing():
@@ -131,6 +169,10 @@ def _run_on_host(operator: Any, *arguments: Any, **options: Any) -> Any:
         for declared in schema
         if declared.name in options
     }
-    results = operator(*twins, **named_twins)
+    uses_default_generator = torch.Tag.nondeterministic_seeded in operator.tags and not any(
+        isinstance(value, torch.Generator) for value in (*arguments, *options.values())
+    )
+    with _drawing_from_cuda_generator() if uses_default_generator else contextlib.nullcontext():
+        results = kernel(*twins, **named_twins)
     call.write_back()
     return _mapped(results, call.result)

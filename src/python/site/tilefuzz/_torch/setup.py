@@ -8,7 +8,7 @@ import torch
 
 from tilefuzz import _cuda
 from tilefuzz._adapters import is_worker, on_cpu_device
-from tilefuzz._torch import allocator, host_operators
+from tilefuzz._torch import addresses, allocator, host_operators, poison
 
 
 @functools.cache
@@ -26,7 +26,9 @@ def adapt() -> None:
         # Cases are tiny, and the engine takes calls from one thread.
         torch.set_num_threads(1)
         torch.autograd.set_multithreading_enabled(False)
+        poison.fill_empty_tensors("CUDA" if has_cuda_tensors() and torch.version.cuda else "CPU")
     if not has_cuda_tensors():
+        addresses.watch()
         return
     if torch.version.cuda is None:
         if is_worker():

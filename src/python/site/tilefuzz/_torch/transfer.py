@@ -1,11 +1,15 @@
 """Moves the elements of a tensor between the device and the host, with no kernel."""
 
+import math
+
 import torch
 
 from tilefuzz import _case, _cuda, _engine
+from tilefuzz._adapters import on_cpu_device
 
 # A tensor whose gaps take more than this, as those of a sparse buffer do, moves piece by piece.
 _MOST_GAP_BYTES = 1 << 22
+_MOST_RUNS = 4096
 
 
 def span_bytes(shape: tuple[int, ...], strides: tuple[int, ...], element_bytes: int) -> int:
@@ -31,6 +35,21 @@ def _dimension_to_split(tensor: torch.Tensor) -> int | None:
     return max(range(tensor.dim()), key=lambda i: tensor.stride(i) * (tensor.size(i) > 1))
 
 
+def _runs_of(tensor: torch.Tensor) -> list[tuple[int, int]] | None:
+    """The offset and size in bytes of each stretch without a gap, unless they are too many."""
+    outer = sorted(zip(tensor.stride(), tensor.shape, strict=True))
+    length = 1
+    while outer and outer[0][0] <= length:
+        stride, extent = outer.pop(0)
+        length += (extent - 1) * stride
+    if math.prod(extent for _, extent in outer) > _MOST_RUNS:
+        return None
+    offsets = [0]
+    for stride, extent in outer:
+        offsets = [offset + i * stride for offset in offsets for i in range(extent)]
+    return [(offset * tensor.itemsize, length * tensor.itemsize) for offset in offsets]
+
+
 def _with_signs_of(model: torch.Tensor, tensor: torch.Tensor) -> torch.Tensor:
     torch._C._set_conj(tensor, model.is_conj())
     torch._C._set_neg(tensor, model.is_neg())
@@ -53,8 +72,9 @@ def upload(host: torch.Tensor, tensor: torch.Tensor) -> None:
             upload(*parts)
     elif host.stride() == tensor.stride() and _span_of(tensor) <= tensor.nbytes:
         _move("write_device", tensor, host)
-    else:  # what lies in the gaps has to stay
-        _move("write_device", tensor, download(tensor).copy_(host))
+    else:  # what lies in the gaps has to stay, and on the cpu device to stay unwritten
+        runs = _runs_of(tensor) if on_cpu_device() else None
+        _move("write_device", tensor, download(tensor).copy_(host), runs)
 
 
 def to_device(host: torch.Tensor, device: torch.device) -> torch.Tensor:
@@ -63,14 +83,20 @@ def to_device(host: torch.Tensor, device: torch.device) -> torch.Tensor:
     return _with_signs_of(host, tensor)
 
 
-def _move(request: str, tensor: torch.Tensor, host: torch.Tensor) -> None:
-    size_bytes = _span_of(tensor)
-    if size_bytes == 0:
+def _move(
+    request: str,
+    tensor: torch.Tensor,
+    host: torch.Tensor,
+    runs: list[tuple[int, int]] | None = None,
+) -> None:
+    if tensor.numel() == 0:
         return
-    address, host_address = tensor.data_ptr(), host.data_ptr()
-    if _is_in_buffer(tensor):
-        _engine.call(request, address=address, host_address=host_address, size_bytes=size_bytes)
-    elif request == "read_device":
-        _cuda.copy(host_address, address, size_bytes)
-    else:
-        _cuda.copy(address, host_address, size_bytes)
+    start, host_start, is_in_buffer = tensor.data_ptr(), host.data_ptr(), _is_in_buffer(tensor)
+    for offset, size_bytes in runs or [(0, _span_of(tensor))]:
+        address, host_address = start + offset, host_start + offset
+        if is_in_buffer:
+            _engine.call(request, address=address, host_address=host_address, size_bytes=size_bytes)
+        elif request == "read_device":
+            _cuda.copy(host_address, address, size_bytes)
+        else:
+            _cuda.copy(address, host_address, size_bytes)

@@ -66,12 +66,14 @@ def _with_drawn_sm_count(utils: Any) -> Callable[[int], _Properties]:
 
 
 def _launcher_for_cpu_tensors(launcher_class: Any, *description: object) -> Any:
+    from tilefuzz._torch import addresses
+
     launcher = launcher_class(*description)
     launch = launcher.launch
 
     def launch_with_storages_registered(*arguments: object) -> None:
         with contextlib.ExitStack() as stack:
-            for storage in _storages_in(arguments):
+            for storage in (*_storages_in(arguments), *addresses.taken):
                 if storage.nbytes() and not _cuda.knows_address(storage.data_ptr()):
                     stack.enter_context(_cuda.registered(storage.data_ptr(), storage.nbytes()))
             launch(*arguments)
