@@ -259,8 +259,8 @@ void copy_batch() {
 void copy_batch_of_boxes() {
   int* values = allocate();
   overrun(values, kCount - excess);
-  cudaMemcpy3DBatchOp copy{};
-  copy.src.type = copy.dst.type = cudaMemcpyOperandTypePointer;
+  const cudaMemcpy3DOperand by_pointer{cudaMemcpyOperandTypePointer};
+  cudaMemcpy3DBatchOp copy{by_pointer, by_pointer};
   copy.src.op.ptr.ptr = allocate();
   copy.dst.op.ptr.ptr = values;
   copy.dst.op.ptr.rowLength = 40;
