@@ -115,8 +115,13 @@ void FaultLog::rank_as_root(Kind kind, std::uint64_t key) {
   entries_[keys_.at({kind, key})].rank = Rank::Root;
 }
 
-bool FaultLog::has_cause() const {
-  return std::ranges::count(entries_, Rank::Cause, &Entry::rank) != 0;
+std::optional<std::uint64_t> FaultLog::first_cause(Kind kind) const {
+  const auto first = std::ranges::find(entries_, Rank::Cause, &Entry::rank);
+  for (const auto& [kind_and_key, index] : keys_) {
+    if (kind_and_key.first == kind && &entries_[index] == std::to_address(first))
+      return kind_and_key.second;
+  }
+  return std::nullopt;
 }
 
 void FaultLog::withdraw(Kind kind, std::uint64_t key) {

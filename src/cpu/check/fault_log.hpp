@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -41,7 +42,8 @@ class FaultLog {
   void reword(std::uint64_t key, Finding finding);
   void withdraw(Kind kind, std::uint64_t key);
   void rank_as_root(Kind kind, std::uint64_t key);
-  bool has_cause() const;
+  // The key of the first cause, if it is of this kind.
+  std::optional<std::uint64_t> first_cause(Kind kind) const;
 
   bool empty() const { return entries_.empty(); }
   // In the order they first occurred, but with causes before what follows from them.

@@ -85,6 +85,7 @@ def test_kernel_compiled_at_run_time(run, built):
     result = run(built("-cudart", "none", SOURCES / "compiles.cpp", "-lnvrtc"))
     [finding] = result.findings
     assert (finding["kind"], top(finding["stack"])) == ("out-of-bounds", ("made.cu", 2))
+    assert result.report["unchecked"] == []
 
 
 def test_managed_memory(tilefuzz, built):

@@ -35,6 +35,11 @@ def test_mistakes(case):
     case.expect_close(out, x)
     case.expect_close(out, x[:5] if mistake == "shape" else x)
 
+    if not x.is_cuda:
+        array = bytearray(64)
+        whole, half = (torch.frombuffer(array, dtype=torch.float32, offset=at) for at in (0, 32))
+        copy[(1,)](half, whole, 8)
+
     grid = x.new_empty(4, 8)
     grid[:, :3] = 1
     copy[(1,)](grid[2], out, 4 if mistake == "gap" else 3)

@@ -112,8 +112,10 @@ TILEFUZZ_EXPORT CUresult cuGetExportTable(const void** table, const CUuuid* /*id
   return driver_call([&] {
     const std::filesystem::path binary = shadow::binary_at(caller);
     deref(table) = nullptr;
-    // PyTorch starts the management library, which launches nothing and manages without them.
-    require(!binary.filename().string().starts_with("libnvidia-ml."), cudaErrorNotSupported);
+    // The management library and the compilers launch nothing, and manage without them.
+    for (const char* harmless : {"libnvidia-ml.", "libnvrtc", "libnvJitLink."}) {
+      require(!binary.filename().string().starts_with(harmless), cudaErrorNotSupported);
+    }
     shadow::Journal::of_process().add(Unchecked{
         .what = "the CUDA calls of " + binary.filename().string(),
         .reason = "it holds a CUDA runtime that the cpu device cannot replace: one that is static "

@@ -3,10 +3,11 @@
 #pragma once
 
 #include "cpu/exec/op.hpp"
+#include "ptx/module.hpp"
 
 namespace tilefuzz::cpu {
 
 // The op at which the ways of such a branch have met again. Null for any other branch.
-const Op* end_of_pure_fork(const Op& branch);
+const Op* end_of_pure_fork(const Op& branch, const ptx::Module& module);
 
 }  // namespace tilefuzz::cpu

@@ -16,6 +16,7 @@ namespace tilefuzz::cpu {
 void PoisonChecker::on_launch_begin(Launch& launch) {
   launch.add_plain_listener(*this);
   sources_.clear();
+  registers_.begin_launch();
 }
 
 void PoisonChecker::on_block_begin(Launch& launch, Block& block) {
@@ -110,7 +111,7 @@ bool PoisonChecker::enter_fork(const Step& step) {
   Stains& stains = step.warp.activation->stains;
   const LaneMask lanes = stains.lanes_of(step.op.guard) & step.lanes & ~stains.fork.lanes;
   if (lanes == 0) return true;
-  const Op* end = end_of_pure_fork(step.op);
+  const Op* end = end_of_pure_fork(step.op, step.warp.launch->kernel->module.ptx());
   if (end == nullptr) return false;
   const Mark mark = stains.mark_of(step.op.guard);
   stains.fork = {stains.fork.lanes | lanes,

@@ -57,23 +57,6 @@ std::uint64_t value_of(const Step& step, Slot slot, int lane) {
   return value;
 }
 
-// A warp's exclusive sum is its inclusive one less each lane's own term, as in CUB. In the first
-// lane whose term is padding, that cancels and leaves the sum of the lane before.
-LaneMask lane_that_cancels(const Step& step) {
-  if (!step.op.site->instruction->is("sub")) return 0;
-  const Stains& stains = step.warp.activation->stains;
-  const Slot sums = step.op.sources[0];
-  const Slot terms = step.op.sources[1];
-  const LaneMask stained = stains.lanes_of(sums) & step.lanes;
-  if (stained == 0 || !is_computed(stains.mark_of(sums)) ||
-      !has_lane(stains.lanes_of(terms), first_lane(stained)))
-    return 0;
-  const int lane = first_lane(stained);
-  const std::uint64_t before = lane == 0 ? 0 : value_of(step, sums, lane - 1);
-  const std::uint64_t excess = value_of(step, sums, lane) - value_of(step, terms, lane) - before;
-  return excess << (64 - 8 * sums.lane_bytes) == 0 ? lane_bit(lane) : 0;
-}
-
 // Setting a bit-field clears it first, or sets a constant. This adds to a mask that was never
 // zeroed.
 bool adds_to_unwritten_word(const Step& step) {
@@ -176,10 +159,27 @@ void RegisterFlow::note_bare(const Step& step, std::size_t element_bytes) {
   }
 }
 
+// A warp's exclusive sum is its inclusive one less each lane's own term, as in CUB. In the first
+// lane whose term is padding, that cancels and leaves the sum of the lane before.
+LaneMask RegisterFlow::lane_that_cancels(const Step& step) const {
+  if (scanned_.empty() || !step.op.site->instruction->is("sub")) return 0;
+  const Stains& stains = step.warp.activation->stains;
+  const Slot sums = step.op.sources[0];
+  const Slot terms = step.op.sources[1];
+  const Mark mark = as_computed(stains.mark_of(terms));
+  if (!scanned_.contains(mark) || as_computed(stains.mark_of(sums)) != mark) return 0;
+  const LaneMask stained = stains.lanes_of(sums) & step.lanes;
+  if (stained == 0 || !has_lane(stains.lanes_of(terms), first_lane(stained))) return 0;
+  const int lane = first_lane(stained);
+  const std::uint64_t before = lane == 0 ? 0 : value_of(step, sums, lane - 1);
+  const std::uint64_t excess = value_of(step, sums, lane) - value_of(step, terms, lane) - before;
+  return excess << (64 - 8 * sums.lane_bytes) == 0 ? lane_bit(lane) : 0;
+}
+
 // A probe would let two stained bits cancel, and would miss a carry. Stained bytes beside real ones
 // are taken for packed elements: code that adds those, as __vaddus4 does, keeps each carry in its
 // byte, often by reasons that no mask shows.
-void RegisterFlow::follow_bits(const Step& step, Flow flow, Mark mark) {
+void RegisterFlow::follow_bits(const Step& step, Flow flow, Mark mark) const {
   Stains& stains = step.warp.activation->stains;
   RowOfBits bits{};
   bool has_bare_source = false;
@@ -226,6 +226,9 @@ void RegisterFlow::follow_shuffle(const Step& step) {
   const Row<std::uint32_t> from = source_lanes(step);
   const LaneMask misdirected = stains.lanes_of(op.sources[1]) | stains.lanes_of(op.sources[2]);
   const bool is_stained = stains.mark_of(op.sources[0]) != kClean;
+  if (is_stained && op.site->instruction->has("up")) {
+    scanned_.insert(as_computed(stains.mark_of(op.sources[0])));
+  }
   Row<std::uint32_t> bits{};
   Mark mark = spoilage.mark;
   for (const int lane : EachLane(step.lanes)) {

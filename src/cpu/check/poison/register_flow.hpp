@@ -1,6 +1,8 @@
 // Carries stains from the sources of an instruction to its destinations, before it runs.
 #pragma once
 
+#include <set>
+
 #include "cpu/check/poison/probe.hpp"
 #include "cpu/check/poison/sources.hpp"
 
@@ -10,6 +12,8 @@ class RegisterFlow {
  public:
   // `owner` is made to watch each call that gets a stain.
   RegisterFlow(Checker& owner, Sources& sources) : owner_(owner), sources_(sources) {}
+
+  void begin_launch() { scanned_.clear(); }
 
   // For an instruction that touches no memory.
   void follow(const Step& step, Flow flow, Handler handler);
@@ -28,11 +32,13 @@ class RegisterFlow {
   Stains& opened(Activation& activation);
 
  private:
-  static void follow_bits(const Step& step, Flow flow, Mark mark);
+  void follow_bits(const Step& step, Flow flow, Mark mark) const;
+  LaneMask lane_that_cancels(const Step& step) const;
 
   Checker& owner_;
   Sources& sources_;
   Probe probe_;
+  std::set<Mark> scanned_;  // as computed: those that a shfl.up has moved
 };
 
 struct Spoilage {

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <bit>
+
 #include "cpu/check/place.hpp"
 #include "cpu/check/race/cures.hpp"
 #include "cpu/exec/launch.hpp"
@@ -46,6 +49,17 @@ Reach reach_between(const Stamp& later, const Stamp& earlier) {
   if (!later.is_by_thread() || !earlier.is_by_thread()) return Reach::Asynchronous;
   if (earlier.block != later.block) return Reach::Blocks;
   return earlier.warp != later.warp ? Reach::Warps : Reach::Lanes;
+}
+
+Origin flag_load_in(const Transfer& transfer, const Record& access, const Conflict& conflict) {
+  if (is_plain_load(conflict.earlier) && conflict.cell.has_several_lanes())
+    return conflict.earlier.origin;
+  if (!is_plain_load(access) || std::has_single_bit(transfer.lanes)) return kNoOrigin;
+  const bool is_one_place = std::ranges::all_of(transfer.reads, [&](const Span& span) {
+    return span.bytes == transfer.reads.front().bytes &&
+           (span.count == 1 || span.stride_bytes == 0);
+  });
+  return is_one_place ? access.origin : kNoOrigin;
 }
 
 std::optional<SpareReads::Readers> readers_in(const Record& access, const Conflict& conflict) {
@@ -160,10 +174,8 @@ bool RaceLog::add_once(std::uint64_t key, const Transfer& transfer, const Viewpo
       viewpoint.access().is_collective ? transfer.lanes : lane_bit(conflict.span.lane);
   const Record& access = viewpoint.access();
   const Record& earlier = conflict.earlier;
-  const Origin load = is_plain_load(access)    ? access.origin
-                      : is_plain_load(earlier) ? earlier.origin
-                                               : kNoOrigin;
-  const Known now{reach_between(access.stamp, earlier.stamp), load};
+  const Known now{reach_between(access.stamp, earlier.stamp),
+                  flag_load_in(transfer, access, conflict)};
   const auto [known, is_new] = known_.try_emplace(key, now);
   if (is_new) {
     faults.add_first(key, race_finding(transfer, viewpoint, conflict, lanes));
@@ -178,6 +190,20 @@ bool RaceLog::add_once(std::uint64_t key, const Transfer& transfer, const Viewpo
   return false;
 }
 
+// Threads that read one flag all go one way, unless a race gives them different values.
+void RaceLog::rank_flag_races(Launch& launch, RacingLoads& loads) const {
+  const std::optional<std::uint64_t> misuse = launch.faults.first_cause(Kind::BarrierMisuse);
+  if (!misuse) return;
+  const Origins& origins = launch.kernel->origins;
+  const ptx::Instruction& barrier = origins.instruction_of(static_cast<Origin>(*misuse));
+  for (const auto& [key, known] : known_) {
+    if (known.flag_load != kNoOrigin &&
+        loads.steers_loop_to(*origins.ops_of(known.flag_load).back()->site, barrier)) {
+      launch.faults.rank_as_root(Kind::Race, key);
+    }
+  }
+}
+
 void RaceLog::end_launch(Launch& launch) {
   for (const auto& [load, key] : doubtful_) {
     if (guesses_.contains(load)) launch.faults.withdraw(Kind::Race, key);
@@ -185,14 +211,7 @@ void RaceLog::end_launch(Launch& launch) {
   contested.end_launch(launch.faults);
   RacingLoads loads;
   spare_reads.end_launch(launch, loads);
-  if (!known_.empty() && launch.faults.has_cause()) {
-    for (const auto& [key, known] : known_) {
-      if (known.load != kNoOrigin &&
-          loads.steers_barrier(*launch.kernel->origins.ops_of(known.load).back()->site)) {
-        launch.faults.rank_as_root(Kind::Race, key);
-      }
-    }
-  }
+  if (!known_.empty()) rank_flag_races(launch, loads);
   known_.clear();
   doubtful_.clear();
   guesses_.clear();

@@ -47,10 +47,11 @@ class RaceLog {
 
  private:
   struct Known {
-    Reach reach;  // of the two accesses that word it
-    Origin load;  // the plain load among the two, if any
+    Reach reach;       // of the two accesses that word it
+    Origin flag_load;  // the one of the two that gives a whole warp one value, if any
   };
 
+  void rank_flag_races(Launch& launch, RacingLoads& loads) const;
   bool add_once(std::uint64_t key, const Transfer& transfer, const Viewpoint& viewpoint,
                 const Conflict& conflict);
 

@@ -57,10 +57,9 @@ std::optional<GuardedStores> RacingLoads::only_effects_of(const Site& load) {
   return effects;
 }
 
-bool RacingLoads::steers_barrier(const Site& load) {
-  return std::ranges::any_of(influence_of(load).steered, [](const ptx::Instruction* steered) {
-    return is_any(*steered, {"bar", "barrier"});
-  });
+bool RacingLoads::steers_loop_to(const Site& load, const ptx::Instruction& instruction) {
+  const ptx::Influence influence = influence_of(load);
+  return influence.steered.contains(load.instruction) && influence.steered.contains(&instruction);
 }
 
 }  // namespace tilefuzz::cpu

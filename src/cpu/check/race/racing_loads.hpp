@@ -19,8 +19,8 @@ class RacingLoads {
  public:
   // Nothing if the value can have any effect but through stores whose guards do not depend on it.
   std::optional<GuardedStores> only_effects_of(const Site& load);
-  // Whether it can decide if a thread comes to a barrier.
-  bool steers_barrier(const Site& load);
+  // Whether it can decide if a loop goes round again, and with it to that instruction.
+  bool steers_loop_to(const Site& load, const ptx::Instruction& instruction);
 
  private:
   ptx::Influence influence_of(const Site& load);

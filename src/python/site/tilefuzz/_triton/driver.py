@@ -73,13 +73,24 @@ def _launcher_for_cpu_tensors(launcher_class: Any, *description: object) -> Any:
 
     def launch_with_storages_registered(*arguments: object) -> None:
         with contextlib.ExitStack() as stack:
-            for storage in (*_storages_in(arguments), *addresses.taken):
-                if storage.nbytes() and not _cuda.knows_address(storage.data_ptr()):
-                    stack.enter_context(_cuda.registered(storage.data_ptr(), storage.nbytes()))
+            for start, end in _joined_ranges((*_storages_in(arguments), *addresses.taken)):
+                if not _cuda.knows_address(start):
+                    stack.enter_context(_cuda.registered(start, end - start))
             launch(*arguments)
 
     launcher.launch = launch_with_storages_registered
     return launcher
+
+
+def _joined_ranges(storages: Iterable[Any]) -> list[tuple[int, int]]:
+    """Storages that view one array can overlap, and no byte can be registered twice."""
+    ranges: list[tuple[int, int]] = []
+    for start, size in sorted((one.data_ptr(), one.nbytes()) for one in storages if one.nbytes()):
+        if ranges and start < ranges[-1][1]:
+            ranges[-1] = (ranges[-1][0], max(ranges[-1][1], start + size))
+        else:
+            ranges.append((start, start + size))
+    return ranges
 
 
 def _storages_in(arguments: Iterable[Any]) -> Iterator[Any]:
