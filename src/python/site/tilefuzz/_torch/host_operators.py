@@ -153,7 +153,9 @@ class _Call:
         if not isinstance(value, torch.Tensor):
             return value
         if value.layout != torch.strided:
-            raise CannotRunHere("an operator that runs on the host cannot make a sparse CUDA tensor")
+            raise CannotRunHere(
+                "an operator that runs on the host cannot make a sparse CUDA tensor"
+            )
         original = self._originals.get(id(value))
         return to_device(value, self._device) if original is None else original
 
