@@ -25,6 +25,13 @@ bool may_load_from_stack(const Instruction& instruction) {
 
 }  // namespace
 
+bool only_writes_registers(const Instruction& instruction) {
+  const std::string_view opcode = instruction.opcode();
+  if (opcode == "call" || opcode == "bar" || opcode == "barrier" || opcode == "wgmma") return false;
+  return !written_registers(instruction).empty() &&
+         std::ranges::count(instruction.operands, Operand::Kind::Address, &Operand::kind) == 0;
+}
+
 bool Influence::reaches(const Operand& operand) const {
   if (operand.kind == Operand::Kind::Register) return registers[operand.id];
   return std::ranges::any_of(operand.parts, [this](const Operand& part) { return reaches(part); });

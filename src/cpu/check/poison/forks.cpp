@@ -4,6 +4,7 @@
 
 #include "cpu/exec/routine.hpp"
 #include "cpu/ops/system_families.hpp"
+#include "ptx/influence.hpp"
 
 namespace tilefuzz::cpu {
 namespace {
@@ -16,9 +17,7 @@ bool is_pure(const ptx::Instruction& instruction, const ptx::Module& module, int
   if (instruction.is("call")) return calls_pure_function(instruction, module, depth + 1);
   if (instruction.is("bra") || instruction.is("ret")) return true;
   if (instruction.is("ld") || instruction.is("st")) return instruction.space() == ptx::Space::Param;
-  return !ptx::written_registers(instruction).empty() &&
-         std::ranges::count(instruction.operands, ptx::Operand::Kind::Address,
-                            &ptx::Operand::kind) == 0;
+  return ptx::only_writes_registers(instruction);
 }
 
 // A debug build calls even logf.

@@ -17,12 +17,7 @@ bool crosses_lanes(const ptx::Instruction& instruction) {
 bool only_computes(const ptx::Instruction& instruction) {
   if (is_any(instruction, {"bra", "ld"})) return true;
   if (instruction.is("st")) return instruction.space() == ptx::Space::Local;
-  const auto is_address = [](const ptx::Operand& operand) {
-    return operand.kind == ptx::Operand::Kind::Address;
-  };
-  return !ptx::written_registers(instruction).empty() &&
-         !is_any(instruction, {"call", "bar", "barrier", "wgmma"}) &&
-         std::ranges::none_of(instruction.operands, is_address);
+  return ptx::only_writes_registers(instruction);
 }
 
 bool only_stores(const ptx::Instruction& instruction, const ptx::Influence& influence) {
