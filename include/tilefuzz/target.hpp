@@ -28,7 +28,8 @@
 // The one fault that the target is known to have: a kind and, optionally, a space and a place.
 // TILEFUZZ_EXPECT("race", "shared", "scan.cuh:88"). A place may also name a function.
 #define TILEFUZZ_EXPECT(...) ((), (), (), (), (), (), (), (), (__VA_ARGS__,), ())
-// Skips the target on other archs. "sm_80" means that or later; "sm_90a" means exactly that.
+// Skips the target on other archs. "sm_80" means that or later; "sm_90a" means exactly that;
+// "sm_100f" means that family.
 #define TILEFUZZ_NEEDS_ARCH(arch) ((), (), (), (), (), (), (), (), (), (arch,))
 
 // A clause is a tuple of the text it adds to each of these parts of the declaration.

@@ -59,6 +59,11 @@ TEST(Arch, ASuffixNeedsThatVeryArch) {
   EXPECT_FALSE(detail::arch_meets("sm_100a", "sm_90a"));
   EXPECT_FALSE(detail::arch_meets("sm_90", "sm_90a"));
   EXPECT_FALSE(detail::arch_meets("sm_75", "sm_80"));
+  EXPECT_TRUE(detail::arch_meets("sm_100a", "sm_100f"));
+  EXPECT_TRUE(detail::arch_meets("sm_103f", "sm_100f"));
+  EXPECT_FALSE(detail::arch_meets("sm_100a", "sm_103f"));
+  EXPECT_FALSE(detail::arch_meets("sm_103", "sm_100f"));
+  EXPECT_FALSE(detail::arch_meets("sm_120a", "sm_100f"));
 }
 
 }  // namespace

@@ -23,8 +23,10 @@ constexpr std::array kKnownGpus{
     Limits{88, 12, 1536, 16, 100 * kKiB, 99 * kKiB, kKiB, 1},
     Limits{89, 128, 1536, 24, 100 * kKiB, 99 * kKiB, kKiB, 1},
     Limits{90, 132, 2048, 32, 228 * kKiB, 227 * kKiB, kKiB, 16},
+    Limits{100, 148, 2048, 32, 228 * kKiB, 227 * kKiB, kKiB, 16},
     Limits{110, 20, 1536, 24, 228 * kKiB, 227 * kKiB, kKiB, 8},
     Limits{120, 170, 1536, 24, 100 * kKiB, 99 * kKiB, kKiB, 8},
+    Limits{121, 48, 1536, 24, 100 * kKiB, 99 * kKiB, kKiB, 8},
 };
 
 int sm_version_of(std::string_view arch) {

@@ -19,12 +19,15 @@ struct FloatFormat {
   int exponent_bits;
   int fraction_bits;
   bool has_infinity = true;
+  bool has_nan = true;  // without one, nan() is the largest number, which a NaN converts to
 
   constexpr int bias() const { return (1 << (exponent_bits - 1)) - 1; }
   constexpr std::uint32_t sign_bit() const { return 1U << (exponent_bits + fraction_bits); }
   constexpr std::uint32_t nan() const { return sign_bit() - 1; }
   constexpr std::uint32_t infinity() const { return sign_bit() - (1U << fraction_bits); }
-  constexpr std::uint32_t largest() const { return (has_infinity ? infinity() : nan()) - 1; }
+  constexpr std::uint32_t largest() const {
+    return has_infinity ? infinity() - 1 : nan() - (has_nan ? 1 : 0);
+  }
 };
 
 constexpr FloatFormat kF32{8, 23};
@@ -33,6 +36,9 @@ constexpr FloatFormat kF16{5, 10};
 constexpr FloatFormat kBf16{8, 7};
 constexpr FloatFormat kE5m2{5, 2};
 constexpr FloatFormat kE4m3{4, 3, false};
+constexpr FloatFormat kE3m2{3, 2, false, false};
+constexpr FloatFormat kE2m3{2, 3, false, false};
+constexpr FloatFormat kE2m1{2, 1, false, false};
 
 constexpr int kTf32Shift = kF32.fraction_bits - kTf32.fraction_bits;
 
@@ -67,11 +73,32 @@ inline float e5m2_to_float(std::uint8_t bits) {
   return f16_to_float(static_cast<std::uint16_t>(bits << 8));
 }
 
-inline float e4m3_to_float(std::uint8_t bits) {
+// Reads every pattern as a number, and ignores the bits above the sign.
+template <const FloatFormat& Format>
+float finite_to_float(std::uint8_t bits) {
   // Moved into the fields of an f16, the value is short by the difference of the two biases.
-  const auto as_f16 = static_cast<std::uint16_t>((bits & 0x80) << 8 | (bits & 0x7f) << 7);
+  constexpr int kWidth = Format.exponent_bits + Format.fraction_bits;
+  const std::uint32_t sign = (bits & Format.sign_bit()) << (15 - kWidth);
+  const std::uint32_t fields = (bits & Format.nan()) << (kF16.fraction_bits - Format.fraction_bits);
+  return f16_to_float(static_cast<std::uint16_t>(sign | fields)) *
+         static_cast<float>(1 << (kF16.bias() - Format.bias()));
+}
+
+inline float e4m3_to_float(std::uint8_t bits) {
   return (bits & 0x7fU) == kE4m3.nan() ? std::bit_cast<float>(kF32.nan())
-                                       : f16_to_float(as_f16) * 0x1p8F;
+                                       : finite_to_float<kE4m3>(bits);
+}
+
+inline float e3m2_to_float(std::uint8_t bits) { return finite_to_float<kE3m2>(bits); }
+inline float e2m3_to_float(std::uint8_t bits) { return finite_to_float<kE2m3>(bits); }
+inline float e2m1_to_float(std::uint8_t bits) { return finite_to_float<kE2m1>(bits); }
+
+// The two types of block scales have no sign. A ue8m0 is a power of two, and so is never zero.
+inline float ue4m3_to_float(std::uint8_t bits) { return e4m3_to_float(bits & 0x7f); }
+
+inline float ue8m0_to_float(std::uint8_t bits) {
+  const std::uint32_t power = bits == 0 ? 1U << 22 : std::uint32_t{bits} << 23;
+  return std::bit_cast<float>(bits == 0xff ? kF32.nan() : power);
 }
 
 // As narrow(value, kF16, Rounding::NearestEven).

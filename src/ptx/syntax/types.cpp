@@ -20,8 +20,12 @@ constexpr auto kTypes = std::to_array<TypeRow>({
     {"b1", 1}, {"b8", 8}, {"b16", 16}, {"b32", 32}, {"b64", 64}, {"b128", 128},
     {"u4", 4}, {"u8", 8}, {"u16", 16}, {"u16x2", 32}, {"u32", 32}, {"u64", 64},
     {"s4", 4}, {"s8", 8}, {"s16", 16}, {"s16x2", 32}, {"s32", 32}, {"s64", 64},
-    {"f16", 16}, {"f16x2", 32}, {"bf16", 16}, {"bf16x2", 32}, {"tf32", 32}, {"f32", 32}, {"f64", 64},
-    {"e4m3", 8}, {"e4m3x2", 16}, {"e5m2", 8}, {"e5m2x2", 16},
+    {"f16", 16}, {"f16x2", 32}, {"bf16", 16}, {"bf16x2", 32}, {"tf32", 32}, {"f32", 32},
+    {"f32x2", 64}, {"f64", 64},
+    {"e4m3", 8}, {"e4m3x2", 16}, {"e4m3x4", 32}, {"e5m2", 8}, {"e5m2x2", 16}, {"e5m2x4", 32},
+    {"e2m3", 8}, {"e2m3x2", 16}, {"e2m3x4", 32}, {"e3m2", 8}, {"e3m2x2", 16}, {"e3m2x4", 32},
+    {"e2m1", 4}, {"e2m1x2", 8}, {"e2m1x4", 16},
+    {"ue4m3", 8}, {"ue8m0", 8}, {"ue8m0x2", 16},
     {"texref", 64},
 });
 // clang-format on
@@ -68,6 +72,6 @@ int bits_of(Type type) { return kTypes[static_cast<std::size_t>(type)].bits; }
 
 bool is_signed_integer(Type type) { return type >= Type::S4 && type <= Type::S64; }
 
-bool is_float(Type type) { return type >= Type::F16 && type <= Type::E5M2x2; }
+bool is_float(Type type) { return type >= Type::F16 && type <= Type::UE8M0x2; }
 
 }  // namespace tilefuzz::ptx

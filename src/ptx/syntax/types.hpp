@@ -34,8 +34,10 @@ enum class Type : std::uint8_t {
   B1, B8, B16, B32, B64, B128,
   U4, U8, U16, U16x2, U32, U64,
   S4, S8, S16, S16x2, S32, S64,
-  F16, F16x2, BF16, BF16x2, TF32, F32, F64,
-  E4M3, E4M3x2, E5M2, E5M2x2,
+  F16, F16x2, BF16, BF16x2, TF32, F32, F32x2, F64,
+  E4M3, E4M3x2, E4M3x4, E5M2, E5M2x2, E5M2x4,
+  E2M3, E2M3x2, E2M3x4, E3M2, E3M2x2, E3M2x4, E2M1, E2M1x2, E2M1x4,
+  UE4M3, UE8M0, UE8M0x2,
   Opaque,  // .texref, .samplerref and .surfref
 };
 // clang-format on
