@@ -12,7 +12,7 @@ tilefuzz_library(campaign
     sweep/sweep_program.cpp sweep/sweep_report.cpp sweep/sweep_targets.cpp
     workers/baseline.cpp workers/cutlass_targets.cpp workers/device.cpp workers/gpus.cpp
     workers/harness_file.cpp workers/known_gpu.cpp workers/memory_share.cpp
-    workers/module_kernels.cpp workers/point_modules.cpp workers/python_process.cpp
-    workers/supervisor.cpp workers/worker_process.cpp
+    workers/module_kernels.cpp workers/own_arch.cpp workers/point_modules.cpp
+    workers/python_process.cpp workers/supervisor.cpp workers/worker_process.cpp
   LINKS tilefuzz::report tilefuzz::build tilefuzz::harness Threads::Threads)
 set_target_properties(tilefuzz_campaign PROPERTIES UNITY_BUILD_BATCH_SIZE 16)

@@ -1,6 +1,6 @@
 // tilefuzz fuzz: a campaign for each build of each target, several at a time.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <random>
@@ -9,6 +9,7 @@
 #include "campaign/fuzz/fuzzing.hpp"
 #include "campaign/fuzz/run_record.hpp"
 #include "campaign/workers/cutlass_targets.hpp"
+#include "campaign/workers/own_arch.hpp"
 #include "cli/commands.hpp"
 #include "report/summary.hpp"
 #include "report/totals.hpp"
@@ -47,12 +48,34 @@ std::vector<campaign::TargetBuild> describe_all(campaign::Session& session,
       if (!is_new) continue;
       const std::vector<std::string>& wanted = described.target.builds;
       const bool chooses = given_build.empty() && !wanted.empty() && !described.file.is_prebuilt();
+      const campaign::TargetBuild subject = campaign::for_own_arch(session, described);
       for (const std::string& build : chooses ? wanted : std::vector{variant.build}) {
-        subjects.push_back(campaign::with_build(described, build));
+        subjects.push_back(campaign::with_build(subject, build));
       }
     }
   }
   return subjects;
+}
+
+// If every target has left the chosen device for the same arch, the report names that one.
+void name_own_archs(const campaign::Session& session,
+                    const std::vector<campaign::TargetBuild>& subjects, report::Report& report) {
+  const std::string first = subjects.front().variant.arch;
+  const auto is_like_first = [&](const auto& subject) { return subject.variant.arch == first; };
+  if (first != report.arch && std::ranges::all_of(subjects, is_like_first)) {
+    const report::Report own = campaign::report_for(campaign::cpu_device(session, first));
+    std::tie(report.device, report.model, report.arch) = std::tie(own.device, own.model, own.arch);
+    report.cpu_cases.reset();
+  }
+  std::map<std::string, std::set<std::string>> targets_of_arch;
+  for (const campaign::TargetBuild& subject : subjects) {
+    if (subject.variant.arch != report.arch)
+      targets_of_arch[subject.variant.arch].insert(subject.target.name);
+  }
+  for (const auto& [arch, targets] : targets_of_arch) {
+    report.notes.push_back(
+        fmt::format("the cpu device stands in for {} in {}", arch, fmt::join(targets, ", ")));
+  }
 }
 
 bool has_default_budget_and_scope(const campaign::Options& options) {
@@ -92,7 +115,9 @@ std::vector<campaign::Assignment> assign(campaign::Session& session,
   for (const campaign::TargetBuild& subject : subjects) {
     const std::string reason = campaign::reason_to_skip(session, subject.target);
     if (reason.empty()) {
-      assignments.push_back({subject, device});
+      const std::string& arch = subject.variant.arch;
+      assignments.push_back(
+          {subject, arch == device.arch ? device : campaign::cpu_device(session, arch)});
       continue;
     }
     last_reason = fmt::format("target {} cannot run: {}", subject.target.name, reason);
@@ -124,6 +149,7 @@ void run_targets(campaign::Session& session, std::vector<campaign::HarnessFile> 
   const std::vector<campaign::TargetBuild> subjects = describe_all(session, files, device);
   for (const search::Constraint& constraint : constraints)
     campaign::check_values_exist(constraint, subjects);
+  name_own_archs(session, subjects, report);
   session.console.print(opening_text(options, report));
   for (const auto& [file, reason] : left_out) {
     report.targets.push_back({file.path.stem(), subjects.front().variant.build, reason});

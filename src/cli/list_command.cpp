@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "campaign/workers/cutlass_targets.hpp"
+#include "campaign/workers/own_arch.hpp"
 #include "campaign/workers/supervisor.hpp"
 #include "cli/commands.hpp"
 #include "support/wording.hpp"
@@ -82,7 +83,7 @@ Status list(Invocation& invocation) {
     descriptions.push_back(campaign::describe(session, file, variant));
   for (const auto& description : descriptions) {
     for (const campaign::TargetBuild& subject : campaign::Session::await(description)) {
-      session.console.print(target_text(session, subject) + '\n');
+      session.console.print(target_text(session, campaign::for_own_arch(session, subject)) + '\n');
     }
   }
   for (const auto& [file, reason] : left_out) {

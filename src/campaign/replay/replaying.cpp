@@ -10,6 +10,7 @@
 #include "campaign/replay/diagnosis.hpp"
 #include "campaign/replay/staleness.hpp"
 #include "campaign/workers/device.hpp"
+#include "campaign/workers/own_arch.hpp"
 #include "report/text.hpp"
 
 namespace tilefuzz::campaign {
@@ -158,21 +159,23 @@ std::vector<ReplayTask> plan_tasks(Session& session, const std::vector<StoredFil
 
   for (const auto& [key, group] : groups) {
     const std::vector<TargetBuild>& described = Session::await(group.description);
-    const auto subject = std::ranges::find(described, key.target,
-                                           [](const TargetBuild& one) { return one.target.name; });
-    if (subject == described.end()) continue;
+    const auto found = std::ranges::find(described, key.target,
+                                         [](const TargetBuild& one) { return one.target.name; });
+    if (found == described.end()) continue;
+    const Device device = own_device_of(session, *found).value_or(group.device);
+    const TargetBuild subject = for_own_arch(session, *found);
     const auto supervisor = std::make_shared<Supervisor>(
-        session, group.device, *subject,
+        session, device, subject,
         Supervisor::Settings{.output = output, .baseline_build = key.baseline_build});
-    const std::vector<Device> devices = with_cpu_beside(session, group.device);
+    const std::vector<Device> devices = with_cpu_beside(session, device);
     const auto cpu_supervisor =
         devices.size() > 1 ? std::make_shared<Supervisor>(*supervisor, devices.back()) : nullptr;
     std::set<search::Point> points;
     for (const std::size_t index : group.tasks) {
       tasks[index].supervisor = supervisor;
       tasks[index].cpu_supervisor = cpu_supervisor;
-      const auto point = subject->target.point_for(tasks[index].file.stored.config);
-      if (point && subject->target.suits_arch) points.insert(*point);
+      const auto point = subject.target.point_for(tasks[index].file.stored.config);
+      if (point && subject.target.suits_arch) points.insert(*point);
     }
     supervisor->modules().request({points.begin(), points.end()});
   }

@@ -7,6 +7,7 @@
 #include "campaign/fuzz/constraint_checks.hpp"
 #include "campaign/fuzz/fuzzing.hpp"
 #include "campaign/session/run_scope.hpp"
+#include "campaign/workers/own_arch.hpp"
 #include "campaign/workers/point_modules.hpp"
 #include "search/point_plan.hpp"
 
@@ -62,6 +63,19 @@ std::vector<TargetBuild> targets_among(const std::vector<ArchTargets>& archs) {
   }
   if (targets.empty()) throw build::CompileError(archs.back().error.value());
   return targets;
+}
+
+// A bundled target that none of the default archs suits brings its own.
+void add_own_arch(Session& session, std::vector<ArchTargets>& archs, Matrix& matrix) {
+  const auto is_suited = [](const ArchTargets& arch) {
+    return !arch.targets.empty() && arch.targets.front().target.suits_arch;
+  };
+  if (std::ranges::any_of(archs, is_suited)) return;
+  const TargetBuild described = targets_among(archs).front();
+  if (const std::optional<Device> device = own_device_of(session, described)) {
+    matrix.devices.push_back(*device);
+    archs.push_back({{for_own_arch(session, described)}});
+  }
 }
 
 void reject_flags_of_programs(const Options& options) {
@@ -141,7 +155,8 @@ void await_compiles(Session& session, Cell& cell, const TargetBuild& subject) {
 CompiledCells compile_cells(Session& session, const HarnessFile& file, Matrix& matrix) {
   const Console::Progress progress = session.console.show_progress(
       [&] { return fmt::format("compiling, {} started", session.compiler.counts().compiled); });
-  const std::vector<ArchTargets> archs = describe_on_each_arch(session, file, matrix);
+  std::vector<ArchTargets> archs = describe_on_each_arch(session, file, matrix);
+  add_own_arch(session, archs, matrix);
   const std::vector<TargetBuild> targets = targets_among(archs);
   reject_flags_of_programs(session.options);
   for (const search::Constraint& constraint :
