@@ -87,6 +87,7 @@ tilefuzz_cpu_group(real
   ops/approximate.cpp
   ops/convert.cpp
   ops/convert_packed.cpp
+  ops/convert_stochastic.cpp
   ops/float.cpp
   ops/float_formats.cpp
   ops/float_rules.cpp
@@ -96,10 +97,12 @@ tilefuzz_cpu_group(warp
   ops/collective.cpp
   ops/compute_families.cpp
   ops/form.cpp
+  ops/matrix_byte_move.cpp
   ops/matrix_fragments.cpp
   ops/matrix_move.cpp
   ops/matrix_product.cpp
   ops/mma.cpp
+  ops/mma_scales.cpp
   ops/wgmma.cpp)
 
 tilefuzz_cpu_group(wmma

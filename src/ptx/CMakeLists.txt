@@ -4,7 +4,7 @@ tilefuzz_library(ptx
     analysis/narrow_atomics.cpp analysis/pending_loads.cpp
     analysis/provenance.cpp analysis/tracer.cpp analysis/value_graph.cpp
     binary/cubin.cpp binary/image.cpp binary/line_table.cpp binary/link.cpp
-    isa/footprint.cpp isa/opcodes.cpp
+    isa/footprint.cpp isa/opcodes.cpp isa/targets.cpp
     syntax/body_parser.cpp syntax/constants.cpp syntax/debug_info.cpp syntax/declarations.cpp
     syntax/lexer.cpp syntax/locations.cpp syntax/module.cpp syntax/operands.cpp syntax/parser.cpp
     syntax/printer.cpp syntax/scopes.cpp syntax/sections.cpp syntax/types.cpp

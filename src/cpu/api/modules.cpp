@@ -42,21 +42,24 @@ void Module::load() {
   const auto start = std::chrono::steady_clock::now();
   try {
     if (image_ != nullptr) contents_ = ptx::find_ptx(image_, device_arch());
-    if (contents_.ptx) {
-      ptx::Module parsed = ptx::parse(*contents_.ptx);
-      for (const ptx::Function& function : parsed.functions) {
-        if (!function.is_kernel || !function.has_body) continue;
-        kernel_names_.push_back(function.name);
-        cluster_rules_[function.name] = cluster_rules_of(function);
-      }
-      loaded_ = &machine().load(std::move(parsed));
-    }
+    if (contents_.ptx) load(ptx::parse(*contents_.ptx));
   } catch (const std::runtime_error& error) {
     contents_.problem = fmt::format("its PTX cannot be loaded: {}", error.what());
   }
   if (image_ != nullptr) contents_.ptx.reset();
   the<DeviceState>().compile_seconds +=
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+void Module::load(ptx::Module parsed) {
+  refusal_ = ptx::refusal_of(parsed, ptx::arch_named(device_arch()));
+  if (refusal_) return;
+  for (const ptx::Function& function : parsed.functions) {
+    if (!function.is_kernel || !function.has_body) continue;
+    kernel_names_.push_back(function.name);
+    cluster_rules_[function.name] = cluster_rules_of(function);
+  }
+  loaded_ = &machine().load(std::move(parsed));
 }
 
 void Module::unload() {
@@ -100,7 +103,9 @@ Kernel* Module::kernel(const std::string& name) {
 }
 
 Unchecked Module::why_not(const std::string& kernel_name) {
-  return {.what = "kernel " + readable_name(kernel_name),
+  const std::string what = "kernel " + readable_name(kernel_name);
+  if (!has_ptx() && refusal_) return {what, refusal_->reason, refusal_->remedy};
+  return {.what = what,
           .reason = has_ptx() ? "its module's PTX does not hold it" : contents_.problem,
           .remedy = fmt::format("build it with -arch={}, which embeds its PTX", device_arch())};
 }

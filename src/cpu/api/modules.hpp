@@ -11,6 +11,7 @@
 #include "cpu/api/handles.hpp"
 #include "cpu/run/machine.hpp"
 #include "ptx/binary/image.hpp"
+#include "ptx/isa/targets.hpp"
 
 namespace tilefuzz::cpu::api {
 
@@ -71,10 +72,12 @@ class Module {
 
  private:
   void load();
+  void load(ptx::Module parsed);
   void unload();
 
   const void* image_ = nullptr;
   ptx::ImageContents contents_;
+  std::optional<ptx::Refusal> refusal_;
   bool tried_to_load_ = false;
   LoadedModule* loaded_ = nullptr;
   std::vector<std::string> kernel_names_;

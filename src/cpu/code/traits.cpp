@@ -88,7 +88,8 @@ Flow flow_of(const ptx::Instruction& instruction) {
   if (opcode == "match" && instruction.has("any")) return Flow::Matches;
   if (opcode == "and" && keeps_low_bits(instruction)) return Flow::Extracts;
   if (const auto found = kByOpcode.find(opcode); found != kByOpcode.end()) return found->second;
-  // The halves of a packed pair do not touch each other.
+  // The parts of a packed value do not touch each other.
+  if (opcode == "cvt" && instruction.has("rs")) return Flow::Mixes;
   if (instruction.spelling.find("x2") != std::string::npos) {
     // A NaN never wins, so a probe would see nothing.
     return opcode == "min" || opcode == "max" ? Flow::Xor : Flow::Mixes;

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "cpu/ops/compute_families.hpp"
-#include "cpu/ops/lanewise.hpp"
+#include "cpu/ops/float_rules.hpp"
 
 namespace tilefuzz::cpu::ops {
 namespace {
@@ -99,6 +99,24 @@ void redux(Warp& warp, const Op& op, LaneMask lanes) {
   broadcast(warp, op.destinations[0], result, lanes);
 }
 
+struct FloatRedux {
+  bool propagates_nan;
+  bool takes_magnitudes;
+};
+
+template <bool IsMax>
+void redux_floats(Warp& warp, const Op& op, LaneMask lanes) {
+  const auto [propagates_nan, takes_magnitudes] = op.options<FloatRedux>();
+  Row<float> values = warp.row<float>(op.sources[0]);
+  if (takes_magnitudes) {
+    for (float& value : values) value = std::fabs(value);
+  }
+  float result = values[first_lane(lanes)];
+  for (const int lane : EachLane(lanes))
+    result = extreme<IsMax>({.propagates_nan = propagates_nan}, result, values[lane]);
+  broadcast(warp, op.destinations[0], std::bit_cast<uint32_t>(canonical(result)), lanes);
+}
+
 void elect(Warp& warp, const Op& op, LaneMask lanes) {
   broadcast(warp, op.destinations[0], first_lane(lanes), lanes);
   warp.write_predicate(op.destinations[1], lane_bit(first_lane(lanes)), lanes);
@@ -137,6 +155,11 @@ Handler decode_match(Form& form, Type type) {
 Handler decode_redux(Form& form, Type type) {
   form.decoder().destination(0, type);
   form.decoder().source(1, type);
+  if (type == Type::F32) {
+    form.decoder().options(FloatRedux{form.take("NaN"), form.take("abs")});
+    if (form.take("min")) return redux_floats<false>;
+    return form.take("max") ? redux_floats<true> : nullptr;
+  }
   return for_type<uint32_t, int32_t>(type, [&]<typename T>(T) -> Handler {
     if (form.take("add")) return redux<uint32_t, std::plus<>>;
     if (form.take("and")) return redux<uint32_t, std::bit_and<>>;

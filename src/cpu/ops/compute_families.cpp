@@ -9,7 +9,8 @@ Handler decode_arithmetic(Form& form) {
   const Type type = form.take_type();
   const ptx::Instruction& instruction = form.decoder().instruction();
   if (instruction.has("approx") || instruction.has("full")) return decode_approximate(form, type);
-  if (type == Type::F32 || type == Type::F64) return decode_float(form, type);
+  if (type == Type::F32 || type == Type::F32x2 || type == Type::F64)
+    return decode_float(form, type);
   if (ptx::is_float(type)) return decode_half(form, type);
   if (instruction.has("cc") || form.is("addc") || form.is("subc") || form.is("madc")) {
     return decode_carry(form, type);

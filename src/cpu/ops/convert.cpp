@@ -54,9 +54,8 @@ To to_float(FloatMode mode, From a) {
   if constexpr (!std::is_integral_v<From>)
     value = mode.rounds_to_integer ? std::nearbyint(value) : value;
   if constexpr (kIsHalf<To>) {
-    const Overflow overflow = mode.stays_finite ? Overflow::Saturate : Overflow::Ieee;
     return static_cast<To>(
-        narrow(clamp(mode, as_double(value)), kFormatOf<To>, mode.rounding, overflow));
+        narrow(clamp(mode, as_double(value)), kFormatOf<To>, mode.rounding, mode.overflow()));
   } else {
     return canonical(clamp(mode, flush_f32(mode, static_cast<To>(value))));
   }
@@ -123,8 +122,8 @@ Handler general_handler(Type to, Type from) {
 }
 
 bool is_packed(Type type) {
-  return type == Type::F16x2 || type == Type::BF16x2 || type == Type::E4M3x2 ||
-         type == Type::E5M2x2 || type == Type::TF32;
+  return ptx::is_float(type) && type != Type::F16 && type != Type::BF16 && type != Type::F32 &&
+         type != Type::F64;
 }
 
 }  // namespace
@@ -133,6 +132,7 @@ Handler decode_convert(Form& form) {
   if (form.take("pack")) return decode_integer_pack(form);
   const Type to = form.take_type();
   const Type from = form.take_type();
+  if (form.take("rs")) return decode_stochastic_convert(form, to, from);
   if (is_packed(to)) return decode_packed_convert(form, to, from);
   form.bind(to, {from});
   if (!ptx::is_float(to) && !ptx::is_float(from)) return decode_between_integers(form, to, from);

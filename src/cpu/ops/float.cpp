@@ -1,4 +1,5 @@
-// f32 and f64 arithmetic that is rounded as IEEE 754 says (PTX ISA 9.7.3).
+// f32 and f64 arithmetic that is rounded as IEEE 754 says (PTX ISA 9.7.3), with the forms for
+// pairs of f32 and for 16-bit factors (9.7.5).
 #include "cpu/ops/compute_families.hpp"
 #include "cpu/ops/float_rules.hpp"
 
@@ -32,6 +33,26 @@ T rounded(FloatMode mode, T a, Others... others) {
 template <bool IsMax, typename T>
 T min_or_max(FloatMode mode, T a, T b) {
   return canonical(extreme<IsMax>(mode, flush(mode.flushes, a), flush(mode.flushes, b)));
+}
+
+template <bool IsMax, bool OfMagnitudes>
+float extreme_of_three(FloatMode mode, float a, float b, float c) {
+  const auto input = [](float value) { return OfMagnitudes ? std::fabs(value) : value; };
+  return min_or_max<IsMax>(mode, min_or_max<IsMax>(mode, input(a), input(b)), input(c));
+}
+
+template <const auto& Meaning, typename... Pairs>
+uint64_t on_both_floats(FloatMode mode, Pairs... operands) {
+  const auto result = [&](int shift) -> uint64_t {
+    return std::bit_cast<uint32_t>(
+        rounded<Meaning>(mode, std::bit_cast<float>(static_cast<uint32_t>(operands >> shift))...));
+  };
+  return result(0) | result(32) << 32;
+}
+
+template <const auto& Meaning, typename... Operands>
+float widened(FloatMode mode, Operands... operands) {
+  return rounded<Meaning>(mode, value_of(operands)...);
 }
 
 template <typename T>
@@ -68,7 +89,7 @@ template <typename T>
 Handler decode_testp(Form& form) {
   const auto property =
       form.take_as<Property>({"finite", "infinite", "number", "notanumber", "normal", "subnormal"});
-  form.decoder().options(Test{required(property, "its test is unknown")});
+  form.decoder().options(Test{required(property, "tilefuzz does not know its test")});
   return scalar<testp<T>>(form);
 }
 
@@ -93,14 +114,55 @@ Handler decode_rounded(Form& form, FloatMode mode) {
   return form.is("max") ? vectorized_if_usual<min_or_max<true, T>, T>(form, mode) : nullptr;
 }
 
+template <bool IsMax>
+Handler decode_three_inputs(Form& form, FloatMode mode) {
+  return form.take("abs") ? scalar<extreme_of_three<IsMax, true>>(form)
+                          : vectorized_if_usual<extreme_of_three<IsMax, false>, float>(form, mode);
+}
+
+template <const auto& Meaning, typename... Pairs>
+Handler define_on_pairs(Form& form, FloatMode mode) {
+  return vectorized_if_usual<on_both_floats<Meaning, Pairs...>, float>(form, mode);
+}
+
+Handler decode_pairs(Form& form, FloatMode mode) {
+  if (form.is("add")) return define_on_pairs<kAdd, uint64_t, uint64_t>(form, mode);
+  if (form.is("sub")) return define_on_pairs<kSub, uint64_t, uint64_t>(form, mode);
+  if (form.is("mul")) return define_on_pairs<kMul, uint64_t, uint64_t>(form, mode);
+  return form.is("fma") ? define_on_pairs<kFma, uint64_t, uint64_t, uint64_t>(form, mode) : nullptr;
+}
+
+template <typename Half>
+Handler decode_mixed(Form& form) {
+  if (form.is("add")) return scalar<widened<kAdd, Half, float>>(form);
+  if (form.is("sub")) return scalar<widened<kSub, Half, float>>(form);
+  return form.is("fma") ? scalar<widened<kFma, Half, Half, float>>(form) : nullptr;
+}
+
+template <typename T>
+Handler decode_any_form(Form& form, FloatMode mode) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (form.take("f16")) return decode_mixed<F16>(form);
+    if (form.take("bf16")) return decode_mixed<Bf16>(form);
+    const bool has_three_inputs = form.decoder().operand_count() == 4 && !mode.xors_sign;
+    if (has_three_inputs && form.is("min")) return decode_three_inputs<false>(form, mode);
+    if (has_three_inputs && form.is("max")) return decode_three_inputs<true>(form, mode);
+  }
+  return decode_rounded<T>(form, mode);
+}
+
 }  // namespace
 
 Handler decode_float(Form& form, Type type) {
+  if (type == Type::F32x2) {
+    const FloatMode mode = take_float_mode(form);
+    return with_rounding(form, mode, decode_pairs(form, mode));
+  }
   return for_type<float, double>(type, [&]<typename T>(T) {
     if (form.is("testp")) return decode_testp<T>(form);
     if (form.is("copysign")) return vectorized<copysign<T>>(form);
     const FloatMode mode = take_float_mode(form);
-    return with_rounding(form, mode, decode_rounded<T>(form, mode));
+    return with_rounding(form, mode, decode_any_form<T>(form, mode));
   });
 }
 

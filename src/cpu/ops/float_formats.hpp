@@ -23,6 +23,8 @@ struct FloatFormat {
 
   constexpr int bias() const { return (1 << (exponent_bits - 1)) - 1; }
   constexpr std::uint32_t sign_bit() const { return 1U << (exponent_bits + fraction_bits); }
+  // Of its place among others in a register, with any padding.
+  constexpr int place_bits() const { return std::bit_ceil(1U + exponent_bits + fraction_bits); }
   constexpr std::uint32_t nan() const { return sign_bit() - 1; }
   constexpr std::uint32_t infinity() const { return sign_bit() - (1U << fraction_bits); }
   constexpr std::uint32_t largest() const {

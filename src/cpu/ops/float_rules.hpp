@@ -25,6 +25,7 @@ struct FloatMode {
     return saturates || rectifies || stays_finite || rounds_to_integer || propagates_nan ||
            xors_sign;
   }
+  Overflow overflow() const { return stays_finite ? Overflow::Saturate : Overflow::Ieee; }
   bool is_default() const { return rounding == Rounding::NearestEven && !flushes && !is_unusual(); }
 };
 

@@ -36,7 +36,7 @@ std::optional<int> Form::take_one_of(std::initializer_list<std::string_view> wor
 }
 
 Type Form::take_type() {
-  return required(take_first(modifiers_, ptx::type_named), "its type is missing or unknown");
+  return required(take_first(modifiers_, ptx::type_named), "tilefuzz does not know its type");
 }
 
 ProductShape Form::take_shape() {
@@ -69,7 +69,7 @@ void Form::bind_literal(std::int64_t value, Type type) {
 }
 
 void Form::require_operands(int count) const {
-  require(decoder_.operand_count() == count, "it has an unknown number of operands");
+  require(decoder_.operand_count() == count, "tilefuzz knows no form of it with these operands");
 }
 
 std::int64_t Form::literal(int operand) const {
@@ -79,7 +79,7 @@ std::int64_t Form::literal(int operand) const {
 
 void Form::finish() const {
   if (modifiers_.empty()) return;
-  throw Unsupported("the modifier ." + std::string(modifiers_.front()) + " is unknown here");
+  throw Unsupported("tilefuzz knows no form of it with ." + std::string(modifiers_.front()));
 }
 
 void require(bool condition, const char* what) {

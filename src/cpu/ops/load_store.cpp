@@ -1,4 +1,5 @@
 // ld, ldu and st (PTX ISA 9.7.9.8 to 9.7.9.11), with st.async, st.bulk and discard.
+#include <algorithm>
 #include <cstring>
 #include <type_traits>
 
@@ -162,6 +163,21 @@ struct StoreChecked {
   }
 };
 
+// For a vector that starts or ends with sinks, which its footprint leaves out.
+struct StoreFootprint {
+  template <typename T>
+  static void run(Warp& warp, const Op& op, LaneMask lanes) {
+    const ptx::Footprint& footprint = op.site->checks[0].footprint;
+    const std::size_t end = footprint.first_used_byte + footprint.size_bytes;
+    for (std::size_t at = footprint.first_used_byte; at < end; at += sizeof(T)) {
+      const Row<InRow<T>>& row = warp.row<InRow<T>>(op.sources[at / sizeof(T)]);
+      for (const int lane : EachLane(lanes))
+        std::memcpy(warp.pointers[0][lane] + at, &row[lane], sizeof(T));
+    }
+    note_write(state_of(warp));
+  }
+};
+
 template <typename Access>
 Handler by_width(Type type) {
   switch (ptx::bits_of(type)) {
@@ -266,6 +282,13 @@ Handler decode_store(Decoder& decoder) {
     if (!decode_named_parameter(decoder, 0))
       throw Unsupported("a kernel's parameters are read-only");
     return by_width<Store<InFrame>>(type);
+  }
+  const std::vector<ptx::Operand>& parts = decoder.operand(1).parts;
+  if (const auto sinks = std::ranges::count(parts, ptx::Operand::Kind::Sink, &ptx::Operand::kind)) {
+    const auto stored_bytes = (std::ssize(parts) - sinks) * ptx::bits_of(type) / 8;
+    if (site.checks.back().footprint.size_bytes != stored_bytes)
+      throw Unsupported("tilefuzz cannot follow a store with sinks between its values");
+    return by_width<StoreFootprint>(type);
   }
   if (site.checks.size() == 1) return by_width<StoreChecked>(type);
   site.on_refusal = stop_launch;

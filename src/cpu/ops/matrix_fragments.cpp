@@ -18,7 +18,8 @@ bool can_accumulate(Type accumulator, Type factor) {
     return is_one_of(factor, {Type::S8, Type::U8, Type::S4, Type::U4, Type::B1});
   }
   return is_one_of(accumulator, {Type::F16, Type::F32}) &&
-         is_one_of(factor, {Type::F16, Type::BF16, Type::TF32, Type::E4M3, Type::E5M2});
+         is_one_of(factor, {Type::F16, Type::BF16, Type::TF32, Type::E4M3, Type::E5M2, Type::E3M2,
+                            Type::E2M3, Type::E2M1, Type::E2M1x2});
 }
 
 void require_registers(const Form& form, int operand, int registers) {
@@ -66,7 +67,7 @@ void finish_product(Form& form, Product& product) {
   require(Product::element_bits(product.a) == Product::element_bits(product.b) &&
               can_accumulate(product.d, product.a) && can_accumulate(product.d, product.b) &&
               can_accumulate(product.c, product.a),
-          "its types are unknown");
+          "tilefuzz does not know its types");
   const auto [m, n, k] = product.shape;
   const int chunk_bytes = product.a == Type::F64 ? 32 : 16;
   const int max_depth_bytes = n == kBandRows ? 2 * Factor::kMaxRowBytes : Factor::kMaxRowBytes;
@@ -74,14 +75,14 @@ void finish_product(Form& form, Product& product) {
               n % kBandRows == 0 && m <= kMaxLeftRows && n <= Factor::kMaxRows && k <= kMaxDepth &&
               m * n <= kMaxResultElements && product.depth_bytes() % chunk_bytes == 0 &&
               product.depth_bytes() <= max_depth_bytes,
-          "its shape is unknown");
+          "tilefuzz does not know its shape");
 }
 
 bool take_sparse(Form& form, const Product& product) {
   if (!form.take_one_of({"sp", "sp::ordered_metadata"})) return false;
   const int depth_bytes = product.depth_bytes();
   require(product.shape.m == kSparseRows && (depth_bytes == 32 || depth_bytes == 64),
-          "its sparse shape is unknown");
+          "tilefuzz does not know its sparse shape");
   return true;
 }
 
@@ -112,7 +113,7 @@ void read_fragment(const Warp& warp, const Slot* registers, int rows, int row_by
 
 void expand_sparse(const Product& product, const Row<std::uint32_t>& metadata, int selector,
                    Factor& a) {
-  // Metadata counts in units of two bytes or one: half of a tf32, or a pair of 4-bit integers.
+  // Metadata counts in units of two bytes or one: half of a tf32, or a pair of 4-bit elements.
   const int unit_bytes = Product::element_bits(product.a) > 8 ? 2 : 1;
   const int groups = product.depth_bytes() / (4 * unit_bytes);
   const int first_lane = selector * groups / 4 % kLanesPerRow;

@@ -80,14 +80,15 @@ void movmatrix(Warp& warp, const Op& op, LaneMask lanes) {
 
 Handler decode_matrix_move(Form& form) {
   form.take_sync_aligned();
-  if (!form.take("m8n8") || !form.take("b16")) return nullptr;
+  const bool has_halves = form.take("m8n8") && form.take("b16");
   const bool transposed = form.take("trans");
   if (form.is("movmatrix")) {
     form.bind(Type::B32, {Type::B32});
-    return transposed ? movmatrix : nullptr;
+    return transposed && has_halves ? movmatrix : nullptr;
   }
   form.take_one_of({"shared", "shared::cta"});
   const int matrices = 1 << required(form.take_one_of({"x1", "x2", "x4"}), "it has no count");
+  if (!has_halves) return decode_matrix_byte_move(form, matrices, transposed);
   if (form.is("ldmatrix")) {
     bind_destination_fragment(form, 0, Type::B16, matrices);
     return transposed ? ldmatrix<true> : ldmatrix<false>;

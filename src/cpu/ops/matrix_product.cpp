@@ -28,6 +28,17 @@ void convert_each(const std::byte* from, int count, float* __restrict to) {
     _mm256_store_ps(to + i, _mm256_cvtph_ps(_mm_loadu_si128(halves++)));
 }
 
+// In a byte of its own, an e2m1 has two bits of padding on either side.
+float padded_e2m1_to_float(uint8_t bits) { return e2m1_to_float(bits >> 2); }
+
+void widen_nibbles(const std::byte* from, int count, float* __restrict to) {
+  const auto* pairs = reinterpret_cast<const uint8_t*>(from);
+  for (std::ptrdiff_t i = 0; i < count / 2; ++i) {
+    to[2 * i] = e2m1_to_float(pairs[i]);
+    to[2 * i + 1] = e2m1_to_float(pairs[i] >> 4);
+  }
+}
+
 void widen(Type type, const std::byte* from, int count, float* to) {
   if (type == Type::F16) {
     (has_vector_unit() ? widen_f16_with_vectors : convert_each<uint16_t, f16_to_float>)(from, count,
@@ -37,6 +48,10 @@ void widen(Type type, const std::byte* from, int count, float* to) {
   if (type == Type::TF32) convert_each<uint32_t, tf32_to_float>(from, count, to);
   if (type == Type::E4M3) convert_each<uint8_t, e4m3_to_float>(from, count, to);
   if (type == Type::E5M2) convert_each<uint8_t, e5m2_to_float>(from, count, to);
+  if (type == Type::E3M2) convert_each<uint8_t, e3m2_to_float>(from, count, to);
+  if (type == Type::E2M3) convert_each<uint8_t, e2m3_to_float>(from, count, to);
+  if (type == Type::E2M1) convert_each<uint8_t, padded_e2m1_to_float>(from, count, to);
+  if (type == Type::E2M1x2) widen_nibbles(from, count, to);
 }
 
 void widen(Type /*type*/, const std::byte* from, int count, double* to) {
@@ -142,9 +157,9 @@ void write_tile(Warp& warp, Type type, const Slot* registers, std::size_t index,
 }
 
 template <typename Vector, typename T, typename AddTerm>
-void add_terms(const Band<T>& a, const Band<T>& b, int depth, Tile<T>& tile, AddTerm add_term) {
+void add_terms(const T* a, const T* b, int depth, Tile<T>& tile, AddTerm add_term) {
   auto* tile_rows = reinterpret_cast<Vector*>(tile.data());
-  const auto* b_rows = reinterpret_cast<const Vector*>(b.data());
+  const auto* b_rows = reinterpret_cast<const Vector*>(b);
   std::array<Vector, kBandRows> sums;
   for (int row = 0; row < kBandRows; ++row) sums[row] = tile_rows[row];
   for (int k = 0; k < depth; ++k) {
@@ -159,7 +174,26 @@ constexpr auto kAddProduct = [](auto& sum, auto a, const auto& b) { sum += a * b
 // PTX leaves open how these sums are ordered and rounded. The products are exact in f32.
 void accumulate(const Product& product, const Band<float>& a, const Band<float>& b,
                 Tile<float>& tile) {
-  add_terms<FloatRow>(a, b, product.shape.k, tile, kAddProduct);
+  add_terms<FloatRow>(a.data(), b.data(), product.shape.k, tile, kAddProduct);
+}
+
+// Each block is summed before it is scaled, since one scale alone could take a float out of range.
+void accumulate_scaled(const Product& product, const Factor& a, int a_band_index,
+                       const Band<float>& a_band, const Factor& b, const Band<float>& b_band,
+                       Tile<float>& tile) {
+  const int depth = product.shape.k / a.scale_count;
+  for (int block = 0; block < a.scale_count; ++block) {
+    const int first = block * depth * kBandRows;
+    Tile<float> sums{};
+    add_terms<FloatRow>(&a_band[first], &b_band[first], depth, sums, kAddProduct);
+    for (int row = 0; row < kBandRows; ++row) {
+      const double row_scale = a.scales[block][a_band_index * kBandRows + row];
+      for (int column = 0; column < kBandRows; ++column) {
+        const int i = row * kBandRows + column;
+        tile[i] = static_cast<float>(tile[i] + row_scale * b.scales[block][column] * sums[i]);
+      }
+    }
+  }
 }
 
 void accumulate(const Product& product, const Band<double>& a, const Band<double>& b,
@@ -176,10 +210,10 @@ void accumulate(const Product& product, const Band<int32_t>& a, const Band<int32
                 Tile<int32_t>& tile) {
   Tile<int32_t> sums{};
   if (product.exclusive_or) {
-    add_terms<IntegerRow>(a, b, product.shape.k, sums,
+    add_terms<IntegerRow>(a.data(), b.data(), product.shape.k, sums,
                           [](auto& sum, auto bit, const auto& bits) { sum += bit ^ bits; });
   } else {
-    add_terms<IntegerRow>(a, b, product.shape.k, sums, kAddProduct);
+    add_terms<IntegerRow>(a.data(), b.data(), product.shape.k, sums, kAddProduct);
   }
   for (int i = 0; i < kTileElements; ++i) {
     const int64_t sum = int64_t{tile[i]} + sums[i];
@@ -207,7 +241,11 @@ void multiply_as(Warp& warp, const Product& product, const Factor& a, const Fact
       } else {
         read_tile(warp, product.c, c, index, tiles[index]);
       }
-      accumulate(product, a_bands[i], b_band, tiles[index]);
+      if (a.scale_count == 0) {
+        accumulate(product, a_bands[i], b_band, tiles[index]);
+      } else if constexpr (std::is_same_v<T, float>) {
+        accumulate_scaled(product, a, i, a_bands[i], b, b_band, tiles[index]);
+      }
     }
   }
   for (int i = 0; i < down * across; ++i) write_tile(warp, product.d, d, i, tiles[i], lanes);

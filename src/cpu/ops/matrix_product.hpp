@@ -25,7 +25,7 @@ constexpr int kMaxDepth = 256;
 
 struct Product {
   ProductShape shape;  // of the warp's share; for a sparse A, K counts the zeros too
-  Type a;
+  Type a;              // E2M1 has a byte for each element, and E2M1x2 packs two into one
   Type b;
   Type c;
   Type d;
@@ -37,7 +37,7 @@ struct Product {
 
   static constexpr int element_bits(Type type) {
     if (type == Type::B1) return 1;
-    if (type == Type::S4 || type == Type::U4) return 4;
+    if (type == Type::S4 || type == Type::U4 || type == Type::E2M1x2) return 4;
     if (type == Type::F16 || type == Type::BF16) return 16;
     if (type == Type::TF32 || type == Type::F32 || type == Type::S32) return 32;
     return type == Type::F64 ? 64 : 8;
@@ -58,6 +58,9 @@ struct Factor {
   alignas(32) std::array<std::byte, std::size_t{kMaxRows} * kMaxRowBytes> bytes;
   bool transposed = false;  // a band is K runs of 8 elements, and not 8 runs of K
   bool negated = false;
+  // K is cut into this many blocks, and each row has a scale for each. Both factors agree on it.
+  int scale_count = 0;
+  std::array<std::array<float, std::size_t{2} * kBandRows>, 4> scales;
 };
 
 // The type in which a fragment of such elements lies in registers.

@@ -2,29 +2,31 @@
 #include "cpu/ops/compute_families.hpp"
 #include "cpu/ops/float_formats.hpp"
 #include "cpu/ops/half_product.hpp"
+#include "cpu/ops/mma_scales.hpp"
 
 namespace tilefuzz::cpu::ops {
 namespace {
 
-// The sources are the fragments of A, B and C, and for a sparse A its metadata.
+// The sources are the fragments of A, B and C, then the metadata of a sparse A, then any scales.
 struct Mma {
   Product product;
   std::uint8_t first_b;
   std::uint8_t first_c;
   bool is_sparse;
   std::uint8_t selector;
+  Scaling scaling;
 };
 
 void mma(Warp& warp, const Op& op, LaneMask lanes) {
-  const auto [product, first_b, first_c, is_sparse, selector] = op.options<Mma>();
+  const auto [product, first_b, first_c, is_sparse, selector, scaling] = op.options<Mma>();
+  const Slot* scales = op.sources + op.source_count - (scaling.count == 0 ? 0 : Scaling::kSources);
   const int depth_bytes = product.depth_bytes();
   Factor a;
   Factor b;
   read_fragment(warp, op.sources, product.shape.m, is_sparse ? depth_bytes / 2 : depth_bytes,
                 order_of_a(product.shape.m), a);
-  if (is_sparse) {
-    expand_sparse(product, warp.row<std::uint32_t>(op.sources[op.source_count - 1]), selector, a);
-  }
+  if (is_sparse) expand_sparse(product, warp.row<std::uint32_t>(scales[-1]), selector, a);
+  if (scaling.count != 0) read_scales(warp, scales, scaling, a, b);
   read_fragment(warp, op.sources + first_b, product.shape.n, depth_bytes, TileOrder::OneBand, b);
   multiply(warp, product, a, b, op.sources + first_c, op.destinations, lanes);
 }
@@ -112,7 +114,7 @@ Handler decode(Form& form, const Product& product) {
   const bool a_along_k = form.take_one_of({"row", "col"}) == 0;
   const bool b_along_k = form.take_one_of({"row", "col"}) == 1;
   for (const Type type : {product.c, product.d}) {
-    require(type == Type::F16 || type == Type::F32, "its types are unknown");
+    require(type == Type::F16 || type == Type::F32, "tilefuzz does not know its types");
   }
   form.decoder().options(Layouts{product.c, product.d, a_along_k, b_along_k});
   bind_destination_fragment(form, 0, product.d, register_count(product.d, 4 * kSide * kSide));
@@ -134,22 +136,26 @@ Handler decode_mma(Form& form) {
   }
   require(form.take_one_of({"row", "col"}) == 0 && form.take("col"),
           "its layouts are not .row.col");
+  const Scaling scaling = take_kind(form, product);
   finish_product(form, product);
 
   const bool is_sparse = take_sparse(form, product);
   const auto [m, n, k] = product.shape;
   const int a_registers = register_count(product.a, is_sparse ? m * k / 2 : m * k);
   const int b_registers = register_count(product.b, n * k);
-  form.require_operands(is_sparse ? 6 : 4);
+  const int unscaled_operands = is_sparse ? 6 : 4;
+  form.require_operands(unscaled_operands + (scaling.count == 0 ? 0 : 4));
   bind_destination_fragment(form, 0, product.d, register_count(product.d, m * n));
   bind_source_fragment(form, 1, product.a, a_registers);
   bind_source_fragment(form, 2, product.b, b_registers);
   bind_source_fragment(form, 3, product.c, register_count(product.c, m * n));
   if (is_sparse) form.decoder().source(4, Type::B32);
+  if (scaling.count != 0) bind_scales(form, unscaled_operands);
   form.decoder().options(Mma{product, static_cast<std::uint8_t>(a_registers),
                              static_cast<std::uint8_t>(a_registers + b_registers), is_sparse,
-                             static_cast<std::uint8_t>(is_sparse ? form.literal(5) : 0)});
-  return !is_sparse && n == kBandRows && is_half_product(product) ? half_mma : mma;
+                             static_cast<std::uint8_t>(is_sparse ? form.literal(5) : 0), scaling});
+  const bool is_plain = !is_sparse && scaling.count == 0 && n == kBandRows;
+  return is_plain && is_half_product(product) ? half_mma : mma;
 }
 
 }  // namespace tilefuzz::cpu::ops

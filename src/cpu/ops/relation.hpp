@@ -17,7 +17,7 @@ class Relation {
     auto index = form.take_one_of({"lt", "eq", "le", "gt", "ne", "ge", "num", "nan", "ltu", "equ",
                                    "leu", "gtu", "neu", "geu"});
     if (!index) index = form.take_one_of({"lo", "", "ls", "hi", "", "hs"});
-    orderings_ = required(index, "its comparison is unknown") + 1;
+    orderings_ = required(index, "tilefuzz does not know its comparison") + 1;
   }
 
   template <typename T>

@@ -101,7 +101,7 @@ void half_wgmma(Warp& warp, const Op& op, LaneMask lanes) {
 
 Product take_product(Form& form) {
   Product product{.shape = form.take_shape()};
-  require(product.shape.m == kWarpsPerGroup * kRowsPerWarp, "its shape is unknown");
+  require(product.shape.m == kWarpsPerGroup * kRowsPerWarp, "tilefuzz does not know its shape");
   product.shape.m = kRowsPerWarp;
   for (Type* type : {&product.d, &product.a, &product.b}) *type = form.take_type();
   product.c = product.d;
@@ -129,7 +129,7 @@ Handler decode_multiply(Form& form) {
   options.a_in_registers = decoder.operand(1).kind == ptx::Operand::Kind::Vector;
   options.is_sparse = take_sparse(form, product);
   require(product.depth_bytes() == (options.is_sparse ? 2 : 1) * kStoredDepthBytes,
-          "its shape is unknown");
+          "tilefuzz does not know its shape");
   const int scale_d = options.is_sparse ? 5 : 3;
   read_factor_modes(form, scale_d + 1, options);
 

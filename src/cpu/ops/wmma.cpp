@@ -133,7 +133,7 @@ Handler decode_transfer(Form& form, bool loads) {
   require((transfer.rows == 8 || transfer.rows % 16 == 0) &&
               register_count(element, elements) > 0 && transfer.piece_bytes() > 0 &&
               (transfer.role != Role::Accumulator || transfer.element_bits >= 16),
-          "its shape is unknown");
+          "tilefuzz does not know its shape");
   form.decoder().options(transfer);
 
   const int registers = transfer.role == Role::Accumulator ? register_count(element, elements)

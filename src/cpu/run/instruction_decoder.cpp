@@ -22,7 +22,8 @@ Decode decoder_for(std::string_view spelling) {
   }();
   for (std::string_view words = spelling;; words = words.substr(0, words.rfind('.'))) {
     if (const auto found = set.find(words); found != set.end()) return found->second;
-    if (words.find('.') == std::string_view::npos) throw Unsupported("the instruction is unknown");
+    if (words.find('.') == std::string_view::npos)
+      throw Unsupported("tilefuzz does not know this instruction");
   }
 }
 
@@ -108,7 +109,7 @@ void InstructionDecoder::decode_supported(std::size_t statement) {
   if (!site_->checks.empty() && site_->checks.back().element_offset) site_->traits.word_count = 0;
 
   site_->semantics = decoder_for(instruction().spelling)(*this);
-  if (site_->semantics == nullptr) throw Unsupported("this form of it is unknown");
+  if (site_->semantics == nullptr) throw Unsupported("tilefuzz does not know this form of it");
   if (!footprints.accesses.empty()) choose_gate(*site_, kernel_);
   Op& main = main_.op;
   if (gathers_) {
@@ -141,7 +142,7 @@ void InstructionDecoder::decode(std::size_t statement, Site& site, std::vector<D
     site.unsupported_reason = problem.what();
     restart(report_unsupported);
   } catch (const std::out_of_range&) {
-    site.unsupported_reason = "its operands do not match its modifiers";
+    site.unsupported_reason = "tilefuzz does not know this form of it";
     restart(report_unsupported);
   }
 

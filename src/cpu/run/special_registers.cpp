@@ -146,7 +146,7 @@ void decode_special_register(std::string_view name, Op& op) {
     op.run = read_lane_value;
     op.set_options(lane_registers().at(stem));
   } else {
-    throw Unsupported("the special register " + std::string(name) + " is unknown");
+    throw Unsupported("tilefuzz does not know the special register " + std::string(name));
   }
 }
 

@@ -47,9 +47,17 @@ void give_up(FaultLog& faults, std::string reason, std::string remedy) {
 }
 
 void give_up_at(const WarpState& warp, const Site& site, std::string_view why) {
+  // The gpu device does not check an instruction that has no memory rule either.
+  std::string remedy = ptx::footprints_of(*site.instruction, *site.routine->function,
+                                          warp.launch->kernel->module.ptx())
+                           .unchecked_remedy;
+  if (remedy.empty()) {
+    remedy = fmt::format("check a build that does without it, or use --device gpu on an sm_{} GPU",
+                         warp.launch->limits.sm_version);
+  }
   give_up(*warp.faults,
           fmt::format("the cpu device cannot run `{}`: {}", site.instruction->spelling, why),
-          "run it with --device gpu");
+          std::move(remedy));
 }
 
 }  // namespace tilefuzz::cpu

@@ -5,7 +5,6 @@
 #include <lz4.h>
 #include <zstd.h>
 
-#include <charconv>
 #include <cstdint>
 #include <cstring>
 #include <memory>
@@ -16,6 +15,7 @@
 #include "ptx/binary/cubin.hpp"
 #include "ptx/binary/link.hpp"
 #include "ptx/binary/records.hpp"
+#include "ptx/isa/targets.hpp"
 #include "ptx/syntax/lexer.hpp"
 #include "ptx/syntax/parser.hpp"
 #include "ptx/syntax/printer.hpp"
@@ -65,21 +65,6 @@ struct EntryHeader {
   std::uint64_t uncompressed_bytes;
 };
 
-struct Arch {
-  std::uint32_t sm = 0;
-  std::string_view suffix;  // "a": for this GPU alone. "f": for its family.
-
-  std::string name() const { return fmt::format("{}{}", sm, suffix); }
-};
-
-Arch arch_named(std::string_view name) {
-  Arch arch;
-  name.remove_prefix(name.find('_') + 1);
-  const char* end = std::from_chars(name.begin(), name.end(), arch.sm).ptr;
-  arch.suffix = {end, name.end()};
-  return arch;
-}
-
 struct FatbinEntry {
   EntryHeader header;
   std::string_view payload;
@@ -92,9 +77,7 @@ struct FatbinEntry {
   }
 
   bool runs_on(const Arch& gpu) const {
-    if (arch().suffix == "a") return header.sm == gpu.sm;
-    const bool is_portable = is_ptx() && arch().suffix.empty();
-    return header.sm <= gpu.sm && (is_portable || header.sm / 10 == gpu.sm / 10);
+    return arch().runs_on(gpu) && (is_ptx() || arch().is_in_family_of(gpu));
   }
 
   std::string contents() const {

@@ -8,6 +8,7 @@ namespace {
 
 constexpr std::uint32_t kMbarrierBytes = 8;
 constexpr std::uint32_t kBulkAlignment = 16;
+constexpr std::uint32_t kWideVectorBytes = 32;
 constexpr std::uint32_t kCacheLineBytes = 128;
 constexpr std::uint32_t kMapBytes = 128;
 constexpr std::uint32_t kMapAlignment = 64;
@@ -31,8 +32,8 @@ constexpr Limitation kIm2col = {"im2col tensor copies are not checked",
                                 "check a build that uses tiled tensor maps or cp.async"};
 constexpr Limitation kUnknown = {"no memory rule is known for this instruction",
                                  "check a build that does without it"};
-constexpr Limitation kMalformed = {"its modifiers or operands are not those of the PTX manual",
-                                   "make sure that ptxas accepts this PTX"};
+constexpr Limitation kMalformed = {"tilefuzz does not know this form of the instruction",
+                                   "check a build that does without it"};
 
 Footprints unchecked(const Limitation& limitation) {
   return {.unchecked_reason = std::string(limitation.reason),
@@ -135,12 +136,29 @@ ProductShape product_shape(const Instruction& instruction) {
   return {};
 }
 
+// In a vector of 256 bits, a sink stands for bytes that are not touched (PTX ISA 9.7.9.8).
+std::uint32_t bytes_without_sinks(const MemoryInstruction& op) {
+  const auto& operands = op.instruction.operands;
+  const auto vector = std::ranges::find(operands, Operand::Kind::Vector, &Operand::kind);
+  if (vector == operands.end() || vector->parts.empty()) return 0;
+  std::uint32_t mask = 0;
+  for (std::size_t byte = 0; byte < kWideVectorBytes; ++byte) {
+    const Operand& part = vector->parts[byte * vector->parts.size() / kWideVectorBytes];
+    if (part.kind != Operand::Kind::Sink) mask |= 1U << byte;
+  }
+  return mask;
+}
+
 Footprints typed_access(const MemoryInstruction& op) {
   const Instruction& instruction = op.instruction;
   const std::vector<Type> types = instruction.types();
   if (types.empty()) return unchecked(kMalformed);
   Footprint data = at_address(op, 0, bits_of(types.back()) / 8 * instruction.vector_length());
-  if (const std::uint32_t mask = instruction.used_bytes_mask.value_or(0); mask != 0) {
+  const bool is_wide = data.size_bytes == kWideVectorBytes;
+  if (is_wide && data.space == Space::Generic) data.allowed_spaces = kGlobalSpace;
+  const std::uint32_t mask =
+      instruction.used_bytes_mask.value_or(is_wide ? bytes_without_sinks(op) : 0);
+  if (mask != 0) {
     const std::uint32_t end = std::min<std::uint32_t>(std::bit_width(mask), data.size_bytes);
     data.first_used_byte = std::min<std::uint32_t>(std::countr_zero(mask), end);
     data.size_bytes = end - data.first_used_byte;
@@ -189,12 +207,15 @@ Footprints prefetch(const MemoryInstruction& op) {
 
 Footprints matrix_rows(const MemoryInstruction& op) {
   const Instruction& instruction = op.instruction;
-  if (!instruction.has("m8n8")) return unchecked(kAfterHopper);
   Footprint rows = at_address(op, 0, kChunkBytes);
   rows.cluster = false;
   rows.collective = true;
-  if (instruction.has("x1")) rows.lanes = 0xff;
-  if (instruction.has("x2")) rows.lanes = 0xffff;
+  const bool has_16_rows = instruction.has("m16n16");
+  if (instruction.has("x1")) rows.lanes = has_16_rows ? 0xffff : 0xff;
+  if (instruction.has("x2") && !has_16_rows) rows.lanes = 0xffff;
+  // Padding follows 16 packed elements, and nothing comes of it.
+  if (instruction.has("b4x16_p64")) rows.size_bytes = 8;
+  if (instruction.has("b6x16_p32")) rows.size_bytes = 12;
   if (op.module.sm_version() > 75 || rows.lanes == kAllLanes) return {{rows}};
 
   // On sm_75 every lane must hold a valid address (PTX ISA 9.7.14.5.15).
