@@ -24,6 +24,9 @@ using testing::IsEmpty;
 
 class KernelTest : public testing::Test {
  protected:
+  explicit KernelTest(const std::string& arch = kDefaultArch)
+      : machine(journal, arch), target(arch) {}
+
   // In `body`, %a, %b and %c hold the arguments, %t is the thread's index, %mine is %a + 4 * %t,
   // and %r0, %d0, %p0 and so on are free.
   LaunchStatus run(const std::string& body, std::vector<std::uint64_t> arguments = {}) {
@@ -93,9 +96,9 @@ class KernelTest : public testing::Test {
   }
 
   shadow::Journal journal;
-  Machine machine{journal};
+  Machine machine;
   LaunchConfig config{.block = {32, 1, 1}};
-  std::string target = "sm_90a";
+  std::string target;
   std::string declarations;  // at module scope
   std::string directives;    // of the kernel, such as .maxntid
   shadow::Observations seen;

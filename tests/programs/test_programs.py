@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
-from catalog import BUILDS, CPU_FAMILIES, PROGRAMS, SELECTOR, write_bundle
+from catalog import ARCHS, BUILDS, CPU_FAMILIES, PROGRAMS, SELECTOR, write_bundle
 
 # The compute capabilities that have a family's instructions, where not all do.
 CAPABILITIES = {
@@ -38,6 +38,8 @@ def run(tilefuzz, device, bundle_of):
         suitable = CAPABILITIES.get(program.family)
         if device == "gpu" and suitable and gpu_major_version() not in suitable:
             pytest.skip(f"this GPU lacks the instructions of {program.family}")
+        if arch := ARCHS.get(program.family):
+            flags += ("--arch", arch)
         arguments = ["--device", device, "--build", build, *flags, bundle_of(program.family)]
         return tilefuzz.json("run", *arguments, env={SELECTOR: program.path.stem})
 
@@ -46,7 +48,8 @@ def run(tilefuzz, device, bundle_of):
 
 def cases_of(program, build):
     is_cpu_only = program.family in CPU_FAMILIES
-    marks = [pytest.mark.heavy] if is_cpu_only and build == "G" else []
+    is_heavy = program.family in ARCHS or (is_cpu_only and build == "G")
+    marks = [pytest.mark.heavy] if is_heavy else []
     for device in ["cpu"] if is_cpu_only else ["cpu", "gpu"]:
         name = f"{device}-{program.name}-{build}"
         yield pytest.param(device, program, build, id=name, marks=marks)

@@ -202,11 +202,12 @@ TEST(Footprint, WhatHasNoRuleIsUncheckedWithARemedy) {
            {"sust.b.1d.b32.trap [%rd1, {%r1}], %r2", "surface"},
            {"multimem.st.b32 [%rd1], %r1", "multimem"},
            {"tcgen05.ld.sync.aligned.32x32b.x1.b32 {%r1}, [%r2]", "newer than sm_90a"},
-           {"ldmatrix.sync.aligned.m16n16.x1.trans.b8 {%r1, %r2}, [%rd1]", "newer than sm_90a"},
-           {"cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs [%rd1, {0, 0, 0}], [%r1]",
-            "im2col"},
-           {"cp.async.bulk.tensor.3d.global.shared::cta [%rd1, {0}], [%r1]", "operands"},
-           {"cp.async.ca.shared.global [%r1]", "operands"},
+           {"cp.async.bulk.tensor.2d.global.shared::cta.im2col_no_offs [%rd1, {0, 0}], [%r1]",
+            "this form"},
+           {"cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4 [%rd1, {0, 0}], [%r1]",
+            "this form"},
+           {"cp.async.bulk.tensor.3d.global.shared::cta [%rd1, {0}], [%r1]", "this form"},
+           {"cp.async.ca.shared.global [%r1]", "this form"},
            {"teleport.b32 [%rd1], %r1", "no memory rule"},
        }) {
     const Footprints result = footprints(instruction);

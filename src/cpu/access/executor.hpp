@@ -9,6 +9,7 @@
 #include "cpu/access/speculation.hpp"
 #include "cpu/access/transfer_builder.hpp"
 #include "cpu/events/listener.hpp"
+#include "cpu/state/cluster_range.hpp"
 #include "cpu/state/findings.hpp"
 #include "cpu/state/processor.hpp"
 #include "shadow/rules/tensor_box.hpp"
@@ -67,10 +68,12 @@ class Executor : public Processor {
 
   Listener& listener;
   Claims claims;
+  ClusterRange* unstarted = nullptr;  // the scheduler's
   // Set while the scheduler looks for a deadlock.
   std::function<void(const Step& poll, const std::byte* place)> on_spin;
   std::uint64_t heap_bytes = 0;  // that kernels have allocated and not freed
   Storage gathered_rows;
+  Storage product_workspace;  // of tcgen05.mma
 
   // The gate leaves these for the handler of the running instruction.
   std::array<LaneMask, kMaxFootprints> refused{};  // by footprint

@@ -1,5 +1,6 @@
 #include "cpu/access/lane_judge.hpp"
 
+#include "cpu/access/tensor_operands.hpp"
 #include "cpu/memory/address_space.hpp"
 #include "cpu/memory/tensor_map.hpp"
 #include "cpu/state/rows.hpp"
@@ -35,6 +36,15 @@ bool is_forbidden(const ptx::Footprint& footprint, const shadow::Object* object)
     return (object->forbidden_uses & shadow::kMayUpdate) != 0;
   return (object->forbidden_uses & (is_read(footprint) ? shadow::kMayRead : shadow::kMayWrite)) !=
          0;
+}
+
+// The last footprint of a copy is its tensor, and the one before that its tile.
+shadow::MapUse map_use_of(const WarpState& warp, const Site& site) {
+  const ptx::Footprint& last = site.checks.back().footprint;
+  const bool is_load = last.shape == Shape::TensorGlobal && is_read(last);
+  return {last.tensor_mode, last.direction,
+          is_load && site.checks[site.checks.size() - 2].footprint.cluster,
+          warp.launch->limits.sm_version};
 }
 
 }  // namespace
@@ -102,6 +112,7 @@ LaneMask LaneJudge::lanes_alike(LaneMask lanes) const {
 std::optional<std::byte*> LaneJudge::judge_alike(LaneMask lanes) {
   switch (check_.footprint.shape) {
     case Shape::Bytes:
+    case Shape::TensorOperand:
       return judge_sized(lanes);
     case Shape::Lines:
       return judge_lines(lanes);
@@ -117,7 +128,7 @@ std::optional<std::byte*> LaneJudge::judge_alike(LaneMask lanes) {
   if (!map) return std::nullopt;
   if (map->interleave_bytes != 0) give_up_at(warp_, site_, "its tensor map is interleaved");
   return check_.footprint.shape == Shape::TensorShared ? judge_shared_box(lanes, *map)
-                                                       : judge_global_box(lanes, *map);
+                                                       : judge_tensor(lanes, *map);
 }
 
 ResolvedAddress LaneJudge::target_of(LaneMask lanes) const {
@@ -125,10 +136,11 @@ ResolvedAddress LaneJudge::target_of(LaneMask lanes) const {
                 executor_of(warp_).recent_objects);
 }
 
-std::nullopt_t LaneJudge::refuse(LaneMask lanes, const Breach& breach) {
+std::nullopt_t LaneJudge::refuse(LaneMask lanes, const Breach& breach, std::string problem) {
   if ((lanes & ~silent_) == 0) return std::nullopt;
   if (auto* fault = warp_.faults->add(warp_, site_, check_, lanes & ~silent_, breach)) {
     add_lane_accesses(*fault, first_lane(lanes));
+    fault->problem = std::move(problem);
   }
   return std::nullopt;
 }
@@ -257,6 +269,9 @@ std::optional<std::byte*> LaneJudge::judge_map(LaneMask lanes) {
     if (static_cast<int>(map->rank) != rank) {
       return refuse(lanes, {Rule::MapRank, target, shadow::kTensorMapBytes, &*map});
     }
+    if (const auto problem = shadow::judge_map_use(*map, map_use_of(warp_, site_))) {
+      return refuse(lanes, {problem->rule, target, shadow::kTensorMapBytes}, problem->message);
+    }
   }
   return conclude(lanes, target, shadow::kTensorMapBytes, std::nullopt);
 }
@@ -269,21 +284,38 @@ std::optional<shadow::TensorMap> LaneJudge::map_of(LaneMask lanes) const {
 std::optional<std::byte*> LaneJudge::judge_shared_box(LaneMask lanes,
                                                       const shadow::TensorMap& map) {
   const ResolvedAddress target = target_of(lanes);
-  const std::uint64_t size_bytes = shadow::shared_bytes(map);
+  const shadow::TensorMap tile =
+      shadow::tile_of(map, copy_operands_of(warp_, site_, first_lane(lanes)));
+  const std::uint64_t size_bytes = shadow::shared_bytes(tile);
   std::optional<Breach> breach = breach_of(target, first_lane(lanes), size_bytes);
-  if (breach) breach->map = &map;
+  if (breach) breach->map = &tile;
   return conclude(lanes, target, size_bytes, breach);
 }
 
-std::optional<std::byte*> LaneJudge::judge_global_box(LaneMask lanes,
-                                                      const shadow::TensorMap& map) {
+std::optional<std::byte*> LaneJudge::judge_tensor(LaneMask lanes, const shadow::TensorMap& map) {
   // A box that its tile has refused may have billions of rows.
   if ((lanes & ~silent_) == 0) return std::nullopt;
-  const int lane = first_lane(lanes);
-  Breach breach{.map = &map};
-  for (std::size_t d = 0; d < check_.coordinates.size(); ++d) {
-    breach.coordinates.at(d) = warp_.row<std::int32_t>(check_.coordinates[d])[lane];
+  const shadow::CopyOperands operands = copy_operands_of(warp_, site_, first_lane(lanes));
+  if (const auto problem = shadow::judge_copy_operands(map, map_use_of(warp_, site_), operands)) {
+    const ResolvedAddress base{Space::Global, map.base,
+                               nearest_region(warp_, Space::Global, map.base, false)};
+    const std::uint64_t row_bytes = shadow::tensor_bytes_of(map, map.box[0]);
+    return refuse(lanes, {problem->rule, base, row_bytes}, problem->message);
   }
+  if (operands.mode == ptx::TensorMode::Im2colWide128 && operands.halo() != 0) {
+    give_up_at(warp_, site_, "the place of its halo pixels in shared memory is not known");
+  }
+  std::optional<std::byte*> pointer = nullptr;
+  const auto judge_box = [&](const shadow::TensorMap& box, const shadow::Coordinates& start) {
+    if (pointer) pointer = judge_global_box(lanes, box, start);
+  };
+  shadow::for_each_box(map, operands, std::cref(judge_box));
+  return pointer;
+}
+
+std::optional<std::byte*> LaneJudge::judge_global_box(LaneMask lanes, const shadow::TensorMap& map,
+                                                      const shadow::Coordinates& coordinates) {
+  Breach breach{.map = &map, .coordinates = coordinates};
   const bool is_store = !is_read(check_.footprint);
   ResolvedAddress& target = breach.target;
   target.region = nearest_region(warp_, Space::Global, map.base, false);

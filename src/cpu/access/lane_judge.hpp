@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "cpu/access/executor.hpp"
+#include "shadow/rules/tensor_map_use.hpp"
 
 namespace tilefuzz::cpu {
 
@@ -36,7 +37,9 @@ class LaneJudge {
   std::optional<std::byte*> judge_descriptor(LaneMask lanes);
   std::optional<std::byte*> judge_map(LaneMask lanes);
   std::optional<std::byte*> judge_shared_box(LaneMask lanes, const shadow::TensorMap& map);
-  std::optional<std::byte*> judge_global_box(LaneMask lanes, const shadow::TensorMap& map);
+  std::optional<std::byte*> judge_tensor(LaneMask lanes, const shadow::TensorMap& map);
+  std::optional<std::byte*> judge_global_box(LaneMask lanes, const shadow::TensorMap& map,
+                                             const shadow::Coordinates& coordinates);
 
   ResolvedAddress target_of(LaneMask lanes) const;
   std::optional<shadow::TensorMap> map_of(LaneMask lanes) const;
@@ -48,7 +51,7 @@ class LaneJudge {
   std::optional<std::byte*> conclude(LaneMask lanes, const ResolvedAddress& target,
                                      std::uint64_t size_bytes, const std::optional<Breach>& breach);
   void tell(const WarpAccess& access);
-  std::nullopt_t refuse(LaneMask lanes, const Breach& breach);
+  std::nullopt_t refuse(LaneMask lanes, const Breach& breach, std::string problem = {});
   void add_lane_accesses(shadow::AccessFault& fault, int culprit) const;
 
   WarpState& warp_;

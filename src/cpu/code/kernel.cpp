@@ -67,7 +67,8 @@ KernelAttributes attributes_of(const ptx::Function& function, const ptx::Module&
 Kernel::Kernel(LoadedModule& owner, FunctionId function, DecodeRoutine decode)
     : module(owner),
       id(function),
-      shared(lay_out_shared(owner, function)),
+      reach(reach_of(owner, function)),
+      shared(lay_out_shared(reach)),
       attributes(attributes_of(owner.ptx().functions[function], owner.ptx())),
       decode_(decode),
       decoded_(owner.ptx().functions.size()) {

@@ -47,6 +47,7 @@ class Kernel {
 
   LoadedModule& module;
   const FunctionId id;
+  const Reach reach;
   const SharedLayout shared;
   std::vector<shadow::Object> parameters;
   KernelAttributes attributes;

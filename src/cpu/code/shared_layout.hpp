@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "cpu/code/loaded_module.hpp"
+#include "cpu/code/reach.hpp"
 
 namespace tilefuzz::cpu {
 
@@ -16,7 +16,6 @@ struct SharedLayout {
   std::uint32_t static_bytes = 0;  // as a GPU would pack them
 };
 
-// Takes in the variables of every function that the kernel can reach.
-SharedLayout lay_out_shared(const LoadedModule& module, FunctionId kernel);
+SharedLayout lay_out_shared(const Reach& reach);
 
 }  // namespace tilefuzz::cpu

@@ -27,7 +27,12 @@ struct StoredMap {
   std::uint8_t swizzle_bytes;
   std::uint8_t interleave_bytes;
   std::uint8_t nan_fill;
-  std::array<std::uint8_t, 45> padding;
+  shadow::SwizzleAtom swizzle_atom;
+  std::array<std::int16_t, shadow::kMaxPixelRank> lower_corner;
+  std::array<std::int16_t, shadow::kMaxPixelRank> upper_corner;
+  std::uint16_t pixels;
+  ptx::TensorMode mode;
+  std::array<std::uint8_t, 29> padding;
 };
 static_assert(sizeof(StoredMap) == shadow::kTensorMapBytes);
 
@@ -35,11 +40,18 @@ bool is_zero_or_power_of_two_from(std::uint32_t least, std::uint32_t value) {
   return value == 0 || (value >= least && (value & (value - 1)) == 0);
 }
 
+bool has_known_mode(const StoredMap& stored) {
+  if (stored.mode == ptx::TensorMode::Tile) return true;
+  return (stored.mode == ptx::TensorMode::Im2col || ptx::is_wide(stored.mode)) &&
+         std::count(stored.box.begin() + 1, stored.box.end(), 0) == kMaxTensorRank - 1;
+}
+
 // A kernel can write anything into a map, and a copy must stay safe whatever it finds.
 bool is_well_formed(const StoredMap& stored) {
   return stored.tag == kTag && stored.rank < kMaxTensorRank &&
          shadow::tensor_element_bytes(stored.data_type) != 0 &&
          is_zero_or_power_of_two_from(32, stored.swizzle_bytes) &&
+         stored.swizzle_atom <= shadow::SwizzleAtom::Bytes64 && has_known_mode(stored) &&
          is_zero_or_power_of_two_from(16, stored.interleave_bytes) &&
          std::ranges::all_of(stored.strides_bytes, [](auto stride) { return stride >> 40 == 0; });
 }
@@ -50,7 +62,12 @@ shadow::TensorMap expanded(const StoredMap& stored) {
                         .data_type = stored.data_type,
                         .swizzle_bytes = stored.swizzle_bytes,
                         .interleave_bytes = stored.interleave_bytes,
-                        .nan_fill = stored.nan_fill};
+                        .nan_fill = stored.nan_fill,
+                        .swizzle_atom = stored.swizzle_atom,
+                        .mode = stored.mode,
+                        .pixels = stored.pixels};
+  std::ranges::copy(stored.lower_corner, map.lower_corner);
+  std::ranges::copy(stored.upper_corner, map.upper_corner);
   for (int d = 0; d < kMaxTensorRank; ++d) {
     map.dimensions[d] = stored.dimensions[d] + std::uint64_t{1};
     map.strides_bytes[d] =
@@ -81,7 +98,12 @@ void encode_tensor_map(const shadow::TensorMap& map, void* bytes) {
                    .data_type = static_cast<std::uint8_t>(map.data_type),
                    .swizzle_bytes = static_cast<std::uint8_t>(map.swizzle_bytes),
                    .interleave_bytes = static_cast<std::uint8_t>(map.interleave_bytes),
-                   .nan_fill = static_cast<std::uint8_t>(map.nan_fill)};
+                   .nan_fill = static_cast<std::uint8_t>(map.nan_fill),
+                   .swizzle_atom = map.swizzle_atom,
+                   .lower_corner = std::to_array(map.lower_corner),
+                   .upper_corner = std::to_array(map.upper_corner),
+                   .pixels = map.pixels,
+                   .mode = map.mode};
   for (int d = 0; d < kMaxTensorRank; ++d) {
     if (d > 0) stored.strides_bytes[d - 1] = map.strides_bytes[d];
     stored.dimensions[d] = less_one<std::uint32_t>(map.dimensions[d]);

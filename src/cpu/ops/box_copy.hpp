@@ -1,13 +1,13 @@
-// Moves one box between a tensor in global memory and its tile in shared memory (PTX ISA 5.5).
+// Moves the rows of one copy between a tensor in global memory and its tile in shared memory (PTX
+// ISA 5.5).
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 
 #include "cpu/ops/reduction.hpp"
-#include "shadow/rules/tensor_box.hpp"
+#include "shadow/rules/tensor_copy.hpp"
 
 namespace tilefuzz::cpu {
 
@@ -17,7 +17,7 @@ using AddSide =
 // Both sides have been checked.
 struct BoxCopy {
   shadow::TensorMap map;
-  std::array<std::int32_t, shadow::kMaxTensorRank> coordinates;
+  shadow::CopyOperands operands;
   std::uint32_t tile_address;  // without a block's rank
 
   // `shared` is the block's whole shared memory. What is clipped becomes zero or NaN.

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "cpu/access/executor.hpp"
+#include "cpu/access/tensor_operands.hpp"
 #include "cpu/ops/box_copy.hpp"
 #include "cpu/ops/decoder.hpp"
 #include "cpu/ops/system_families.hpp"
@@ -51,20 +52,16 @@ const shadow::TensorMap& map_of(WarpState& warp, int lane) {
 
 std::uint32_t bytes_moved(WarpState& warp, const Op& op, int lane) {
   const auto form = op.options<BulkForm>();
-  if (form.is_tensor) return shadow::box_bytes(map_of(warp, lane));
+  if (form.is_tensor) {
+    return shadow::credited_bytes(map_of(warp, lane), copy_operands_of(warp, *op.site, lane));
+  }
   return static_cast<std::uint32_t>(integer(warp, *op.site->checks.back().size, lane));
 }
 
 BoxCopy box_of(WarpState& warp, const Op& op, int lane) {
   const auto form = op.options<BulkForm>();
-  BoxCopy box{map_of(warp, lane),
-              {},
-              shared_address_of(warp, warp.pointers[form.first_footprint() + 1][lane])};
-  const std::vector<Slot>& coordinates = op.site->checks.back().coordinates;
-  for (std::size_t d = 0; d < coordinates.size(); ++d) {
-    box.coordinates.at(d) = warp.row<std::int32_t>(coordinates[d])[lane];
-  }
-  return box;
+  return {map_of(warp, lane), copy_operands_of(warp, *op.site, lane),
+          shared_address_of(warp, warp.pointers[form.first_footprint() + 1][lane])};
 }
 
 void move_bytes(std::byte* to, const std::byte* from, std::uint32_t size_bytes,
@@ -74,6 +71,12 @@ void move_bytes(std::byte* to, const std::byte* from, std::uint32_t size_bytes,
   } else {
     reduction.apply(to, from, size_bytes);
   }
+}
+
+[[noreturn]] void stop_multicast(const Issuers& step, std::string message) {
+  Finding finding = finding_at(Kind::BarrierMisuse, step.warp, *step.op.site, step.lanes);
+  finding.message = std::move(message);
+  end_launch(*step.warp.faults, LaunchStatus::Stopped, std::move(finding));
 }
 
 // Calls `visit(data's shared memory, barrier)` for each block that one lane's copy goes to.
@@ -88,13 +91,22 @@ void for_each_receiver(WarpState& warp, const Op& op, int lane, std::byte* share
   const std::vector<Block*>& blocks = warp.block->cluster->blocks;
   const std::uint32_t ranks = warp.row<std::uint32_t>(op.sources[0])[lane] & 0xffff;
   if (ranks >> blocks.size() != 0) {
-    Finding finding = finding_at(Kind::BarrierMisuse, warp, *op.site, lane_bit(lane));
-    finding.message = fmt::format("the multicast mask {:#x} names a rank beyond the cluster of {}",
-                                  ranks, blocks.size());
-    end_launch(*warp.faults, LaunchStatus::Stopped, std::move(finding));
+    stop_multicast({warp, op, lane_bit(lane)},
+                   fmt::format("the multicast mask {:#x} names a rank beyond the cluster of {}",
+                               ranks, blocks.size()));
   }
-  for (const int rank : EachLane(ranks)) {
-    visit(blocks[rank]->shared, blocks[rank]->shared + shared_address_of(warp, barrier));
+  // A copy for pairs signals the member of each receiver's pair that has the barrier's parity.
+  const std::uint32_t peer_bit = op.site->checks[kBarrier].footprint.is_of_pair ? 1 : 0;
+  const std::uint32_t parity = warp.block->cluster->owner_of(barrier)->rank & peer_bit;
+  for (const std::uint32_t rank : EachLane(ranks)) {
+    const std::uint32_t signalled = (rank & ~peer_bit) | parity;
+    if (signalled >= blocks.size()) {
+      stop_multicast(
+          {warp, op, lane_bit(lane)},
+          fmt::format("the copy signals the peer of rank {}, which the cluster of {} lacks", rank,
+                      blocks.size()));
+    }
+    visit(blocks[rank]->shared, blocks[signalled]->shared + shared_address_of(warp, barrier));
   }
 }
 
@@ -279,7 +291,9 @@ Handler decode_bulk_copy(Decoder& decoder) {
   if (writes_shared != form.signals) return nullptr;
 
   if (instruction.has("multicast::cluster")) {
-    decoder.source(site.checks[kBarrier].footprint.operand + 1, ptx::Type::U16);
+    const int before_mask = site.checks.back().footprint.offsets_operand.value_or(
+        site.checks[kBarrier].footprint.operand);
+    decoder.source(before_mask + 1, ptx::Type::U16);
   }
   if (form.signals) site.on_refusal = signal_only;
   decoder.options(form);

@@ -1,4 +1,5 @@
 // tensormap.replace and tensormap.cp_fenceproxy (PTX ISA 9.7.9.28, 9.7.13.16).
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <string_view>
@@ -24,7 +25,10 @@ std::uint32_t decoded(Value code, const std::array<std::uint32_t, kCount>& meani
 }
 
 // From the instruction's element type codes to those of CUtensorMapDataType.
-constexpr std::array<std::uint32_t, 13> kDataTypes{0, 1, 2, 3, 4, 5, 6, 7, 10, 8, 9, 11, 12};
+constexpr std::array<std::uint32_t, 16> kDataTypes{0,  1, 2, 3,  4,  5,  6,  7,
+                                                   10, 8, 9, 11, 12, 13, 14, 15};
+// Only sm_103a has it, and only this instruction can ask for it.
+constexpr std::int64_t kSwizzle96 = 4;
 
 struct Field {
   std::string_view name;
@@ -32,7 +36,7 @@ struct Field {
   void (*set)(TensorMap& map, int dimension, Value value);
 };
 
-constexpr std::array<Field, 10> kFields{{
+constexpr std::array<Field, 11> kFields{{
     {"global_address", 0, [](TensorMap& map, int, Value value) { map.base = value; }},
     {"rank", 0, [](TensorMap& map, int, Value value) { map.rank = value + 1; }},
     {"box_dim", 5, [](TensorMap& map, int d, Value value) { map.box[d] = value; }},
@@ -50,6 +54,10 @@ constexpr std::array<Field, 10> kFields{{
     {"swizzle_mode", 0,
      [](TensorMap& map, int, Value code) {
        map.swizzle_bytes = decoded(code, shadow::kSwizzleBytes);
+     }},
+    {"swizzle_atomicity", 0,
+     [](TensorMap& map, int, Value code) {
+       map.swizzle_atom = static_cast<shadow::SwizzleAtom>(std::min<Value>(code, kInvalid));
      }},
     {"fill_mode", 0, [](TensorMap& map, int, Value code) { map.nan_fill = code; }},
 }};
@@ -72,6 +80,9 @@ void replace(Warp& warp, const Op& op, LaneMask lanes) {
 
 Handler decode_replace(Decoder& decoder) {
   const ptx::Instruction& instruction = decoder.instruction();
+  if (instruction.has("swizzle_mode") && decoder.operand(1).value == kSwizzle96) {
+    throw Unsupported("the 96-byte swizzle is not modelled");
+  }
   for (const Field& field : kFields) {
     if (!instruction.has(field.name)) continue;
     const std::int64_t dimension = field.dimensions == 0 ? 0 : decoder.operand(1).value;

@@ -87,8 +87,9 @@ void Launcher::take_clusters(Run& run, Runner& runner) {
     }
   };
   const std::uint64_t count = volume(run.launch.cluster_count);
-  const std::uint64_t step =
-      is_parallel ? std::max<std::uint64_t>(count / (run.threads * kRangesPerThread), 1) : count;
+  const std::uint64_t group = run.launch.kernel->reach.cancels_clusters ? kClustersPerGroup : 1;
+  const std::uint64_t groups = count / (run.threads * kRangesPerThread * group);
+  const std::uint64_t step = is_parallel ? std::max<std::uint64_t>(groups, 1) * group : count;
   for (std::uint64_t first = 0; (first = run.next_cluster.fetch_add(step)) < count;) {
     runner.unstarted = {first, std::min(first + step, count)};
     run_clusters(executor, runner.lines, runner.unstarted, after_round);

@@ -24,7 +24,9 @@ constexpr std::uint64_t kRoundsPerExtraCluster = 1 << 16;
 class Scheduler {
  public:
   Scheduler(Executor& executor, LineRecorder& lines, ClusterRange& unstarted)
-      : executor_(executor), launch_(*executor.launch), lines_(lines), unstarted_(unstarted) {}
+      : executor_(executor), launch_(*executor.launch), lines_(lines), unstarted_(unstarted) {
+    executor.unstarted = &unstarted;
+  }
 
   void run(const std::function<void()>& after_round) {
     const bool is_resumed = !executor_.running.empty();
@@ -37,7 +39,7 @@ class Scheduler {
       if (executor_.running.empty()) {
         // In a parallel run, rounds are counted per cluster: many short clusters do not mean that
         // one of them waits for another.
-        if (executor_.claims.is_parallel()) rounds_ = 0;
+        if (executor_.claims.is_parallel() || cancels_clusters_) rounds_ = 0;
         start_clusters(1);
       } else if (++rounds_ % kRoundsPerExtraCluster == 0) {
         executor_.claims.require_one_thread();
@@ -133,10 +135,12 @@ class Scheduler {
     const Progress& now = executor_.progress;
     if (!any_ran) stall_.report_deadlock();
     const bool spins_on_global = now.global_spins != before.global_spins;
-    if (spins_on_global) executor_.claims.require_one_thread();
+    const bool is_long_quiet = ++quiet_rounds_ % kQuietRoundsPerDoubling == 0;
+    if (spins_on_global || (is_long_quiet && cancels_clusters_)) {
+      executor_.claims.require_one_thread();
+    }
     const bool may_need_other_blocks =
-        (++quiet_rounds_ % kQuietRoundsPerDoubling == 0 || spins_on_global) &&
-        !executor_.claims.is_parallel();
+        (is_long_quiet || spins_on_global) && !executor_.claims.is_parallel();
     const bool started = may_need_other_blocks && start_resident_clusters(executor_.running.size());
     if (!started) stall_.note_quiet_round(quiet_rounds_);
     if (started || now.work != before.work) {
@@ -150,6 +154,9 @@ class Scheduler {
   const Launch& launch_;
   LineRecorder& lines_;
   ClusterRange& unstarted_;
+  // A cluster that has started cannot be canceled, so then one thread and several must start the
+  // same ones.
+  const bool cancels_clusters_ = launch_.kernel->reach.cancels_clusters;
   StallDetector stall_{executor_};
   std::uint64_t rounds_ = 0;
   std::uint64_t quiet_rounds_ = 0;

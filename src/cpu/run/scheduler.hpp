@@ -2,22 +2,18 @@
 // while those that run wait on global memory. Their warps take turns in a fixed order.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 
 #include "cpu/access/executor.hpp"
 #include "cpu/run/line_recorder.hpp"
+#include "cpu/state/cluster_range.hpp"
 
 namespace tilefuzz::cpu {
 
-struct ClusterRange {
-  std::uint64_t first = 0;
-  std::uint64_t end = 0;
-};
-
 // Returns when every thread of these clusters has exited, and otherwise throws LaunchEnded or
 // Restart. `after_round` is called whenever each running warp has had a turn, and may throw too.
-// Clusters leave `unstarted` as they start, so a second call continues a suspended launch.
+// Clusters leave `unstarted` as they start or are canceled, so a second call continues a suspended
+// launch.
 void run_clusters(Executor& executor, LineRecorder& lines, ClusterRange& unstarted,
                   const std::function<void()>& after_round);
 

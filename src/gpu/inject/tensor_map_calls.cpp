@@ -17,7 +17,15 @@ constexpr std::size_t kMapAlignment = 64;
 
 TensorMapBytes bytes_of(const CUtensorMap* map) { return std::bit_cast<TensorMapBytes>(*map); }
 
-shadow::TiledMapEncoding model_of(const cuTensorMapEncodeTiled_params& args) {
+// A map that the driver has accepted suits the device. Only a refusal of a value implies a context.
+int sm_version_for(CUresult result) {
+  if (result != CUDA_ERROR_INVALID_VALUE) return shadow::kFirstBlackwell;
+  const CUdevice device = current_device();
+  return 10 * device_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device) +
+         device_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+}
+
+shadow::MapEncoding model_of(const cuTensorMapEncodeTiled_params& args, int sm_version) {
   return shadow::encode_tiled_map({.output = args.tensorMap,
                                    .data_type = args.tensorDataType,
                                    .rank = args.tensorRank,
@@ -29,13 +37,14 @@ shadow::TiledMapEncoding model_of(const cuTensorMapEncodeTiled_params& args) {
                                    .interleave = args.interleave,
                                    .swizzle = args.swizzle,
                                    .l2_promotion = args.l2Promotion,
-                                   .fill = args.oobFill});
+                                   .fill = args.oobFill,
+                                   .sm_version = sm_version});
 }
 
 ExitHandler on_encode_tiled(Session& session, const Call& call) {
   const auto& args = call.as<cuTensorMapEncodeTiled_params>();
   return [&session, &args, name = call.name](CUresult& result) {
-    const shadow::TiledMapEncoding model = model_of(args);
+    const shadow::MapEncoding model = model_of(args, sm_version_for(result));
     if (result != CUDA_SUCCESS) {
       if (kills_context(result)) return;
       session.journal.add_refusal(
@@ -43,13 +52,16 @@ ExitHandler on_encode_tiled(Session& session, const Call& call) {
           /*is_seen=*/true);
       return;
     }
-    session.add_tensor_map(bytes_of(args.tensorMap), model.map.value_or(kOpaqueMap));
-    if (model.map && model.map->interleave_bytes == 0) return;
+    const bool is_known = model.map && !shadow::is_packed(*model.map);
+    session.add_tensor_map(bytes_of(args.tensorMap), is_known ? *model.map : kOpaqueMap);
+    if (is_known && model.map->interleave_bytes == 0) return;
     session.journal.add(
         Unchecked{.what = "copies through a tensor map",
-                  .reason = model.map ? "the map is interleaved"
-                                      : "the map has a form that sm_90 lacks: " + model.broken_rule,
-                  .remedy = "check the kernel with a plain tiled map"});
+                  .reason = is_known    ? "the map is interleaved"
+                            : model.map ? "the map has a packed type"
+                                        : "the map has an unknown form: " + model.broken_rule,
+                  .remedy = model.map && !is_known ? "run it with --device cpu"
+                                                   : "check the kernel with a plain tiled map"});
   };
 }
 

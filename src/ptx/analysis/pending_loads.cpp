@@ -1,6 +1,7 @@
 #include "ptx/analysis/pending_loads.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -73,11 +74,32 @@ void walk_back(const Function& function, const FlowGraph& graph, Walk start,
   }
 }
 
+// query_cancel only picks bits out of a register, and nothing makes ptxas do that before an
+// arrival. So the manual and CUTLASS put a proxy fence after each load of a reply.
+void add_loads_of_replies(const Function& function, std::set<const Instruction*>& pending) {
+  std::set<RegisterId> replies;
+  for (const Statement& statement : std::views::reverse(function.body)) {
+    const auto* instruction = std::get_if<Instruction>(&statement);
+    if (instruction == nullptr) continue;
+    const bool makes_reply =
+        !replies.empty() && std::ranges::any_of(written_registers(*instruction),
+                                                [&](RegisterId id) { return replies.erase(id); });
+    if (makes_reply && loads_from_shared(*instruction)) pending.insert(instruction);
+    if (instruction->is("clusterlaunchcontrol.query_cancel") ||
+        (makes_reply && instruction->is("mov"))) {
+      for_each_part(instruction->operands.back(), [&](const Operand& part) {
+        if (part.kind == Operand::Kind::Register) replies.insert(part.id);
+      });
+    }
+  }
+}
+
 }  // namespace
 
 std::set<const Instruction*> loads_pending_at_arrivals(const Function& function) {
   std::set<const Instruction*> pending;
   if (std::ranges::none_of(function.body, is_arrival)) return pending;
+  add_loads_of_replies(function, pending);
   const FlowGraph graph = flow_graph_of(function);
   for (BlockId block = 0; block < graph.blocks.size(); ++block) {
     for (std::size_t at = graph.blocks[block].begin; at < graph.blocks[block].end; ++at) {

@@ -9,7 +9,7 @@
 namespace tilefuzz::ptx {
 
 // The shared loads from which some path leads to an arrival, with nothing between that waits for
-// them.
+// them, and those that load the reply to a try_cancel.
 std::set<const Instruction*> loads_pending_at_arrivals(const Function& function);
 
 }  // namespace tilefuzz::ptx

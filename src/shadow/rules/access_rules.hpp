@@ -20,6 +20,9 @@ enum class Rule : std::uint8_t {
   Bounds,             //
   MapEncoded,         // the bytes at the address are not a tensor map
   MapRank,            // the map's rank is not the instruction's
+  MapUse,             // the map's mode, type or swizzle does not suit the instruction
+  PackedStart,        // a box of a packed type starts between its steps
+  PixelRange,         // the first pixel or an offset of an im2col copy is out of range
   BoxAlignment,       // BoxVerdict::MisalignedStart
   StoreCoordinate,    // BoxVerdict::NegativeStoreCoordinate
   Permission,         // the program has forbidden this use of the object

@@ -226,6 +226,9 @@ std::string cure_for(const AccessFault& fault) {
                        : "take the pointer from each call's arguments, and do not keep it";
     case Rule::MapEncoded:
     case Rule::MapRank:
+    case Rule::MapUse:
+    case Rule::PackedStart:
+    case Rule::PixelRange:
     case Rule::StoreCoordinate:
     case Rule::Permission:
       break;

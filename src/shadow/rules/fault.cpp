@@ -41,17 +41,20 @@ Kind kind_of(const AccessFault& fault) {
     case Rule::SizeMultiple:
     case Rule::Alignment:
     case Rule::BoxAlignment:
+    case Rule::PackedStart:
       return Kind::Misaligned;
     case Rule::Liveness:
       return Kind::UseAfterFree;
     case Rule::MapEncoded:
     case Rule::MapRank:
+    case Rule::MapUse:
       return Kind::BadTensorMap;
     case Rule::DeclaredAlignment:
       return Kind::Underaligned;
     case Rule::SizeLimit:
     case Rule::Bounds:
     case Rule::StoreCoordinate:
+    case Rule::PixelRange:
     case Rule::Permission:
       break;
   }
@@ -164,15 +167,19 @@ std::string braced(const T* values, std::uint32_t count) {
 std::string box_suffix(const AccessFault& fault) {
   if (!fault.map) return {};
   const TensorMap& map = *fault.map;
+  const bool is_tiled = fault.footprint.tensor_mode == ptx::TensorMode::Tile;
   if (fault.footprint.shape == Shape::TensorShared) {
-    return fmt::format("; the map's box is {} elements of {}", braced(map.box, map.rank),
-                       bytes_text(map.strides_bytes[0]));
+    return fmt::format("; {} is {} elements of {}",
+                       is_tiled && !is_packed(map) ? "the map's box" : "the copy's tile",
+                       braced(map.box, map.rank), bytes_text(map.strides_bytes[0]));
   }
   std::string text =
-      fmt::format("; box {} at {}, map dimensions {}", braced(map.box, map.rank),
+      fmt::format("; {} {} at {}, map dimensions {}",
+                  is_tiled ? "box" : "this part of the copy is the box", braced(map.box, map.rank),
                   braced(fault.coordinates.data(), map.rank), braced(map.dimensions, map.rank));
   if (map.rank > 1)
     text += fmt::format(", strides {} bytes", braced(map.strides_bytes + 1, map.rank - 1));
+  if (is_packed(map)) text += " (dimension 0 in bytes of packed values)";
   return text;
 }
 
@@ -193,7 +200,8 @@ std::string describe_bounds(const AccessFault& fault) {
   std::string text;
   if (fault.footprint.is_mbarrier) text = "the mbarrier ";
   if (fault.footprint.shape == Shape::TensorGlobal) text = "a row of the box ";
-  if (fault.footprint.shape == Shape::Descriptor) text = "the matrix that the descriptor gives ";
+  if (fault.footprint.shape == Shape::Descriptor || fault.footprint.shape == Shape::TensorOperand)
+    text = "the matrix that the descriptor gives ";
   text += place_outside(*fault.object, fault.address, fault.size_bytes);
   if (fault.landed_in && (fault.landed_in->bounds.base != fault.object->bounds.base ||
                           fault.landed_in->kind != fault.object->kind)) {
@@ -238,6 +246,10 @@ std::string message_of(const AccessFault& fault) {
       return fmt::format("the 128 bytes {} are not an encoded tensor map", place_of(fault));
     case Rule::MapRank:
       return describe_rank(fault);
+    case Rule::MapUse:
+    case Rule::PackedStart:
+    case Rule::PixelRange:
+      return fault.problem;
     case Rule::BoxAlignment:
       return describe_box_alignment(fault);
     case Rule::StoreCoordinate:

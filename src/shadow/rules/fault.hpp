@@ -42,6 +42,7 @@ struct AccessFault {
   std::optional<Object> landed_in;  // another object that holds the address
   std::optional<TensorMap> map;
   std::array<std::int32_t, kMaxTensorRank> coordinates{};
+  std::string problem;  // the message, under the rules of tensor_map_use.hpp
 
   // For the picture of the fault: the first warp's lanes, innocent ones too, as far as the device
   // saw them. A matrix or a box needs only one.

@@ -1,23 +1,34 @@
-// A tiled tensor map's contents, and the bytes that one copy through it touches.
+// A tensor map's contents, and the bytes that one tiled copy through it touches.
 #pragma once
 
 #include <cstdint>
 
+#include "ptx/isa/footprint.hpp"
 #include "ptx/syntax/types.hpp"
 #include "shadow/rules/bounds.hpp"
 
 namespace tilefuzz::shadow {
 
 constexpr int kMaxTensorRank = 5;
+constexpr int kMaxPixelRank = kMaxTensorRank - 2;  // W, H and D
 constexpr int kTensorMapBytes = 128;
 // A box starts at a multiple of this, and a store clips its rows in units of it.
 constexpr std::uint64_t kBoxUnitBytes = 16;
+
+// The values of CUtensorMapDataType whose elements are smaller than a byte. In shared memory, a
+// padded type leaves a gap after every 16 of them.
+constexpr std::uint32_t kPacked4BitType = 13;
+constexpr std::uint32_t kPadded4BitType = 14;
+constexpr std::uint32_t kPadded6BitType = 15;
+
+// The bytes that a 128-byte swizzle keeps together, by the codes of tensormap.replace.
+enum class SwizzleAtom : std::uint8_t { Bytes16, Bytes32, Bytes32Flipped, Bytes64 };
 
 // Dimension 0 is the innermost.
 struct TensorMap {
   std::uint64_t base;
   std::uint64_t dimensions[kMaxTensorRank];
-  std::uint64_t strides_bytes[kMaxTensorRank];  // [0] is the element size
+  std::uint64_t strides_bytes[kMaxTensorRank];  // [0] is the element size; 1 for a packed type
   std::uint32_t box[kMaxTensorRank];
   std::uint32_t element_strides[kMaxTensorRank];
   std::uint32_t rank;
@@ -25,7 +36,16 @@ struct TensorMap {
   std::uint32_t swizzle_bytes;     // 0, 32, 64 or 128
   std::uint32_t interleave_bytes;  // 0, 16 or 32
   std::uint32_t nan_fill;
+  SwizzleAtom swizzle_atom;
+  // In an im2col map, the box is the channels of one pixel, and a copy moves `pixels` of them.
+  ptx::TensorMode mode;
+  std::uint16_t pixels;
+  std::int16_t lower_corner[kMaxPixelRank];
+  std::int16_t upper_corner[kMaxPixelRank];
 };
+
+inline bool is_packed(const TensorMap& map) { return map.data_type >= kPacked4BitType; }
+inline bool is_padded(const TensorMap& map) { return map.data_type >= kPadded4BitType; }
 
 // How many elements a copy moves along one dimension. The innermost ignores its element stride.
 TILEFUZZ_HOST_DEVICE inline std::uint32_t box_extent(const TensorMap& map,

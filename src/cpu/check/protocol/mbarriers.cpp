@@ -42,12 +42,16 @@ void judge_receiver(const Step& step, const std::byte* data, const std::byte* mb
   const Block* receiver = cluster.owner_of(data);
   const Block* signalled = cluster.owner_of(mbarrier);
   if (receiver == nullptr || receiver == signalled) return;
-  const std::string message =
-      fmt::format("the data goes to the block of rank {}, but its mbarrier lies in that of rank {}",
-                  receiver->rank, signalled->rank);
+  const bool is_of_pair = step.op.site->checks.front().footprint.is_of_pair;
+  if (is_of_pair && (receiver->rank ^ signalled->rank) == 1) return;
+  const std::string message = fmt::format(
+      "the data goes to the block of rank {}, but its mbarrier lies in that of rank {}{}",
+      receiver->rank, signalled->rank, is_of_pair ? ", which is not its peer" : "");
   if (Finding* finding = add_misuse(step, message, FaultLog::Rank::Cause)) {
     finding->space = ptx::Space::Shared;
-    finding->cure = "map both addresses to the receiving block with mapa, and wait there";
+    finding->cure = is_of_pair
+                        ? "name an mbarrier of the receiving pair, whose ranks differ only in bit 0"
+                        : "map both addresses to the receiving block with mapa, and wait there";
   }
 }
 

@@ -7,7 +7,8 @@
 namespace tilefuzz::cpu {
 
 void check_mbarrier(const MbarrierEvent& event);
-// For a transfer that signals an mbarrier, which must lie in the block that gets the data.
+// For a transfer that signals an mbarrier, which must lie in the block that gets the data or,
+// with .cta_group::2, in its peer.
 void check_signal(const Transfer& transfer);
 
 }  // namespace tilefuzz::cpu

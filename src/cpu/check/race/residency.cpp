@@ -8,6 +8,7 @@
 #include "cpu/check/race/race_checker.hpp"
 #include "cpu/events/place.hpp"
 #include "cpu/state/findings.hpp"
+#include "cpu/state/mbarrier.hpp"
 #include "shadow/rules/place.hpp"
 #include "support/wording.hpp"
 
@@ -24,9 +25,18 @@ void ResidencyChecker::on_transfer(const Transfer& transfer) {
   if (!is_bulk && transfer.warp.block->cluster->blocks.size() == 1) return;
   note_visits(transfer, transfer.reads, false);
   note_visits(transfer, transfer.writes, true);
-  // A copy's signal is part of its write.
+  // A copy's signal is part of its write, unless it goes to the other block of a pair.
   if (transfer.traits().issued_work() == AsyncWork::None)
     note_visits(transfer, transfer.barriers, false);
+  if (is_bulk && transfer.signalled != nullptr && !transfer.writes.empty()) {
+    const Cluster& cluster = *transfer.warp.block->cluster;
+    const Block& signalled = *cluster.owner_of(transfer.signalled);
+    if (signalled.holds(transfer.writes.front().bytes)) return;
+    note_visit(
+        transfer, signalled,
+        {record_of(ordering_, transfer, true), &transfer.warp,
+         span_at(cluster, transfer.signalled, sizeof(Mbarrier), first_lane(transfer.lanes))});
+  }
 }
 
 void ResidencyChecker::note_visits(const Transfer& transfer, std::span<const Span> spans,
@@ -47,13 +57,9 @@ void ResidencyChecker::note_visits(const Transfer& transfer, std::span<const Spa
 
 void ResidencyChecker::note_visit(const Transfer& transfer, const Block& owner,
                                   const Visit& visit) {
-  const std::vector<View>& views = ordering_.clocks_of(transfer.warp).views();
   const bool is_known_to_run =
-      &owner == transfer.warp.block || std::ranges::any_of(views, [&](const View& view) {
-        const Knowledge& known = view.knowledge;
-        return (view.lanes & transfer.lanes) != 0 &&
-               (known.happened.has(owner.number) || known.unacquired.has(owner.number));
-      });
+      &owner == transfer.warp.block ||
+      ordering_.clocks_of(transfer.warp).has_heard_of_block(transfer.lanes, owner.number);
   if (!is_known_to_run) {
     report(owner, visit, "may not have started",
            "put a cluster barrier before the first such access");

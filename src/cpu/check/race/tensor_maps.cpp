@@ -124,7 +124,12 @@ void TensorMapChecker::note_reader(const Transfer& copy, const std::byte* map) {
   // A map that many blocks use is seldom edited, so the last few of them will do.
   constexpr std::size_t kMostReaders = 32;
   // A multicast has read its map once it has reached any block.
-  if (copy.signalled != nullptr && !copy.warp.block->holds(copy.signalled)) return;
+  const Block& block = *copy.warp.block;
+  if (copy.signalled != nullptr) {
+    const std::uint32_t peer_bit = copy.op.site->checks.front().footprint.is_of_pair ? 1 : 0;
+    if ((block.cluster->owner_of(copy.signalled)->rank | peer_bit) != (block.rank | peer_bit))
+      return;
+  }
   const Reader reader{ordering_.stamp(copy, false),
                       ordering_.clocks_of(copy.warp).stamp(Role::BulkSources),
                       copy.warp.stack_of(copy.op)};

@@ -66,9 +66,11 @@ class InstructionGuard {
   }
 
   // A refused access to an mbarrier stops the launch, because the barrier's waiters would never
-  // wake.
+  // wake. So does a refused try_cancel or tcgen05.alloc, whose reply the kernel needs.
   ptx::LabelId refusal_of(const Footprint& footprint) {
-    if (footprint.is_mbarrier) return label(stop_, "stop");
+    const bool has_reply = ptx::cancels_cluster(instruction_) ||
+                           ptx::category_of(instruction_) == ptx::Category::TensorMemory;
+    if (footprint.is_mbarrier || has_reply) return label(stop_, "stop");
     const bool loses_source = is_small_copy() && footprint.direction == ptx::Direction::Read;
     if (signals_mbarrier() || loses_source || !ptx::written_registers(instruction_).empty()) {
       return label(substitute_, "refused");
@@ -130,7 +132,9 @@ class InstructionGuard {
       const Operand generic = std::exchange(address, code_.named("barrier", ptx::Type::B64));
       code_.add("cvta.to.shared::cluster.u64", {address, generic});
     }
-    code_.call("credit_bytes", {}, {code_.resized(address, 32, "address"), bytes, mask});
+    code_.call(
+        "credit_bytes", {},
+        {code_.resized(address, 32, "address"), bytes, mask, integer(barrier.is_of_pair ? 1 : 0)});
   }
 
   Code& code_;

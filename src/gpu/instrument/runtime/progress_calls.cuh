@@ -57,14 +57,18 @@ __device__ ptx::LaneMask* tilefuzz_mark_barrier(SiteId site, std::uint32_t id,
 
 #if __CUDA_ARCH__ >= 900
 // Completes the transaction bytes of a refused copy on its mbarrier, so that waiters wake. It does
-// so in each block of a multicast `mask`, or where the barrier lies if the mask is 0.
+// so in each block of a multicast `mask`, or where the barrier lies if the mask is 0. A copy
+// for pairs signals the member of each block's pair that has the barrier's parity.
 __device__ void tilefuzz_credit_bytes(std::uint32_t barrier, std::uint32_t bytes,
-                                      std::uint32_t mask) {
+                                      std::uint32_t mask, std::uint32_t is_of_pair) {
   constexpr std::uint32_t kMaxPendingBytes = (1U << 20) - 1;
   if (bytes > kMaxPendingBytes || (mask >> __clusterSizeInBlocks()) != 0) stop_launch();
+  std::uint32_t named_rank = 0;
+  asm("getctarank.shared::cluster.u32 %0, %1;" : "=r"(named_rank) : "r"(barrier));
   do {
-    const std::uint32_t target =
-        mask == 0 ? barrier : in_block(barrier, __ffs(static_cast<int>(mask)) - 1);
+    const std::uint32_t receiver = __ffs(static_cast<int>(mask)) - 1;
+    const std::uint32_t rank = is_of_pair != 0 ? (receiver & ~1U) | (named_rank & 1) : receiver;
+    const std::uint32_t target = mask == 0 ? barrier : in_block(barrier, rank);
     asm volatile("mbarrier.complete_tx.relaxed.cluster.shared::cluster.b64 [%0], %1;"
                  :
                  : "r"(target), "r"(bytes)
