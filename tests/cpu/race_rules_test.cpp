@@ -71,6 +71,29 @@ TEST_F(RaceRules, AFlagOfCacheOperatorsIsAWarningAndStillOrders) {
   EXPECT_EQ(seen.findings.size(), 1);
 }
 
+TEST_F(RaceRules, AMatrixLoadRacesOnlyIfItsResultIsRead) {
+  const std::string load = R"(
+    st.shared.u32 [%r7], %t; ldmatrix.sync.aligned.m8n8.x2.shared.b16 {%r0, %r1}, [tile];)";
+  EXPECT_EQ(in_blocks(1, 64, load), "");
+  EXPECT_EQ(in_blocks(1, 64, load + "st.global.u32 [%mine], %r1;"), "error");
+}
+
+TEST_F(RaceRules, CompletingBytesByHandPublishesWhatAProxyFenceCovers) {
+  const auto signal = [&](const std::string& write) {
+    return in_blocks(1, 64,
+                     R"(
+      setp.eq.u32 %p0, %t, 0; @%p0 mbarrier.init.shared.b64 [bars], 1; bar.sync 0;
+      setp.ge.u32 %p1, %t, 32; @%p1 bra wait;
+      @%p0 mbarrier.arrive.expect_tx.shared.b64 _, [bars], 16;)" +
+                         write + R"(
+      @%p0 mbarrier.complete_tx.relaxed.cta.shared.b64 [bars], 16; exit;
+      wait: mbarrier.try_wait.parity.shared.b64 %p2, [bars], 0; @!%p2 bra wait;
+      ld.shared.u32 %r0, [tile]; st.global.u32 [%mine], %r0;)");
+  };
+  EXPECT_EQ(signal("st.shared.u32 [tile], 7; fence.proxy.async.shared::cta;"), "");
+  EXPECT_EQ(signal("fence.proxy.async.shared::cta; st.shared.u32 [tile], 7;"), "error");
+}
+
 TEST_F(RaceRules, VolatileDataCanLoseAnUpdate) {
   const std::string count =
       "ld.volatile.global.u32 %r0, [%a]; add.u32 %r0, %r0, 1; st.volatile.global.u32 [%a], %r0;";

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cpu/access/gate.hpp"
+#include "cpu/check/exemptions/idioms.hpp"
 #include "cpu/ops/gather.hpp"
 #include "cpu/ops/system_families.hpp"
 #include "cpu/state/findings.hpp"
@@ -104,6 +105,9 @@ void InstructionDecoder::decode_supported(std::size_t statement) {
     return result.kind != OperandKind::Sink &&
            (result.kind != OperandKind::Register || !registers_.dies_at(result.id, statement));
   };
+  if (is_dropped_matrix_load(instruction(), is_used)) {
+    for (AccessCheck& check : site_->checks) check.footprint.moves_data = false;
+  }
   site_->traits =
       traits_of(instruction(), footprints.accesses, operand_count() != 0 && is_used(operand(0)));
   if (!site_->checks.empty() && site_->checks.back().element_offset) site_->traits.word_count = 0;

@@ -2,6 +2,7 @@
 // have files of their own: spare_reads.hpp and spare_slots.hpp.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <unordered_set>
@@ -48,6 +49,23 @@ inline bool stores_copies_of_elements(const Step& store) {
 // are done. Only a store by one lane counts as such a flag, since a whole output may be volatile.
 inline bool announces_finished_reads(const Step& strong_write) {
   return !strong_write.traits().is_update && std::has_single_bit(strong_write.lanes);
+}
+
+// CUTLASS's ping-pong kernels write a launch-control reply themselves, put a proxy fence after it,
+// and complete its bytes with a relaxed complete_tx. That stands in for an asynchronous write, and
+// so passes on what the warp has fenced.
+inline bool stands_in_for_async_write(const Step& mbarrier_change) {
+  return mbarrier_change.op.site->instruction->is("mbarrier.complete_tx");
+}
+
+// CUTLASS's sparse kernels for sm_120 run ldmatrix on into the next stage, and drop what it loads.
+// Being volatile assembly, that stays in the PTX, where a compiler would remove any other dead
+// load.
+template <typename IsUsed>
+bool is_dropped_matrix_load(const ptx::Instruction& instruction, const IsUsed& is_used) {
+  return instruction.is("ldmatrix") &&
+         instruction.operands.at(0).kind == ptx::Operand::Kind::Vector &&
+         std::ranges::none_of(instruction.operands[0].parts, is_used);
 }
 
 // CUB makes a warp's exclusive sum by taking each lane's own term from its inclusive sum. In the

@@ -284,6 +284,10 @@ void Ordering::arrive(const MbarrierEvent& event, Gathering& arriving) {
   const LaneMask lanes = with_exited(step);
   const bool is_remote = &event.owner != step.warp.block;
   clocks.release_finished_loads(/*is_barrier=*/false, arriving);
+  if (event.action == MbarrierEvent::Action::Transact && stands_in_for_async_write(step)) {
+    for (const View& view : clocks.views())
+      arriving.heard.happened.join(view.knowledge.past_shared_proxy);
+  }
   if (step.traits().is_relaxed || event.action == MbarrierEvent::Action::Transact) {
     clocks.release_fenced(lanes, is_remote ? Strength::Cluster : Strength::Block, arriving);
   } else if (is_remote && step.traits().is_block_scoped) {

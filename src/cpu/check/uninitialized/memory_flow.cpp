@@ -116,6 +116,8 @@ void MemoryFlow::load(const Transfer& transfer) {
     mark = as_computed(stronger(mark, probe_.add_tainted_sources(transfer)));
   }
   if (mark == kClean) return RegisterFlow::clear_destinations(transfer);
+  // An element that is unpacked fills only a part of its byte, and must still taint that.
+  if (transfer.op.site->instruction->has("b8x16")) mark = as_computed(mark);
   registers_.follow_probe(transfer, probe_, transfer.op.site->plain_semantics(), mark);
   if (!transfer.traits().is_collective) {
     RegisterFlow::note_whole_values(
