@@ -163,6 +163,10 @@ TEST(GlobalMemory, ObjectsLieGigabytesApartAndComeBackZeroed) {
 
 TEST(Limits, FollowTheArch) {
   EXPECT_EQ(limits_of("sm_90a").shared_bytes_per_block_opt_in, 232448);
+  EXPECT_EQ(limits_of("sm_103f").sm_count, 148);
+  EXPECT_EQ(limits_of("sm_121a").shared_bytes_per_block_opt_in, 101376);
+  EXPECT_EQ(resident_blocks_per_sm(limits_of("sm_100a"), 32, 0), 32);
+  EXPECT_EQ(resident_blocks_per_sm(limits_of("sm_120a"), 32, 0), 24);
   EXPECT_EQ(resident_blocks_per_sm(limits_of("sm_80"), 256, 0), 8);
   EXPECT_EQ(resident_blocks_per_sm(limits_of("sm_80"), 32, 64 * 1024), 2);
   EXPECT_EQ(limits_of("sm_88").shared_bytes_per_sm, 100 * 1024);

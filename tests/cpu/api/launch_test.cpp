@@ -94,6 +94,18 @@ TEST_F(Launch, AKernelWithoutUsablePtxIsUnchecked) {
   EXPECT_EQ(seen.unchecked[0].what, "kernel append");
 }
 
+TEST_F(Launch, AModuleThatAGpuWouldRefuseDoesNotRun) {
+  ASSERT_SUCCEEDS(cuModuleLoadData(&module, R"(.version 8.0 .target sm_90 .address_size 64
+    .entry idle(.param .u64 value, .param .u32 digit) { ret; }
+    .entry other() { wgmma.fence.sync.aligned; ret; })"));
+  ASSERT_SUCCEEDS(cuModuleGetFunction(&append, module, "idle"));
+  ASSERT_SUCCEEDS(launch(1));
+  const shadow::CaseObservations seen = device.end_case();
+  EXPECT_EQ(seen.launches, 0);
+  EXPECT_THAT(seen.unchecked.at(0).reason, HasSubstr("sm_90 has no `wgmma.fence"));
+  EXPECT_THAT(seen.unchecked.at(0).remedy, HasSubstr("build it for sm_90a"));
+}
+
 TEST_F(Launch, TheHeapIsAsLargeAsItsLimit) {
   ASSERT_SUCCEEDS(cuModuleLoadData(&module, R"(.version 8.0 .target sm_90 .address_size 64
     .extern .func (.param .b64 block) malloc(.param .b64 size);

@@ -56,15 +56,24 @@ TEST_F(Computing, TheOverflowingQuotientWraps) {
 }
 
 TEST_F(Computing, AFormThatIsNotKnownIsUncheckedAndNotGuessed) {
-  EXPECT_THAT(verdict("add.wobble.u32 %r0, %t, 1;"), HasSubstr("the modifier .wobble is unknown"));
+  EXPECT_THAT(verdict("add.wobble.u32 %r0, %t, 1;"),
+              HasSubstr("tilefuzz knows no form of it with .wobble"));
   for (const std::string instruction :
        {"add.sat.u32 %r0, %t, 1", "vadd.u32.u32.u32.sat %r0, %r1, %r2",
-        "vadd.u32.u32.u32 %r0.h1, %r1, %r2, %r3", "max.f32 %r0, %r1, %r2, %r3",
-        "add.f32x2 %d0, %d1, %d2", "cvt.rs.f16x2.f32 %r0, %r1, %r2, %r3",
-        "redux.sync.min.f32 %r0, %r1, -1",
+        "vadd.u32.u32.u32 %r0.h1, %r1, %r2, %r3", "max.f64 %d0, %d1, %d2, %d3",
+        "div.rn.f32x2 %d0, %d1, %d2", "cvt.rs.f16.f32 %r0, %r1, %r2",
+        "redux.sync.add.f32 %r0, %r1, -1",
         "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%r0, %r1}, {%r2}, {%r3}, {%r4, %r5}"}) {
     EXPECT_EQ(run(instruction + ";"), LaunchStatus::Unchecked) << instruction;
   }
+}
+
+TEST_F(Computing, TheGpuIsOfferedOnlyWhereItWouldCheckMore) {
+  run("wobble.b32 %r0, %t;");
+  EXPECT_THAT(seen.unchecked.at(0).reason, HasSubstr("tilefuzz does not know this instruction"));
+  EXPECT_THAT(seen.unchecked.at(0).remedy, HasSubstr("--device gpu on an sm_90 GPU"));
+  run("wobble.b32 %r0, [%a];");
+  EXPECT_THAT(seen.unchecked.at(0).remedy, testing::Not(HasSubstr("--device gpu")));
 }
 
 }  // namespace
