@@ -15,9 +15,17 @@ from changes import CHANGES, STREAM_WAIT, SYNCHRONIZING, TRY_WAIT, Change
 
 # On a GPU, a wait that has lasted this long traps.
 WAIT_LIMIT_NS = 500_000_000
+# Of the GPU that compute-sanitizer is measured on.
+HOPPER = "sm_90a"
 
 # A file's number in the PTX, a line and a column.
 Location = tuple[int, int, int]
+
+
+def arch_of(source: Path) -> str:
+    """Hopper, unless the target needs a later arch."""
+    needed = re.search(r'TILEFUZZ_NEEDS_ARCH\("(sm_\d{3}\w?)"', source.read_text())
+    return needed[1] if needed else HOPPER
 
 
 @dataclass(frozen=True)
@@ -78,10 +86,8 @@ class Mutant:
 def compile_harness(source: Path, include_folders: list[Path], folder: Path) -> Harness:
     library = folder / f"{source.stem}.so"
     flags = ["-std=c++17", "-w", "-lineinfo", "--no-compress", "-DTILEFUZZ_CHECKED"]
-    flags += [
-        "-gencode=arch=compute_90a,code=compute_90a",
-        *(f"-I{one}" for one in include_folders),
-    ]
+    code = arch_of(source).replace("sm_", "compute_")
+    flags += [f"-gencode=arch={code},code={code}", *(f"-I{one}" for one in include_folders)]
     flags += ["-cudart=shared", "-shared", "-Xcompiler=-fPIC"]
     subprocess.run(["nvcc", *flags, source, "-o", library], check=True)
     binary = library.read_bytes()

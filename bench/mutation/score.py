@@ -18,7 +18,7 @@ from itertools import chain
 from pathlib import Path
 
 from harmless import why_harmless
-from mutants import Harness, Mutant, compile_harness, host_mutants_of, mutants_of
+from mutants import HOPPER, Harness, Mutant, arch_of, compile_harness, host_mutants_of, mutants_of
 from trials import SANITIZER_TOOLS, Catch, under_sanitizer, under_tilefuzz
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -57,7 +57,7 @@ class Bench:
 
     def catch(self, name: str, harness: Harness, lines: list[str]) -> Catch | None:
         library = harness.write(self.library_for(name, "cpu"), lines, bound_waits=False)
-        return under_tilefuzz(self.tilefuzz, library, seeds_of(harness))
+        return under_tilefuzz(self.tilefuzz, library, arch_of(harness.source), seeds_of(harness))
 
     def complaints(
         self, name: str, harness: Harness, lines: list[str], rows: list[Row]
@@ -100,7 +100,7 @@ def try_on_gpu(bench: Bench, rows: list[Row], pool: Executor) -> None:
 
     def try_one(row: Row) -> None:
         mutant = row.mutant
-        if mutant.change.may_hang:
+        if mutant.change.may_hang or arch_of(mutant.harness.source) != HOPPER:
             row.on_gpu = dict.fromkeys(SANITIZER_TOOLS, NOT_RUN)
             return
         for tool, said in bench.complaints(
@@ -108,7 +108,9 @@ def try_on_gpu(bench: Bench, rows: list[Row], pool: Executor) -> None:
         ).items():
             row.on_gpu[tool] = cell_for(said, usual[mutant.harness].result()[tool])
 
-    harnesses = dict.fromkeys(row.mutant.harness for row in rows)
+    harnesses = dict.fromkeys(
+        row.mutant.harness for row in rows if arch_of(row.mutant.harness.source) == HOPPER
+    )
     usual = {harness: pool.submit(try_original, harness) for harness in harnesses}
     list(pool.map(try_one, rows))
     for harness, complaints in usual.items():

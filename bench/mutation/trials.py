@@ -18,11 +18,11 @@ class Catch:
     case: Path
 
 
-def first_error(command: list[str | Path], library: Path) -> Catch | None:
+def first_error(command: list[str | Path], library: Path, arch: str) -> Catch | None:
     out = library.with_suffix(".out")
     report = library.with_suffix(".json")
     flags: list[str | Path] = ["--device", "cpu", "--jobs", "1", "--out", out, "--json", report]
-    done = subprocess.run([*command, *flags], capture_output=True, text=True)
+    done = subprocess.run([*command, *flags, "--arch", arch], capture_output=True, text=True)
     if done.returncode not in (0, 1):
         raise RuntimeError(f"tilefuzz gave no verdict on {library}:\n{done.stdout}{done.stderr}")
     findings = json.loads(report.read_text())["findings"]
@@ -30,13 +30,13 @@ def first_error(command: list[str | Path], library: Path) -> Catch | None:
     return next((Catch(error["kind"], Path(error["crash_file"])) for error in errors), None)
 
 
-def under_tilefuzz(tilefuzz: Path, library: Path, seeds: list[Path]) -> Catch | None:
+def under_tilefuzz(tilefuzz: Path, library: Path, arch: str, seeds: list[Path]) -> Catch | None:
     """Replays the seeds before it fuzzes, since most mutants fail on one and need no shrinking."""
     for seed in seeds:
-        if catch := first_error([tilefuzz, "replay", seed, "--harness", library], library):
+        if catch := first_error([tilefuzz, "replay", seed, "--harness", library], library, arch):
             return catch
     fuzz: list[str | Path] = [tilefuzz, "fuzz", library, "--seed", "1", "--runs", str(FUZZED_CASES)]
-    return first_error(fuzz, library)
+    return first_error(fuzz, library, arch)
 
 
 def complaints_in(output: str) -> frozenset[str] | None:

@@ -79,6 +79,35 @@ __device__ __forceinline__ void mma_16x8x16(float (&sums)[4], const std::uint32_
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b_low_k), "r"(b_high_k));
 }
 
+// sums (16x8, float) += a (16x64, fp4) * b (64x8, fp4), on sm_120. Each BLOCK values along k have a
+// scale, from `first_byte` of the scales on. Of each four lanes, 0 and 1 give those of `a`, and
+// `lane_of_b` gives those of `b`.
+template <int BLOCK>
+__device__ __forceinline__ void mma_fp4_16x8x64(float (&sums)[4], const std::uint32_t (&a)[4],
+                                                const std::uint32_t (&b)[2], std::uint32_t scales_a,
+                                                std::uint32_t scales_b, std::uint16_t first_byte,
+                                                std::uint16_t lane_of_b) {
+  static_assert(BLOCK == 16 || BLOCK == 32);
+  // NOLINTNEXTLINE(bugprone-branch-clone): the check does not read the text of an asm statement.
+  if constexpr (BLOCK == 16) {
+    asm volatile(
+        "mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X"
+        ".f32.e2m1.e2m1.f32.ue4m3 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3}, "
+        "%10, {0, 0}, %11, {0, %12};"
+        : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(scales_a),
+          "r"(scales_b), "h"(lane_of_b));
+  } else {
+    asm volatile(
+        "mma.sync.aligned.m16n8k64.row.col.kind::mxf4.block_scale"
+        ".f32.e2m1.e2m1.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3}, "
+        "%10, {%13, 0}, %11, {%13, %12};"
+        : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(scales_a),
+          "r"(scales_b), "h"(lane_of_b), "h"(first_byte));
+  }
+}
+
 // Writes a warp's 16x8 sums, four from each lane, to (row0, col0) on.
 __device__ __forceinline__ void store_16x8(const Matrix<float>& d, int row0, int col0,
                                            const float* sums) {

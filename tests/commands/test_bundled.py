@@ -10,6 +10,12 @@ from surroundings import ROOT
 CORRECT = sorted(path.stem for path in (ROOT / "fuzz").glob("*.cu"))
 PLANTED = sorted(path.stem for path in (ROOT / "fuzz/planted").glob("*.cu"))
 CUTLASS = sorted(path.stem for path in (ROOT / "fuzz/cutlass").glob("*.cu"))
+# No test host has such a GPU, so only the cpu device runs these.
+BLACKWELL = sorted(
+    path.stem
+    for path in (*(ROOT / "fuzz").glob("*.cu"), *(ROOT / "fuzz/planted").glob("*.cu"))
+    if 'TILEFUZZ_NEEDS_ARCH("sm_1' in path.read_text()
+)
 
 # What each planted bug is, and values that its smallest case must have.
 FAULTS = {
@@ -30,12 +36,21 @@ FAULTS = {
     "unfenced_ticket": ("race", "O3", {"CHUNK": 128, "n": 129}),
 }
 HISTORY_KINDS = ("race", "uninitialized-read", "barrier-misuse", "deadlock")
-SEEN_BY_GPU = [target for target in PLANTED if FAULTS[target][0] not in HISTORY_KINDS]
+SEEN_BY_GPU = [
+    target
+    for target in PLANTED
+    if FAULTS[target][0] not in HISTORY_KINDS and target not in BLACKWELL
+]
 SEEN_BY = {"cpu": PLANTED, "gpu": SEEN_BY_GPU}
 
 
 def errors_of(result):
     return [finding for finding in result.findings if finding["severity"] == "error"]
+
+
+def skip_unless_it_runs(target, device):
+    if device == "gpu" and target in BLACKWELL:
+        pytest.skip("it needs a Blackwell GPU")
 
 
 def check_planted_finding(finding):
@@ -68,6 +83,7 @@ def assert_no_axis_can_be_lowered(tilefuzz, finding, device):
 
 @pytest.mark.parametrize("target", PLANTED)
 def test_a_planted_bug_is_found_unaided_shrunk_and_replayed(tilefuzz, device, target):
+    skip_unless_it_runs(target, device)
     assert not (ROOT / "corpus" / target).exists()
     result = tilefuzz.json("fuzz", target, "--device", device, "--seed", 1, "--runs", 1000)
     assert result.returncode == 0
@@ -81,6 +97,7 @@ def test_a_planted_bug_is_found_unaided_shrunk_and_replayed(tilefuzz, device, ta
 
 @pytest.mark.parametrize("target", CORRECT)
 def test_a_correct_target_is_clean(tilefuzz, device, target):
+    skip_unless_it_runs(target, device)
     result = tilefuzz.json("fuzz", target, "--device", device, "--seed", 1, "--runs", 300)
     assert (result.returncode, result.findings, result.report["notes"]) == (0, [], [])
     (summary,) = result.report["targets"]
@@ -88,9 +105,30 @@ def test_a_correct_target_is_clean(tilefuzz, device, target):
     assert result.report["launches"] > 200
 
 
+def test_a_target_with_an_arch_of_its_own_gets_it_unless_another_is_given(tilefuzz):
+    name = "gemm_block_scaled"
+    flags = ("--device", "cpu", "--runs", 5)
+    assert tilefuzz.json("fuzz", name, *flags).report["arch"] == "sm_120f"
+    mixed = tilefuzz.json("fuzz", "copy", name, *flags)
+    assert (mixed.returncode, mixed.report["arch"]) == (0, "sm_90a")
+    assert f"the cpu device stands in for sm_120f in {name}" in mixed.report["notes"]
+    assert "needs --arch sm_120f" in tilefuzz("fuzz", name, "--arch", "sm_90a").stderr
+    assert "warps" in tilefuzz("list", name).stdout
+    replayed = tilefuzz.json("replay", ROOT / "corpus" / name)
+    assert {answer["verdict"] for answer in replayed.report["replays"]} == {"passed"}
+
+
+@pytest.mark.heavy
+def test_a_sweep_adds_the_arch_that_a_target_needs(tilefuzz):
+    result = tilefuzz.json("sweep", "gemm_block_scaled", "--build", "O3", "--runs", 20)
+    assert (result.returncode, result.report["sweep"]["archs"][-1]) == (0, "sm_120f")
+
+
 @pytest.mark.heavy
 def test_every_seed_runs(tilefuzz, device):
-    result = tilefuzz.json("replay", ROOT / "corpus", "--device", device)
+    left_out = BLACKWELL if device == "gpu" else []
+    folders = [path for path in (ROOT / "corpus").iterdir() if path.name not in left_out]
+    result = tilefuzz.json("replay", *folders, "--device", device)
     assert {answer["verdict"] for answer in result.report["replays"]} == {"passed"}
     assert {path.name for path in (ROOT / "corpus").iterdir()} - set(CUTLASS) == set(CORRECT)
 
@@ -102,7 +140,7 @@ def test_the_default_run_finds_every_planted_bug_and_nothing_else(tilefuzz, devi
     assert sorted(finding["target"] for finding in errors_of(result)) == SEEN_BY[device]
     assert {finding["target"] for finding in result.findings} == set(SEEN_BY[device])
     skipped = [target["target"] for target in result.report["targets"] if "skipped" in target]
-    assert skipped == CUTLASS
+    assert sorted(skipped) == sorted(CUTLASS + (BLACKWELL if device == "gpu" else []))
     for finding in errors_of(result):
         check_planted_finding(finding)
 
