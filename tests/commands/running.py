@@ -21,6 +21,12 @@ def wait_until(condition, pause_seconds=0.01):
     return value
 
 
+def _heed_signals():
+    """A child inherits what its parent ignores, as under nohup or in a shell's background."""
+    for number in (signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, signal.SIG_DFL)
+
+
 class Running:
     """It leads a process group, as under a shell. Its descendants inherit a mark."""
 
@@ -39,6 +45,7 @@ class Running:
                 stdout=stdout or log,
                 stderr=log,
                 start_new_session=True,
+                preexec_fn=_heed_signals,
             )
 
     def __enter__(self):
