@@ -9,8 +9,8 @@ tilefuzz_library(gpu_inject
 add_library(tilefuzz_gpu_device SHARED
   allocation_calls.cpp arena.cpp context.cpp copy_calls.cpp driver.cpp entry_points.cpp
   graph_calls.cpp graph_copies.cpp harness_device.cpp launch.cpp launch_calls.cpp link_calls.cpp
-  mapping_calls.cpp module_calls.cpp modules.cpp own_memory.cpp runtime_calls.cpp session.cpp
-  subscriber.cpp tensor_map_calls.cpp transfers.cpp)
+  mapping_calls.cpp module_calls.cpp modules.cpp own_memory.cpp pytorch_frees.cpp runtime_calls.cpp
+  session.cpp subscriber.cpp tensor_map_calls.cpp transfers.cpp)
 find_path(TILEFUZZ_CUPTI_INCLUDE_DIR cupti.h REQUIRED
   HINTS ${CUDAToolkit_INCLUDE_DIRS} "${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include")
 target_include_directories(tilefuzz_gpu_device SYSTEM PRIVATE "${TILEFUZZ_CUPTI_INCLUDE_DIR}")
@@ -21,4 +21,4 @@ set_target_properties(tilefuzz_gpu_device PROPERTIES
   OUTPUT_NAME tilefuzz_gpu
   # Each source would read the large headers of CUDA and CUPTI again.
   UNITY_BUILD ON
-  UNITY_BUILD_BATCH_SIZE 11)
+  UNITY_BUILD_BATCH_SIZE 12)

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "gpu/inject/calls.hpp"
+#include "gpu/inject/pytorch_frees.hpp"
 #include "gpu/inject/session.hpp"
 #include "shadow/rules/host_calls.hpp"
 
@@ -27,6 +28,7 @@ void add_block(Session& session, Block block) {
 template <class Retry>
 bool retry_if_out_of_memory(Session& session, CUresult& result, Retry retry) {
   if (result != CUDA_ERROR_OUT_OF_MEMORY) return false;
+  if (session.allocator.has_pending_frees()) session.catch_up();
   session.collect();
   session.allocator.empty_quarantine();
   session.release_evicted(true);
@@ -169,7 +171,16 @@ ExitHandler free_block(Session& session, const Call& call, Pointer& pointer) {
 }
 
 ExitHandler on_free(Session& session, const Call& call) {
-  return free_block(session, call, call.as<cuMemFree_v2_params>().dptr);
+  CUdeviceptr& pointer = call.as<cuMemFree_v2_params>().dptr;
+  if (!session.allocator.can_free(pointer) || !is_freeing_tensor() ||
+      session.allocator.has_backlog()) {
+    return free_block(session, call, pointer);
+  }
+  Context& context = *session.context(session.allocator.find(pointer)->context);
+  if (context.is_idle() || context.is_lost()) return free_block(session, call, pointer);
+  session.allocator.begin_free(pointer, shadow::HostStack::capture());
+  context.free_after_queued_work(std::exchange(pointer, 0));
+  return {};
 }
 
 ExitHandler on_free_pinned(Session& session, const Call& call) {

@@ -55,6 +55,15 @@ bool Allocator::can_free(std::uint64_t address) const {
          !objects_.by_base().at(address).freed;
 }
 
+bool Allocator::has_backlog() const {
+  constexpr std::size_t kMostBlocks = 1024;
+  constexpr std::uint64_t kMostBytes = std::uint64_t{1} << 30;
+  std::uint64_t held_bytes = 0;
+  for (const auto& [base, freed_at] : being_freed_) held_bytes += blocks_.at(base).size_bytes;
+  for (const Block& block : evicted_) held_bytes += block.size_bytes;
+  return held_bytes > kMostBytes || being_freed_.size() + evicted_.size() > kMostBlocks;
+}
+
 void Allocator::empty_quarantine() { evict(objects_.release_quarantine()); }
 
 std::vector<Block> Allocator::take_evicted(bool may_wait) {

@@ -48,6 +48,10 @@ class Allocator {
   // Whether `address` starts a block that the program has not freed.
   bool can_free(std::uint64_t address) const;
 
+  bool has_pending_frees() const { return !being_freed_.empty(); }
+  // Whether so many blocks wait for the quarantine or for the driver that it is time to wait.
+  bool has_backlog() const;
+
   void empty_quarantine();
   // Blocks that have left the quarantine, for the driver to take back. Returning any but a pool's
   // block waits for the device, so those stay here until the program waits itself.

@@ -1,6 +1,6 @@
 #include "gpu/inject/context.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -43,6 +43,16 @@ Kind kind_of_death(CUresult result) {
   }
 }
 
+std::string other_suspects(const std::vector<Work>& running) {
+  std::set<std::string> names;
+  for (const Work& work : running) {
+    if (!work.kernel.empty() && work.kernel != running.front().kernel) {
+      names.insert(readable_name(work.kernel));
+    }
+  }
+  return names.empty() ? "" : fmt::format("; it may instead be {}", fmt::join(names, " or "));
+}
+
 }  // namespace
 
 Context::Context(CUcontext handle, ProcessState& process, Seconds launch_limit,
@@ -52,7 +62,9 @@ Context::Context(CUcontext handle, ProcessState& process, Seconds launch_limit,
       memory_(handle),
       channel_(memory_, patience_for(launch_limit)),
       log_words_(memory_.allocate_mapped(kLogWords * sizeof(std::uint32_t))),
-      log_({static_cast<std::uint32_t*>(log_words_.host), kLogWords}),
+      log_events_(kLogWords),
+      log_({static_cast<std::uint32_t*>(log_words_.host), kLogWords},
+           [this](std::size_t slot) { return has_event_passed(slot); }),
       unread_(journal_folder()),
       launch_limit_(launch_limit),
       stall_clock_(launch_limit),
@@ -141,20 +153,43 @@ WorkLog::Ticket Context::begin_work(const Work& work, CUstream stream) {
   finish_frees();
   channel_.publish(process_.objects.with_pieces());
   memory_.before_work(stream);
-  const WorkLog::Ticket ticket = log_.add(work);
+  const StreamIdentity identity = StreamIdentity::of(stream);
+  const bool waits_for_stream = !work.is_dependent && log_.is_busy(identity.id);
+  const WorkLog::Ticket ticket = log_.add(work, identity.id);
   channel_.on_progress(ticket.number, log_.finished_below());
+  // If one of these writes fails, so does the work.
+  if (!work.is_dependent) write_frees(stream, identity);
+  if (waits_for_stream) {
+    const CUdeviceptr word = log_words_.device + ticket.slot * sizeof(std::uint32_t);
+    driver().cuStreamWriteValue32(stream, word, 1, 0);
+  }
   return ticket;
 }
 
+void Context::write_frees(CUstream stream, const StreamIdentity& identity) {
+  for (PendingFree& free : frees_) {
+    if (free.unwritten_word == 0 || !identity.follows(free.stream)) continue;
+    driver().cuStreamWriteValue32(stream, std::exchange(free.unwritten_word, 0), 1, 0);
+  }
+}
+
+// Work that was refused gets its event too, since a write may have been queued ahead of it.
 void Context::end_work(WorkLog::Ticket ticket, CUstream stream, bool queued) {
-  const CUdeviceptr word = log_words_.device + ticket.word * sizeof(std::uint32_t);
-  const CUresult result = queued ? driver().cuStreamWriteValue32(stream, word, 1, 0) : CUDA_SUCCESS;
-  if (queued && (result == CUDA_SUCCESS || kills_context(result))) {
+  const ContextScope scope(handle_);
+  CUevent& event = log_events_[ticket.slot];
+  if (event == nullptr) driver().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING);
+  const CUresult result = driver().cuEventRecord(event, stream);
+  if (result == CUDA_SUCCESS || (queued && kills_context(result))) {
     log_.mark_queued(ticket);
   } else {
     log_.cancel(ticket);
   }
-  check(result, "follow the progress of a stream");
+  if (queued) check(result, "follow the progress of a stream");
+}
+
+bool Context::has_event_passed(std::size_t slot) const {
+  const OwnCalls own_calls;  // for the watchdog's thread
+  return !lost_ && driver().cuEventQuery(log_events_[slot]) == CUDA_SUCCESS;
 }
 
 void Context::note_graph_kernel(const Work& launch, bool guarded) {
@@ -162,12 +197,33 @@ void Context::note_graph_kernel(const Work& launch, bool guarded) {
 }
 
 void Context::free_in_stream(std::uint64_t base, CUstream stream) {
-  const std::uint64_t freed_word = channel_.free_in_stream(base);
-  const WorkLog::Ticket ticket = begin_work({}, stream);
-  const CUresult result = driver().cuStreamWriteValue32(stream, freed_word, 1, 0);
-  frees_.push_back({.base = base, .ticket = ticket});
-  end_work(ticket, stream, result == CUDA_SUCCESS);
-  check(result, "free memory in stream order");
+  const StreamIdentity identity = StreamIdentity::of(stream);
+  const bool is_busy = !log_.is_idle() && log_.is_busy(identity.id);
+  const std::uint64_t word = channel_.free_in_stream(base);
+  // Like a dependent launch, a free does not wait for its stream.
+  const WorkLog::Ticket ticket = begin_work({.is_dependent = true}, stream);
+  frees_.push_back({base, {ticket}, word, identity});
+  if (!is_busy) write_frees(stream, identity);
+  end_work(ticket, stream, true);
+}
+
+void Context::free_after_queued_work(std::uint64_t base) {
+  PendingFree free{.base = base, .last_uses = log_.last_tickets()};
+  if (free.last_uses.size() == 1) {
+    free.unwritten_word = channel_.free_in_stream(base);
+    free.stream.id = free.last_uses.front().stream;
+  }
+  frees_.push_back(std::move(free));
+  finish_frees();
+}
+
+void Context::before_event(CUstream stream) {
+  if (frees_.empty()) return;
+  const StreamIdentity identity = StreamIdentity::of(stream);
+  const auto is_due = [&](const PendingFree& free) {
+    return free.unwritten_word != 0 && identity.follows(free.stream);
+  };
+  if (std::ranges::any_of(frees_, is_due)) end_work(begin_work({}, stream), stream, true);
 }
 
 void Context::collect() {
@@ -231,8 +287,8 @@ void Context::report_hang() {
   std::optional<Finding> deadlock = channel_.barrier_deadlock();
   if (!deadlock || is_explained()) return report_timeout();
   if (!mark_lost()) return;
-  if (const std::optional<Work> work = log_.oldest_unfinished()) {
-    deadlock->launched_at = work->started_at.frames();
+  if (const std::vector<Work> running = log_.maybe_running(); !running.empty()) {
+    deadlock->launched_at = running.front().started_at.frames();
   }
   process_.journal.add(std::move(*deadlock));
 }
@@ -256,8 +312,9 @@ void Context::settle_if_idle() {
 }
 
 void Context::finish_frees() {
-  std::erase_if(frees_, [this](const StreamFree& free) {
-    if (!log_.is_finished(free.ticket)) return false;
+  std::erase_if(frees_, [this](const PendingFree& free) {
+    const auto is_finished = [this](WorkLog::Ticket use) { return log_.is_finished(use); };
+    if (!std::ranges::all_of(free.last_uses, is_finished)) return false;
     process_.allocator.finish_free(free.base);
     return true;
   });
@@ -311,9 +368,10 @@ bool Context::is_explained() const {
 void Context::report_fatal(Kind kind, std::string message) {
   if (is_explained()) return;
   Finding finding{.kind = kind, .message = std::move(message)};
-  if (const std::optional<Work> work = log_.oldest_unfinished()) {
-    finding.kernel = readable_name(work->kernel);
-    finding.stack = work->started_at.frames();
+  if (const std::vector<Work> running = log_.maybe_running(); !running.empty()) {
+    finding.kernel = readable_name(running.front().kernel);
+    finding.stack = running.front().started_at.frames();
+    finding.message += other_suspects(running);
   }
   process_.journal.add(std::move(finding));
 }

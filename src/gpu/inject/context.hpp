@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "gpu/inject/allocator.hpp"
+#include "gpu/inject/driver.hpp"
 #include "gpu/inject/modules.hpp"
 #include "gpu/inject/own_memory.hpp"
 #include "gpu/inject/recent_launches.hpp"
@@ -62,6 +63,10 @@ class Context {
 
   // Ends the life of a block when `stream` gets here.
   void free_in_stream(std::uint64_t base, CUstream stream);
+  // Ends it when the work that is queued now has finished.
+  void free_after_queued_work(std::uint64_t base);
+  // Other streams can wait for the event, and must then see this stream's frees.
+  void before_event(CUstream stream);
 
   // Moves the faults that guards have recorded into the journal. Never waits for a kernel.
   void collect();
@@ -86,13 +91,20 @@ class Context {
  private:
   enum class Stop : std::uint8_t { None, TooSlow, Explained };
 
-  struct StreamFree {
+  struct PendingFree {
     std::uint64_t base = 0;
-    WorkLog::Ticket ticket;
+    std::vector<WorkLog::Ticket> last_uses;
+    // The guards see the free once this word is set, if it comes before those uses are known to
+    // have finished. The write would keep launches from overlapping, so it is put off until the
+    // stream has to wait anyway. 0 if none is due.
+    std::uint64_t unwritten_word = 0;
+    StreamIdentity stream;
   };
 
   WorkLog::Ticket begin_work(const Work& work, CUstream stream);
   WorkLog::Ticket begin_kernels(const Work& work, CUstream stream);
+  void write_frees(CUstream stream, const StreamIdentity& identity);
+  bool has_event_passed(std::size_t slot) const;
   // False if it was lost before.
   bool mark_lost();
   void widen_stack();
@@ -109,6 +121,7 @@ class Context {
   OwnMemory memory_;
   Channel channel_;
   ChannelMemory::Mapped log_words_;
+  std::vector<CUevent> log_events_;  // by slot; null until its first use
   WorkLog log_;
   shadow::UnreadLaunches unread_;
 
@@ -116,7 +129,7 @@ class Context {
   std::set<CodeHandle> attached_;
   std::map<CodeHandle, CUmodule> plain_modules_;
   bool stack_widened_ = false;
-  std::vector<StreamFree> frees_;
+  std::vector<PendingFree> frees_;
   RecentLaunches recent_launches_;  // since the context was last idle
   RecentLaunches graph_kernels_;
 

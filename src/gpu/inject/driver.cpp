@@ -118,6 +118,22 @@ bool is_capturing(CUstream stream) {
   return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
+CUevent create_event() {
+  CUevent event = nullptr;
+  check(driver().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING), "create an event");
+  return event;
+}
+
+StreamIdentity StreamIdentity::of(CUstream stream) {
+  unsigned long long id = 0;  // NOLINT(google-runtime-int): the driver's type
+  unsigned flags = 0;
+  check(driver().cuStreamGetId(stream, &id), "identify a stream");
+  check(driver().cuStreamGetFlags(stream, &flags), "identify a stream");
+  return {.id = id,
+          .is_legacy = stream == CU_STREAM_LEGACY,
+          .is_blocking = (flags & CU_STREAM_NON_BLOCKING) == 0};
+}
+
 ContextScope::ContextScope(CUcontext context) : has_pushed_(context != current_context()) {
   if (has_pushed_) check(driver().cuCtxPushCurrent(context), "enter a context");
 }

@@ -3,6 +3,7 @@
 
 #include <cuda.h>
 
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -21,6 +22,10 @@ namespace tilefuzz::gpu {
   X(cuDeviceGetAttribute)                        \
   X(cuDeviceGetName)                             \
   X(cuDevicePrimaryCtxRetain)                    \
+  X(cuEventCreate)                               \
+  X(cuEventQuery)                                \
+  X(cuEventRecord)                               \
+  X(cuEventSynchronize)                          \
   X(cuFuncGetAttribute)                          \
   X(cuFuncGetModule)                             \
   X(cuFuncGetName)                               \
@@ -68,6 +73,8 @@ namespace tilefuzz::gpu {
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
   X(cuStreamCreate)                              \
   X(cuStreamGetCtx)                              \
+  X(cuStreamGetFlags)                            \
+  X(cuStreamGetId)                               \
   X(cuStreamIsCapturing)                         \
   X(cuStreamQuery)                               \
   X(cuStreamSynchronize)                         \
@@ -125,6 +132,20 @@ int device_attribute(CUdevice_attribute attribute, CUdevice device);
 // "sm_90a": with the suffix wherever the device has features of its own.
 std::string arch_of(CUdevice device);
 bool is_capturing(CUstream stream);
+// One without timing, which leaves the launches around it free to overlap.
+CUevent create_event();
+
+struct StreamIdentity {
+  std::uint64_t id = 0;
+  bool is_legacy = false;
+  bool is_blocking = false;
+
+  static StreamIdentity of(CUstream stream);
+  // Whether its work waits for all that `other` was given before.
+  bool follows(const StreamIdentity& other) const {
+    return id == other.id || (is_legacy && other.is_blocking) || (is_blocking && other.is_legacy);
+  }
+};
 
 // Makes a context current for a while.
 class ContextScope {

@@ -114,15 +114,20 @@ std::uint64_t HarnessDevice::place(shadow::Object buffer, std::uint64_t offset_b
     session_.objects.add(std::move(buffer));
   });
   buffers_.add(base);
+  newest_buffer_ = base;
+  work_before_newest_buffer_ = transfers_.work_count();
   return base;
 }
 
 void HarnessDevice::write(std::uint64_t address, std::span<const std::byte> bytes) {
   if (bytes.empty()) return;
   use_device([&] {
-    if (transfers_.had_work_on_other_streams()) wait();
-    arena_.back(address, bytes.size() + session_.objects.nearest(address)->bounds.slack_bytes);
-    transfers_.write(address, bytes);
+    const shadow::Bounds bounds = session_.objects.nearest(address)->bounds;
+    const bool is_unused =
+        bounds.base == newest_buffer_ && transfers_.work_count() == work_before_newest_buffer_;
+    if (transfers_.had_work() && !is_unused) wait();
+    arena_.back(address, bytes.size() + bounds.slack_bytes);
+    context_->memory().write(address, bytes);
     written_.push_back({.address = address, .size_bytes = bytes.size()});
     written_since_wait_ = true;
   });
@@ -182,6 +187,7 @@ void HarnessDevice::wait() {
   if (context_->is_hung()) return context_->report_hang();
   check(state, "wait for the GPU");
   transfers_.finish();
+  newest_buffer_ = 0;
   written_since_wait_ = false;
   context_->collect();
 }

@@ -48,6 +48,9 @@ class HarnessDevice final : public shadow::Device {
   Arena arena_;
   shadow::CaseBuffers buffers_;
   std::vector<Range> written_;  // in this case
+  // No work can have used this buffer while the count is the same.
+  std::uint64_t newest_buffer_ = 0;
+  std::uint64_t work_before_newest_buffer_ = 0;
   bool written_since_wait_ = false;
 };
 

@@ -1,5 +1,7 @@
 #include "gpu/inject/launch.hpp"
 
+#include <algorithm>
+
 #include "gpu/inject/driver.hpp"
 
 namespace tilefuzz::gpu {
@@ -51,6 +53,13 @@ shadow::LaunchLimits limits_of(CUfunction function, const Launch& launch) {
 }
 
 }  // namespace
+
+bool is_dependent(const Launch& launch) {
+  return std::ranges::any_of(launch.attributes, [](const CUlaunchAttribute& attribute) {
+    return attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
+           attribute.value.programmaticStreamSerializationAllowed != 0;
+  });
+}
 
 std::optional<shadow::BrokenLimit> broken_limit(const Launch& launch, CUfunction function) {
   return shadow::broken_launch_limit(shape_of(launch), limits_of(function, launch));

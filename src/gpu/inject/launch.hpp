@@ -23,6 +23,9 @@ struct Launch {
   void** extra = nullptr;
 };
 
+// Whether it may start before the kernel ahead of it has finished.
+bool is_dependent(const Launch& launch);
+
 // The limit that the launch broke, judged by the driver's attributes of `function`.
 std::optional<shadow::BrokenLimit> broken_limit(const Launch& launch, CUfunction function);
 

@@ -30,7 +30,9 @@ class Attempt {
         context_(std::move(context)),
         launch_(std::move(launch)),
         kernel_(context_->kernel(launch_.handle)),
-        work_{.kernel = kernel_->name, .started_at = session.launch_stack()},
+        work_{.kernel = kernel_->name,
+              .started_at = session.launch_stack(),
+              .is_dependent = is_dependent(launch_)},
         captured_(is_capturing(launch_.stream)),
         in_scope_(session.admit_launch(kernel_->name, captured_)) {
     if (session.is_harness() && !session.tensor_maps().empty()) {
@@ -169,6 +171,14 @@ ExitHandler on_wait(Session& session, const Call& /*call*/) {
   return on_success([&session] { session.collect(); });
 }
 
+// Every form of this call starts with the same two arguments.
+ExitHandler on_record_event(Session& session, const Call& call) {
+  CUstream stream = call.stream(call.as<cuEventRecord_params>().hStream);
+  const std::shared_ptr<Context> context = session.context_of(stream);
+  if (context && !is_capturing(stream)) context->before_event(stream);
+  return {};
+}
+
 ExitHandler on_get_last_error(Session& session, const Call& /*call*/) {
   return [&session](CUresult& result) {
     if (result != CUDA_SUCCESS) session.journal.note_errors_seen();
@@ -197,6 +207,7 @@ Handlers launch_handlers() {
           {"cuCtxSynchronize*", on_wait},
           {"cuStreamSynchronize", on_wait},
           {"cuStreamQuery", on_wait},
+          {"cuEventRecord*", on_record_event},
           {"cuEventSynchronize", on_wait},
           {"cuEventQuery", on_wait},
           {"cudaGetLastError*", on_get_last_error},

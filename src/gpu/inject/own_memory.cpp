@@ -27,9 +27,10 @@ ChannelMemory::Mapped OwnMemory::allocate_mapped(std::size_t size_bytes) {
 
 void OwnMemory::write(std::uint64_t address, std::span<const std::byte> bytes) {
   const ContextScope scope(context_);
-  if (transfers_ && !transfers_->had_work_on_other_streams()) {
-    transfers_->write(address, bytes);
-    return;
+  if (transfers_) {
+    if (!transfers_->had_work()) return transfers_->write(address, bytes);
+    // A batch would now stand between the program's launches.
+    transfers_->send_and_wait();
   }
   const auto source = reinterpret_cast<CUdeviceptr>(bytes.data());
   check(driver().cuMemcpyAsync(address, source, bytes.size(), stream_), "write to the device");

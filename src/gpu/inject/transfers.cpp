@@ -8,7 +8,8 @@
 namespace tilefuzz::gpu {
 
 Transfers::Transfers(ChannelMemory& memory)
-    : uploads_(CopyBatch::Direction::ToDevice, memory),
+    : uploaded_(create_event()),
+      uploads_(CopyBatch::Direction::ToDevice, memory),
       downloads_(CopyBatch::Direction::ToHost, memory) {
   CUmodule module = nullptr;
   check(driver().cuModuleLoadData(&module, kCopyKernelPtx), "compile PTX for this GPU");
@@ -38,7 +39,7 @@ void Transfers::write(std::uint64_t address, std::span<const std::byte> bytes) {
 }
 
 void Transfers::before_work(CUstream stream) {
-  had_work_ = true;
+  ++work_count_;
   if (stream == CU_STREAM_LEGACY) {
     send();
   } else {
@@ -62,7 +63,7 @@ void Transfers::fetch(std::span<const Range> ranges) {
 void Transfers::finish() {
   uploads_.clear();
   uploading_ = false;
-  had_work_ = false;
+  work_count_ = 0;
   other_streams_ = false;
 }
 
@@ -89,12 +90,13 @@ void Transfers::send() {
   unsent_.clear();
   uploading_ = true;
   run(uploads_);
+  check(driver().cuEventRecord(uploaded_, CU_STREAM_LEGACY), "copy the buffers of a case");
 }
 
 void Transfers::send_and_wait() {
   send();
   if (!uploading_) return;
-  check(driver().cuStreamSynchronize(CU_STREAM_LEGACY), "copy the buffers of a case");
+  check(driver().cuEventSynchronize(uploaded_), "copy the buffers of a case");
   uploads_.clear();
   uploading_ = false;
 }

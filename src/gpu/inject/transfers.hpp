@@ -27,13 +27,16 @@ class Transfers {
  public:
   explicit Transfers(ChannelMemory& memory);
 
-  // Lands before any later work that goes through `before_work`.
+  // Lands before any later work that goes through `before_work`. Not for use while `had_work`.
   void write(std::uint64_t address, std::span<const std::byte> bytes);
   // The code under test is about to give `stream` work that may touch device memory.
   void before_work(CUstream stream);
+  // Returns once all writes have landed. It waits for no work of the code under test.
+  void send_and_wait();
 
-  // Both are about the time since `finish`.
-  bool had_work() const { return had_work_; }
+  // These are about the time since `finish`.
+  std::uint64_t work_count() const { return work_count_; }
+  bool had_work() const { return work_count_ != 0; }
   // The batches run in the default stream, so they are not ordered against such work.
   bool had_work_on_other_streams() const { return other_streams_; }
 
@@ -47,15 +50,15 @@ class Transfers {
  private:
   void run(CopyBatch& batch);
   void send();
-  void send_and_wait();
 
   CUfunction copy_kernel_ = nullptr;
+  CUevent uploaded_ = nullptr;
   CopyBatch uploads_;
   CopyBatch downloads_;
   std::vector<Range> unsent_;
   std::map<std::uint64_t, std::span<const std::byte>> fetched_;
   bool uploading_ = false;
-  bool had_work_ = false;
+  std::uint64_t work_count_ = 0;
   bool other_streams_ = false;
 };
 

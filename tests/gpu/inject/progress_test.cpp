@@ -13,49 +13,74 @@ using Verdict = StallClock::Verdict;
 
 class WorkLogTest : public testing::Test {
  protected:
-  WorkLog::Ticket queue(std::string kernel) {
-    const WorkLog::Ticket ticket = log.add({.kernel = std::move(kernel)});
+  WorkLog::Ticket queue(std::string kernel, std::uint64_t stream, bool is_dependent = false) {
+    const WorkLog::Ticket ticket =
+        log.add({.kernel = std::move(kernel), .is_dependent = is_dependent}, stream);
+    events.at(ticket.slot) = false;
     log.mark_queued(ticket);
     return ticket;
   }
 
-  std::array<std::uint32_t, 2> words{};
-  WorkLog log{words};
+  std::string running() {
+    std::string names;
+    for (const Work& work : log.maybe_running()) names += work.kernel;
+    return names;
+  }
+
+  std::array<std::uint32_t, 4> words{};
+  std::array<bool, 4> events{};
+  WorkLog log{words, [this](std::size_t slot) { return events.at(slot); }};
 };
 
-TEST_F(WorkLogTest, WorkFinishesInAnyOrder) {
-  const WorkLog::Ticket first = queue("first");
-  const WorkLog::Ticket second = queue("second");
+TEST_F(WorkLogTest, StreamsFinishInAnyOrder) {
+  const WorkLog::Ticket first = queue("a", 1);
+  const WorkLog::Ticket second = queue("b", 2);
   EXPECT_EQ(log.progress(), 0);
+  EXPECT_EQ(log.last_tickets().size(), 2);
 
-  words.at(second.word) = 1;
+  events.at(second.slot) = true;
+  EXPECT_EQ(log.progress(), 1);
   EXPECT_TRUE(log.is_finished(second));
   EXPECT_FALSE(log.is_finished(first));
-  EXPECT_EQ(log.progress(), 1);
-  EXPECT_EQ(log.oldest_unfinished()->kernel, "first");
+  EXPECT_FALSE(log.is_busy(2));
+  EXPECT_EQ(running(), "a");
   EXPECT_EQ(log.finished_below(), first.number);
 
-  words.at(first.word) = 1;
+  events.at(first.slot) = true;
   EXPECT_TRUE(log.is_idle());
   EXPECT_EQ(log.finished_below(), second.number + 1);
   EXPECT_EQ(log.progress(), std::nullopt);
 }
 
+TEST_F(WorkLogTest, WordsTellWhatRunsWhenEventsNoLongerDo) {
+  queue("a", 1);
+  const WorkLog::Ticket primary = queue("b", 1);
+  queue("c", 1, /*is_dependent=*/true);
+  const WorkLog::Ticket last = queue("d", 1);
+  EXPECT_EQ(running(), "a");
+  words.at(primary.slot) = 1;
+  EXPECT_EQ(running(), "bc");
+  words.at(last.slot) = 1;
+  EXPECT_EQ(running(), "d");
+}
+
 TEST_F(WorkLogTest, WorkThatIsNotYetQueuedIsNeitherIdleNorStalled) {
-  const WorkLog::Ticket ticket = log.add({});
+  events.fill(true);
+  const WorkLog::Ticket ticket = log.add({}, 1);
+  events.at(queue("overtakes", 1).slot) = true;
   EXPECT_FALSE(log.is_idle());
   EXPECT_EQ(log.progress(), std::nullopt);
   log.cancel(ticket);
   EXPECT_TRUE(log.is_idle());
 }
 
-TEST_F(WorkLogTest, AWordIsUsedAgainOnlyOnceItsWorkHasFinished) {
-  queue("persistent");
-  const WorkLog::Ticket brief = queue("brief");
-  EXPECT_THROW(queue("one too many"), std::runtime_error);
-  words.at(brief.word) = 1;
-  const WorkLog::Ticket next = queue("next");
-  EXPECT_EQ(next.word, brief.word);
+TEST_F(WorkLogTest, ASlotIsUsedAgainOnlyOnceItsWorkHasFinished) {
+  for (int i = 0; i < 3; ++i) queue("waits", 1);
+  const WorkLog::Ticket brief = queue("brief", 2);
+  EXPECT_THROW(queue("one too many", 2), std::runtime_error);
+  events.at(brief.slot) = true;
+  const WorkLog::Ticket next = queue("next", 2);
+  EXPECT_EQ(next.slot, brief.slot);
   EXPECT_TRUE(log.is_finished(brief));
   EXPECT_FALSE(log.is_finished(next));
 }

@@ -197,6 +197,31 @@ void freed_in_stream() {
   overrun(fixed ? other : values, kCount - excess, stream);
 }
 
+void freed_in_blocking_stream() {
+  cudaStream_t stream;
+  check(cudaStreamCreate(&stream));
+  int* other = allocate();
+  int* values;
+  check(cudaMallocAsync(&values, kBytes, stream));
+  fill_later(values, stream);
+  check(cudaFreeAsync(values, stream));
+  overrun(fixed ? other : values, kCount - excess);
+}
+
+void freed_before_event() {
+  cudaStream_t stream = new_stream(), waiter = new_stream();
+  cudaEvent_t event;
+  check(cudaEventCreate(&event));
+  int* other = allocate();
+  int* values;
+  check(cudaMallocAsync(&values, kBytes, stream));
+  fill_later(values, stream);
+  check(cudaFreeAsync(values, stream));
+  check(cudaEventRecord(event, stream));
+  check(cudaStreamWaitEvent(waiter, event));
+  overrun(fixed ? other : values, kCount - excess, waiter);
+}
+
 void freed_twice() {
   int* values = allocate();
   overrun(values, kCount - excess);
@@ -290,6 +315,21 @@ void captured() {
   cudaGraph_t graph;
   check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
   fill<<<1, 128, 0, stream>>>(values, kCount + excess);
+  check(cudaStreamEndCapture(stream, &graph));
+  launch_graph(graph);
+}
+
+// The watchdog looks at the earlier launches of the stream meanwhile.
+void captured_while_busy() {
+  int* values = allocate();
+  cudaStream_t stream;
+  check(cudaStreamCreate(&stream));
+  fill_later(values, nullptr);
+  await<<<1, 1, 0, stream>>>(values, 100 * kMillisecond);
+  cudaGraph_t graph;
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  fill<<<1, 128, 0, stream>>>(values, kCount + excess);
+  usleep(500'000);
   check(cudaStreamEndCapture(stream, &graph));
   launch_graph(graph);
 }
@@ -411,6 +451,17 @@ void null_pointer() {
   check(cudaDeviceSynchronize());
 }
 
+void null_pointer_in_queue() {
+  int* values = allocate();
+  int** nulls = reinterpret_cast<int**>(allocate());
+  cudaFuncAttributes attributes;
+  check(cudaFuncGetAttributes(&attributes, fill_through));  // this loads it
+  fill_later(values, nullptr);
+  fill_through<<<1, 1>>>(nulls);
+  fill<<<1, 128>>>(values, kCount);
+  check(cudaDeviceSynchronize());
+}
+
 // Threads, contexts, processes and code.
 
 void threads() {
@@ -432,6 +483,12 @@ void after_reset() {
   int* values = allocate();
   overrun(values, kCount - excess);
   check(cudaFree(values));
+  check(cudaDeviceReset());
+  plain();
+}
+
+void reset_while_busy() {
+  fill_later(allocate(), nullptr);
   check(cudaDeviceReset());
   plain();
 }
@@ -509,6 +566,8 @@ int main(int argc, char** argv) {
                                                     SCENARIO(freed),
                                                     SCENARIO(freed_pinned),
                                                     SCENARIO(freed_in_stream),
+                                                    SCENARIO(freed_in_blocking_stream),
+                                                    SCENARIO(freed_before_event),
                                                     SCENARIO(freed_twice),
                                                     SCENARIO(most_of_the_card),
                                                     SCENARIO(many_pooled_blocks),
@@ -523,6 +582,7 @@ int main(int argc, char** argv) {
                                                     SCENARIO(never_waited_for),
                                                     SCENARIO(recursion),
                                                     SCENARIO(captured),
+                                                    SCENARIO(captured_while_busy),
                                                     SCENARIO(graph_node),
                                                     SCENARIO(graph_memory),
                                                     SCENARIO(fullest_grid),
@@ -531,8 +591,10 @@ int main(int argc, char** argv) {
                                                     SCENARIO(endless),
                                                     SCENARIO(oversized_stack),
                                                     SCENARIO(null_pointer),
+                                                    SCENARIO(null_pointer_in_queue),
                                                     SCENARIO(threads),
                                                     SCENARIO(after_reset),
+                                                    SCENARIO(reset_while_busy),
                                                     SCENARIO(second_context),
                                                     SCENARIO(child_process),
                                                     SCENARIO(compiled_at_run_time),

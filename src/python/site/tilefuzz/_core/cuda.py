@@ -10,6 +10,7 @@ from tilefuzz._core.frames import callers
 from tilefuzz._core.process import on_cpu_device
 
 _MULTIPROCESSOR_COUNT = 16
+_NON_BLOCKING = 1
 _POINTER_MEMORY_TYPE = 2
 
 
@@ -45,15 +46,20 @@ def move_operand(to: int, source: int, size_bytes: int, stream: int) -> None:
         raise RuntimeError(f"cuMemcpy failed with CUDA error {status}")
 
 
-def fill(address: int, byte: int, size_bytes: int) -> None:
-    """Ordered as a copy is."""
-    _call("cuCtxSynchronize")
-    _call("cuMemsetD8_v2", ctypes.c_uint64(address), byte, ctypes.c_size_t(size_bytes))
-    _call("cuCtxSynchronize")
+@functools.cache
+def _own_stream() -> ctypes.c_void_p:
+    stream = ctypes.c_void_p()
+    _call("cuStreamCreate", ctypes.byref(stream), _NON_BLOCKING)
+    return stream
+
+
+def fill_fresh(address: int, byte: int, size_bytes: int) -> None:
+    """For memory that no work uses yet. It neither waits for a launch nor comes between two."""
+    fill_on_stream(address, byte, size_bytes, _own_stream().value or 0)
+    _call("cuStreamSynchronize", _own_stream())
 
 
 def fill_on_stream(address: int, byte: int, size_bytes: int, stream: int) -> None:
-    """Unlike `fill`, this can be captured in a graph."""
     size = ctypes.c_size_t(size_bytes)
     _call("cuMemsetD8Async", ctypes.c_uint64(address), byte, size, ctypes.c_void_p(stream))
 

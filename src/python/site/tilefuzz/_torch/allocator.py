@@ -15,6 +15,8 @@ from tilefuzz._torch.dispatcher import EMPTY, wrap_kernels
 _VARIABLE = "PYTORCH_NO_CUDA_MEMORY_CACHING"
 _SWITCH = "_cuda_cudaCachingAllocator_enable"
 
+_is_pooling = True
+
 
 def stop_pooling() -> None:
     """Replaces the variable that the command sets by a switch, since graphs need the pool."""
@@ -36,8 +38,15 @@ def stop_pooling() -> None:
             wrap(torch._C, name, _leave_own_pool)
 
 
+def is_pooling() -> bool:
+    """Whether a new tensor may get memory that queued work still uses."""
+    return _is_pooling
+
+
 def _set_pooling(is_on: bool) -> None:
+    global _is_pooling
     inspect.unwrap(getattr(torch._C, _SWITCH))(is_on)
+    _is_pooling = is_on
 
 
 def _report_pooled(reason: str, remedy: str) -> None:

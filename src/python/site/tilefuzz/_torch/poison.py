@@ -11,6 +11,7 @@ import torch
 from tilefuzz._core import cuda
 from tilefuzz._core.limits import report_unchecked
 from tilefuzz._core.process import on_cpu_device
+from tilefuzz._torch import allocator
 from tilefuzz._torch.dispatcher import EMPTY, wrap_kernels
 
 _POISON = 0xFF  # as in case_runner.cpp
@@ -49,8 +50,8 @@ def _poisoned(tensor: torch.Tensor, kept_bytes: int) -> torch.Tensor:
             report_unchecked(what, "the cpu device poisons no more than that", remedy)
         # The cpu device does not see this write, so the bytes still count as unwritten.
         ctypes.memset(address, _POISON, min(size_bytes, _MOST_HOST_BYTES))
-    elif torch.cuda.is_current_stream_capturing():
+    elif torch.cuda.is_current_stream_capturing() or allocator.is_pooling():
         cuda.fill_on_stream(address, _POISON, size_bytes, torch.cuda.current_stream().cuda_stream)
     else:
-        cuda.fill(address, _POISON, size_bytes)
+        cuda.fill_fresh(address, _POISON, size_bytes)
     return tensor
