@@ -13,6 +13,7 @@ TABLES = (
     "pocl",
     "oclgrind",
     "everyday",
+    "launches",
     "cores",
     "fuzzing",
     "bugs",
@@ -64,6 +65,9 @@ def main() -> None:
         programs = built(args, ["everyday"], kernels.SHRINK)
         times = kernels.times_of(programs, kernels.one_core_launchers(args.baseline))
         show(kernels.cost_table("Kernel that nothing was tuned on", times))
+    if "launches" in args.only:
+        programs = built(args, [*TIMED, "everyday"], kernels.SHRINK)
+        show([*kernels.launch_checks_table(programs), searching.launch_checks_row()])
     if "cores" in args.only:
         show(kernels.cores_table(built(args, ["simt", "tensor_cores"], kernels.LARGE_SHRINK)))
     if "fuzzing" in args.only:

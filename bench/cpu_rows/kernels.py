@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from measuring import heading, output_of, row, seconds_of
-from programs import ROOT, TILEFUZZ, timings_of
+from programs import ROOT, TILEFUZZ, WITHOUT_LAUNCH_CHECKS, timings_of
 
 SHRINK = 8
 LARGE_SHRINK = 2
@@ -64,6 +64,15 @@ def cost_table(title: str, times: Times) -> Iterator[str]:
     if gains:
         mean = statistics.geometric_mean(gains.values())
         yield row("geometric mean", *[""] * len(columns), f"{mean:.2f}x")
+
+
+def launch_checks_table(programs: Sequence[Path]) -> Iterator[str]:
+    with_them = one_core_launchers(None)[ALL_CHECKS]
+    launchers = {"without": (*WITHOUT_LAUNCH_CHECKS, *with_them), "with": with_them}
+    yield heading("Checks between launches", *launchers, "added")
+    for kernel, own in times_of(programs, launchers).items():
+        added = own["with"] / own["without"] - 1
+        yield row(kernel, *(f"{own[name]:.1f} ms" for name in launchers), f"{added:.0%}")
 
 
 def cores_table(programs: Sequence[Path]) -> Iterator[str]:

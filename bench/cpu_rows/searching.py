@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from measuring import heading, output_of, row, running, seconds_of
-from programs import ROOT, TILEFUZZ
+from programs import ROOT, TILEFUZZ, WITHOUT_LAUNCH_CHECKS
 
 FUZZ = (TILEFUZZ, "fuzz", "--device", "cpu")
 RATE_SECONDS = 5
@@ -20,9 +20,9 @@ GIVE_UP_SECONDS = 10
 UNIFORM_DRAWS = {"TILEFUZZ_BENCH_UNIFORM_DRAWS": "1"}
 
 
-def cases_a_second(program: Path) -> float:
+def cases_a_second(*program: str | Path) -> float:
     """The time is that of the whole command, with its start and its corpus files."""
-    fuzz = (program, "fuzz", "--device", "cpu", "copy")
+    fuzz = (*program, "fuzz", "--device", "cpu", "copy")
     output_of(*fuzz, "--build-only")
     with tempfile.TemporaryDirectory() as out:
         report = Path(out, "report.json")
@@ -36,6 +36,14 @@ def rate_table(baseline: Path | None) -> Iterator[str]:
     rounds = [[cases_a_second(one) for one in programs.values()] for _ in range(RATE_ROUNDS)]
     yield heading("Cases a second, one core", *programs)
     yield row("`copy`", *(f"{max(rates):,.0f}" for rates in zip(*rounds, strict=True)))
+
+
+def launch_checks_row() -> str:
+    programs = ((*WITHOUT_LAUNCH_CHECKS, TILEFUZZ), (TILEFUZZ,))
+    rounds = [[cases_a_second(*one) for one in programs] for _ in range(RATE_ROUNDS)]
+    without, with_them = (1e6 / max(rates) for rates in zip(*rounds, strict=True))
+    added = with_them / without - 1
+    return row("a case of `copy`", f"{without:.1f} µs", f"{with_them:.1f} µs", f"{added:.0%}")
 
 
 def seconds_to_report(harness: Path, seed: int, settings: Mapping[str, str]) -> float:

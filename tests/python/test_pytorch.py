@@ -54,6 +54,8 @@ def test_each_missing_wait_is_a_race_between_two_python_lines(tilefuzz, python):
         ("consumes", "produces", "gdc_wait"),
         ("uses the result", "produces", "wait_stream"),
         ("takes the memory", "still reads", "record_stream"),
+        ("picks rows", "fills rows", "wait_stream"),
+        ("uploads the stage", "fills the stage", "wait_stream"),
     ]
     for finding, (later, earlier, cure) in zip(result.findings, expected, strict=True):
         assert (finding["kind"], finding["severity"]) == ("race", "error")

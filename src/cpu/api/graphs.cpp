@@ -5,21 +5,19 @@
 #include <utility>
 
 namespace tilefuzz::cpu::api {
-namespace {
 
 bool lets_kernels_overlap(const cudaGraphEdgeData& edge) {
   return edge.type == cudaGraphDependencyTypeProgrammatic ||
          edge.from_port != cudaGraphKernelNodePortDefault;
 }
 
-}  // namespace
-
 cudaGraphNode_t Graph::add(Work work, std::span<const cudaGraphNode_t> dependencies,
                            const cudaGraphEdgeData* edges) {
   Node node{std::move(work), {dependencies.begin(), dependencies.end()}};
   for (std::size_t i = 0; i < dependencies.size(); ++i) {
     require(nodes_.contains(dependencies[i]));
-    if (edges != nullptr && lets_kernels_overlap(edges[i])) node.overlapped.insert(dependencies[i]);
+    if (edges != nullptr && lets_kernels_overlap(edges[i]))
+      node.early_edges[dependencies[i]] = edges[i];
   }
   return nodes_.emplace(fresh_handle<cudaGraphNode_t>(), std::move(node)).first->first;
 }
@@ -28,14 +26,13 @@ void Graph::add_edge(cudaGraphNode_t from, cudaGraphNode_t to, const cudaGraphEd
   Node& node = at(to);
   require(nodes_.contains(from) && std::ranges::count(node.dependencies, from) == 0);
   node.dependencies.push_back(from);
-  node.overlapped.erase(from);
-  if (lets_kernels_overlap(edge)) node.overlapped.insert(from);
+  node.early_edges.erase(from);
+  if (lets_kernels_overlap(edge)) node.early_edges[from] = edge;
 }
 
 cudaGraphEdgeData Graph::edge(cudaGraphNode_t from, cudaGraphNode_t to) const {
-  if (!nodes_.at(to).overlapped.contains(from)) return {};
-  return {.from_port = cudaGraphKernelNodePortProgrammatic,
-          .type = cudaGraphDependencyTypeProgrammatic};
+  const auto& edges = nodes_.at(to).early_edges;
+  return edges.contains(from) ? edges.at(from) : cudaGraphEdgeData{};
 }
 
 void Graph::remove(cudaGraphNode_t handle) {
@@ -57,8 +54,8 @@ Graph Graph::clone() const {
     Node& twin = copy.nodes_[twins[handle]] = node;
     twin.cloned_from = handle;
     for (cudaGraphNode_t& dependency : twin.dependencies) dependency = twins[dependency];
-    twin.overlapped.clear();
-    for (cudaGraphNode_t primary : node.overlapped) twin.overlapped.insert(twins[primary]);
+    twin.early_edges.clear();
+    for (const auto& [primary, edge] : node.early_edges) twin.early_edges[twins[primary]] = edge;
   }
   return copy;
 }

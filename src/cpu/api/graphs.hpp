@@ -3,7 +3,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <span>
 #include <vector>
 
@@ -12,11 +11,13 @@
 
 namespace tilefuzz::cpu::api {
 
+bool lets_kernels_overlap(const cudaGraphEdgeData& edge);
+
 struct Node {
   Work work;
   std::vector<cudaGraphNode_t> dependencies;
-  // Those of the dependencies whose edge is programmatic: this kernel may start at their trigger.
-  std::set<cudaGraphNode_t> overlapped;
+  // The edges that let it start before a kernel among its dependencies has ended.
+  std::map<cudaGraphNode_t, cudaGraphEdgeData> early_edges;
   bool enabled = true;
   cudaGraphNode_t cloned_from = nullptr;
 };

@@ -111,18 +111,23 @@ bool HostWatch::add(const launches::OperationPtr& operation, launches::Trace& tr
   return false;
 }
 
-void HostWatch::end_completed() {
+void HostWatch::end_if(const std::function<bool(const Watch&)>& is_over) {
   const std::scoped_lock lock(mutex_);
-  const auto is_complete = [&](const Watch& watch) {
-    return timeline_.is_complete(*watch.access.operation);
-  };
-  if (std::ranges::none_of(watches_, is_complete)) return;
+  if (std::ranges::none_of(watches_, std::cref(is_over))) return;
   unprotect();
   for (const Watch& watch : watches_) {
-    if (is_complete(watch)) end(watch);
+    if (is_over(watch)) end(watch);
   }
-  std::erase_if(watches_, is_complete);
+  std::erase_if(watches_, std::cref(is_over));
   protect();
+}
+
+void HostWatch::end_completed() {
+  end_if([&](const Watch& watch) { return timeline_.is_complete(*watch.access.operation); });
+}
+
+void HostWatch::forget(launches::ByteRange range) {
+  end_if([&](const Watch& watch) { return watch.begin - range.address < range.size_bytes; });
 }
 
 // Registered memory is left alone: it is the program's own, which may unmap it or free it.

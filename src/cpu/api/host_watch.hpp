@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <mutex>
 #include <vector>
 
@@ -39,6 +40,7 @@ class HostWatch {
   bool add(const launches::OperationPtr& operation, launches::Trace& trace, bool sets_flag);
   // After the host has waited for something.
   void end_completed();
+  void forget(launches::ByteRange range);
 
  private:
   struct Watch {
@@ -62,6 +64,7 @@ class HostWatch {
   static void add_runs(const launches::Stripe& stripe, Watch watch, std::vector<Watch>& added);
   void add_watch(Watch watch);
   void end(const Watch& watch);
+  void end_if(const std::function<bool(const Watch&)>& is_over);
   std::vector<Range> pages_to_protect(bool only_written) const;
   void protect();
   void unprotect();

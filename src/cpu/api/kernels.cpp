@@ -239,12 +239,19 @@ Overlap overlap_of(const cudaLaunchConfig_t& config) {
     const cudaLaunchAttributeValue& value = attribute.val;
     if (attribute.id == cudaLaunchAttributeProgrammaticStreamSerialization)
       overlap.is_dependent = value.programmaticStreamSerializationAllowed != 0;
-    if (attribute.id == cudaLaunchAttributeProgrammaticEvent)
-      overlap.events.push_back(value.programmaticEvent.event);
-    if (attribute.id == cudaLaunchAttributeLaunchCompletionEvent)
-      overlap.events.push_back(value.launchCompletionEvent.event);
+    if (attribute.id == cudaLaunchAttributeProgrammaticEvent) {
+      cudaGraphEdgeData edge{.from_port = cudaGraphKernelNodePortProgrammatic,
+                             .type = cudaGraphDependencyTypeProgrammatic};
+      if (value.programmaticEvent.triggerAtBlockStart != 0)
+        edge.from_port = cudaGraphKernelNodePortLaunchCompletion;
+      overlap.events.push_back({value.programmaticEvent.event, edge});
+    }
+    if (attribute.id == cudaLaunchAttributeLaunchCompletionEvent) {
+      overlap.events.push_back({value.launchCompletionEvent.event,
+                                {.from_port = cudaGraphKernelNodePortLaunchCompletion}});
+    }
   }
-  std::erase(overlap.events, nullptr);
+  std::erase_if(overlap.events, [](const EarlyEvent& early) { return early.event == nullptr; });
   return overlap;
 }
 

@@ -11,11 +11,16 @@
 
 namespace tilefuzz::cpu::api {
 
+// An event that a launch records before it ends. It is an edge of that kind in a graph.
+struct EarlyEvent {
+  cudaEvent_t event = nullptr;
+  cudaGraphEdgeData edge{};
+};
+
 // The attributes of a programmatic dependent launch.
 struct Overlap {
   bool is_dependent = false;
-  // CUDA records these early. Here they follow the whole launch, which can only hide a race.
-  std::vector<cudaEvent_t> events;
+  std::vector<EarlyEvent> events;
 };
 
 struct KernelLaunch {

@@ -107,6 +107,11 @@ TILEFUZZ_EXPORT CUresult tilefuzz_note_record_stream_v1(const void* pointer, cud
   });
 }
 
+// PyTorch gives a dead tensor's pinned memory to another only once its copies have ended.
+TILEFUZZ_EXPORT CUresult tilefuzz_forget_pinned_v1(const void* pointer, size_t size_bytes) {
+  return driver_call([&] { the<Queue>().forget({address_of(pointer), size_bytes}); });
+}
+
 // Moves an operand to or from the host, after the work ahead in the stream. It orders nothing.
 TILEFUZZ_EXPORT CUresult tilefuzz_move_operand_v1(void* to, const void* from, size_t size_bytes,
                                                   cudaStream_t stream) {

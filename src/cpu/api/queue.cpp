@@ -46,7 +46,9 @@ bool have_run(const std::vector<OperationPtr>& operations) {
   return std::ranges::all_of(operations, [](const OperationPtr& one) { return one->has_run; });
 }
 
-bool checks_races() { return shadow::Journal::of_process().scope().has_kind(Kind::Race); }
+bool checks_races() {
+  return launches::are_checked() && shadow::Journal::of_process().scope().has_kind(Kind::Race);
+}
 
 // While the program waits, only another of its threads could end a kernel's wait.
 OnStall at_last_turn() {
@@ -96,8 +98,8 @@ void Queue::poll_for_host() {
 }
 
 bool Queue::is_ready(const Job& job) {
-  return !job.is_running && have_run(job.dependencies.completed) &&
-         have_run(job.dependencies.overlapped);
+  return !job.is_running &&
+         job.dependencies.all_of([](const OperationPtr& one) { return one->has_run; });
 }
 
 void Queue::report(const std::vector<launches::Hazard>& hazards, const Operation& later) {
@@ -276,6 +278,23 @@ bool Queue::try_wait_for(const std::vector<OperationPtr>& operations) {
   run_through(operations);
   wait_for(operations);
   return true;
+}
+
+std::vector<const Operation*> Queue::awaited_by_held_work() const {
+  std::vector<const Operation*> awaited;
+  for (const Job& job : held_) {
+    // The marker at the end of a graph follows every node, and so tells none apart.
+    if (job.operation->type == Operation::Type::Marker) continue;
+    for (const OperationPtr& earlier : job.dependencies.completed) {
+      if (earlier->has_run) awaited.push_back(earlier.get());
+    }
+  }
+  return awaited;
+}
+
+void Queue::forget(launches::ByteRange range) {
+  open_accesses_.take(range);
+  host_watch_.forget(range);
 }
 
 void Queue::after_completion() {

@@ -47,6 +47,10 @@ class Queue {
   // For moving bytes for the host's sake, which no operation does.
   void run_unseen(const std::function<void()>& move);
 
+  // Whatever touches the range from now on follows the work that has used it.
+  void forget(launches::ByteRange range);
+  std::vector<const launches::Operation*> awaited_by_held_work() const;
+
   const launches::Timeline& timeline() const { return timeline_; }
   launches::OpenAccesses& open_accesses() { return open_accesses_; }
 

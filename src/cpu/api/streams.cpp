@@ -25,9 +25,29 @@ void wait_or_ask(const std::vector<OperationPtr>& operations, bool only_asks) {
   require_no_fault();
 }
 
+bool is_programmatic(const cudaGraphEdgeData& edge) {
+  return edge.type == cudaGraphDependencyTypeProgrammatic ||
+         edge.from_port == cudaGraphKernelNodePortProgrammatic;
+}
+
+// Only a kernel can wait for its primary.
+void add_early_edge(const OperationPtr& kernel, const cudaGraphEdgeData& edge, bool can_wait,
+                    Dependencies& dependencies) {
+  if (!is_programmatic(edge)) return dependencies.started.push_back(kernel);
+  if (edge.from_port == cudaGraphKernelNodePortLaunchCompletion) kernel->trigger_at_start();
+  (can_wait ? dependencies.overlapped : dependencies.triggered).push_back(kernel);
+}
+
+OperationPtr marker_after(Dependencies dependencies) {
+  OperationPtr marker;
+  the<Queue>().submit({}, std::move(dependencies), {}, marker);
+  return marker;
+}
+
 }  // namespace
 
 Streams::Streams() {
+  the<Queue>().open_accesses().anchors = [] { return the<Streams>().anchors(); };
   the<Queue>().find_event_after = [](const launches::Operation& operation) {
     const launches::Operation* found = nullptr;
     for (const auto& [handle, event] : the<Streams>().events().all()) {
@@ -40,6 +60,18 @@ Streams::Streams() {
     }
     return found;
   };
+}
+
+std::vector<const launches::Operation*> Streams::anchors() {
+  std::vector<const launches::Operation*> all = the<Queue>().awaited_by_held_work();
+  const auto add = [&](const OperationPtr& operation) {
+    if (operation != nullptr) all.push_back(operation.get());
+  };
+  add(legacy_.last);
+  for (const auto& [handle, stream] : streams_.all()) add(stream.last);
+  for (const auto& [thread, stream] : per_thread_) add(stream.last);
+  for (const auto& [handle, event] : events_.all()) add(event.record);
+  return all;
 }
 
 void Streams::destroy(cudaStream_t handle) {
@@ -127,7 +159,7 @@ OperationPtr Streams::hold_node(const Work& work, Dependencies dependencies,
   follow_event(work, dependencies);
   OperationPtr operation = the<Queue>().hold(work, std::move(dependencies), queueing);
   if (work.type == cudaGraphNodeTypeEventRecord && events_.all().contains(work.event))
-    events_.at(work.event).record = operation;
+    events_.at(work.event).set_record(operation);
   return operation;
 }
 
@@ -141,8 +173,11 @@ OperationPtr Streams::hold_graph(const Graph& graph, Dependencies dependencies,
     const Node& node = graph.nodes().at(handle);
     Dependencies edges{{start}};
     for (cudaGraphNode_t earlier : node.dependencies) {
-      const bool overlaps = node.enabled && node.work.launch && node.overlapped.contains(earlier);
-      (overlaps ? edges.overlapped : edges.completed).push_back(operations[earlier]);
+      if (node.enabled && node.work.launch && node.early_edges.contains(earlier)) {
+        add_early_edge(operations[earlier], node.early_edges.at(earlier), /*can_wait=*/true, edges);
+      } else {
+        edges.completed.push_back(operations[earlier]);
+      }
     }
     operations[handle] = hold_node(node.enabled ? node.work : Work{}, std::move(edges), queueing);
     all.completed.push_back(operations[handle]);
@@ -160,29 +195,77 @@ launches::Queueing Streams::queueing_in(const Stream& stream) const {
   return {stream.identity, &stream == &legacy_, !is_blocking(stream)};
 }
 
+// Measured on an H200: a dependent still starts early with one of these ahead of it.
+bool Streams::keeps_overlap(const Stream& stream, const Work& work) {
+  if (stream.primary == nullptr || !stream.primary->facts.has_triggered) return false;
+  if (work.type == cudaGraphNodeTypeEventRecord)
+    return (events_.at(work.event).flags & cudaEventDisableTiming) != 0;
+  return work.type == cudaGraphNodeTypeWaitEvent || work.type == cudaGraphNodeTypeMemAlloc ||
+         work.type == cudaGraphNodeTypeMemFree;
+}
+
+// For a wait or an allocation. A dependent follows it, and yet does not follow the primary.
+void Streams::enqueue_beside_primary(Stream& stream, Work work) {
+  Dependencies own = take_place_in(stream);
+  std::erase(own.completed, stream.last);
+  add_if_any(own.completed, stream.beside_primary);
+  own.triggered = {stream.primary};
+  follow_event(work, own);
+  the<Queue>().submit(std::move(work), std::move(own), queueing_in(stream), stream.beside_primary);
+  stream.last = marker_after({{stream.last, stream.beside_primary}});
+}
+
 void Streams::enqueue(Stream& stream, Work work) {
+  const bool is_wait = work.type == cudaGraphNodeTypeWaitEvent;
+  const bool keeps_primary = keeps_overlap(stream, work);
+  if (is_wait) add_if_any(stream.other_primaries, events_.at(work.event).primary);
+  if (keeps_primary && (is_wait || work.type == cudaGraphNodeTypeMemAlloc))
+    return enqueue_beside_primary(stream, std::move(work));
+
   Dependencies dependencies = take_place_in(stream);
-  const launches::Queueing queueing = queueing_in(stream);
-  // A dependent launch overlaps only a kernel that is directly ahead of it.
-  if (work.launch && work.launch->overlap.is_dependent && stream.last != nullptr &&
-      stream.last->type == launches::Operation::Type::Kernel) {
+  if (work.launch) dependencies.overlapped = std::exchange(stream.other_primaries, {});
+  if (work.launch && work.launch->overlap.is_dependent && stream.primary != nullptr) {
     std::erase(dependencies.completed, stream.last);
-    dependencies.overlapped = {stream.last};
+    add_if_any(dependencies.completed, stream.beside_primary);
+    dependencies.overlapped.push_back(stream.primary);
+    dependencies.awaited = {stream.last};
   }
   follow_event(work, dependencies);
+  if (!keeps_primary) stream.primary = stream.beside_primary = nullptr;
+  const bool is_kernel = work.launch != nullptr;
   Event* recorded = work.type == cudaGraphNodeTypeEventRecord ? &events_.at(work.event) : nullptr;
-  the<Queue>().submit(std::move(work), std::move(dependencies), queueing, stream.last);
-  if (recorded != nullptr) recorded->record = stream.last;
+  the<Queue>().submit(std::move(work), std::move(dependencies), queueing_in(stream), stream.last);
+  if (is_kernel) stream.primary = stream.last;
+  if (recorded != nullptr) recorded->set_record(stream.last);
+}
+
+// It comes right after the launch, and is no part of the stream's own order.
+void Streams::record_early(const EarlyEvent& early, Stream& stream) {
+  Event& event = events_.at(early.event);
+  event.capture = stream.capture;
+  if (event.capture.graph != nullptr) {
+    event.capture.early_edges[stream.capture.own_kernel] = early.edge;
+    return;
+  }
+  Dependencies dependencies;
+  add_early_edge(stream.last, early.edge, /*can_wait=*/false, dependencies);
+  the<Queue>().submit(record_work(early.event), std::move(dependencies), queueing_in(stream),
+                      event.record);
+  event.primary = is_programmatic(early.edge) ? stream.last : nullptr;
 }
 
 void Streams::capture(CapturePoint& point, Work work) {
   Graph& graph = the<Graphs>().editable.at(point.graph);
-  const bool is_dependent = work.launch && work.launch->overlap.is_dependent;
+  const bool is_kernel = work.launch != nullptr;
+  if (is_kernel && work.launch->overlap.is_dependent &&
+      point.dependencies == std::vector{point.own_kernel}) {
+    point.early_edges[point.own_kernel] = {.from_port = cudaGraphKernelNodePortProgrammatic,
+                                           .type = cudaGraphDependencyTypeProgrammatic};
+  }
   cudaGraphNode_t added = graph.add(std::move(work), point.dependencies);
-  if (is_dependent && point.dependencies == std::vector{point.own_kernel})
-    graph.at(added).overlapped = {point.own_kernel};
-  point.dependencies = {added};
-  point.own_kernel = graph.at(added).work.launch ? added : nullptr;
+  if (is_kernel) graph.at(added).early_edges = std::move(point.early_edges);
+  point = {
+      .graph = point.graph, .dependencies = {added}, .own_kernel = is_kernel ? added : nullptr};
 }
 
 void Streams::submit(cudaStream_t handle, Work work) {
@@ -202,7 +285,7 @@ void Streams::submit(cudaStream_t handle, Work work) {
     if (host.always_blocks) the<Queue>().wait_for({stream.last});
   }
   if (launch == nullptr) return;
-  for (cudaEvent_t event : launch->overlap.events) record(event, handle);
+  for (const EarlyEvent& early : launch->overlap.events) record_early(early, stream);
 }
 
 // The rules are those of "API synchronization behavior" in CUDA's reference.
@@ -227,6 +310,7 @@ void Streams::launch(cudaStream_t handle, Graph& executable) {
   add_if_any(dependencies.completed, executable.last_launch);
   launches::Queueing queueing = queueing_in(stream);
   queueing.graph_launch = ++graph_launches_;
+  stream.primary = stream.beside_primary = nullptr;
   stream.last = executable.last_launch = hold_graph(executable, std::move(dependencies), queueing);
   the<Queue>().run_held_work();
 }
@@ -268,7 +352,13 @@ void Streams::wait_for_event(cudaStream_t handle, cudaEvent_t event_handle) {
   require(capture.graph == nullptr || capture.graph == recorded.graph, cudaErrorStreamCaptureMerge);
   capture.graph = recorded.graph;
   for (cudaGraphNode_t node : recorded.dependencies) {
-    if (std::ranges::count(capture.dependencies, node) == 0) capture.dependencies.push_back(node);
+    const bool is_new = std::ranges::count(capture.dependencies, node) == 0;
+    if (is_new) capture.dependencies.push_back(node);
+    if (!recorded.early_edges.contains(node)) {
+      capture.early_edges.erase(node);
+    } else if (is_new) {
+      capture.early_edges[node] = recorded.early_edges.at(node);
+    }
   }
 }
 

@@ -19,6 +19,7 @@ struct CapturePoint {
   cudaGraph_t graph = nullptr;  // null outside a capture
   std::vector<cudaGraphNode_t> dependencies;
   cudaGraphNode_t own_kernel = nullptr;  // the stream's last node, if that is a kernel
+  std::map<cudaGraphNode_t, cudaGraphEdgeData> early_edges;  // from some of the dependencies
 };
 
 struct Stream {
@@ -28,14 +29,27 @@ struct Stream {
   bool began_capture = false;
   std::uint64_t identity = address_of(fresh_handle<cudaStream_t>());
   OperationPtr last;  // null before its first
+  // The kernel that a dependent launch would overlap, and what else such a launch would follow.
+  OperationPtr primary;
+  OperationPtr beside_primary;
+  // The kernels whose programmatic events it has waited for since its last launch.
+  std::vector<OperationPtr> other_primaries;
 };
 
 struct Event {
   unsigned flags = 0;
   std::optional<std::chrono::steady_clock::time_point> recorded_at;
   CapturePoint capture;
-  OperationPtr record;  // the latest
+  OperationPtr record;   // the latest
+  OperationPtr primary;  // the kernel that made that record, if it is a programmatic one
+
+  void set_record(OperationPtr ordinary) {
+    record = std::move(ordinary);
+    primary = nullptr;
+  }
 };
+
+struct EarlyEvent;
 
 class Streams {
  public:
@@ -73,7 +87,11 @@ class Streams {
  private:
   Dependencies take_place_in(const Stream& stream);
   launches::Queueing queueing_in(const Stream& stream) const;
+  std::vector<const launches::Operation*> anchors();
+  bool keeps_overlap(const Stream& stream, const Work& work);
+  void enqueue_beside_primary(Stream& stream, Work work);
   void enqueue(Stream& stream, Work work);
+  void record_early(const EarlyEvent& early, Stream& stream);
   void follow_event(const Work& work, Dependencies& dependencies);
   OperationPtr hold_node(const Work& work, Dependencies dependencies,
                          const launches::Queueing& queueing);

@@ -47,7 +47,8 @@ struct Work {
   bool is_staged = false;  // see Operation::Type::StagedUpload
   std::string name{current_call()};
   // A graph's node keeps the line that made it.
-  shadow::HostStack made_at = run ? shadow::HostStack::capture_often() : shadow::HostStack{};
+  shadow::HostStack made_at =
+      run && launches::are_checked() ? shadow::HostStack::capture_often() : shadow::HostStack{};
 };
 
 }  // namespace tilefuzz::cpu::api

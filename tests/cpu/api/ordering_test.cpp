@@ -71,6 +71,42 @@ TEST_F(Ordering, TwoWritesOfTheSameValuesDoNotRace) {
   EXPECT_EQ(verdict(), "error");
 }
 
+TEST_F(Ordering, AReadMustFollowOneOfTwoWritesOfTheSameValues) {
+  for (cudaStream_t stream : {one, two}) run(write + read, stream, a);
+  ASSERT_SUCCEEDS(cudaStreamSynchronize(one));
+  for (int i = 0; i < 2; ++i) run(read, i == 0 ? nullptr : one, a);
+  EXPECT_EQ(verdict(), "");
+
+  for (cudaStream_t stream : {one, two}) run(write, stream, b);
+  run(read, nullptr, b);
+  EXPECT_EQ(verdict(), "error");
+}
+
+TEST_F(Ordering, AnEventTellsApartManyLaunchesThatShareAPage) {
+  constexpr int kLaunches = 32;
+  constexpr int kRecordedAfter = 5;
+  CUfunction writer = kernel(write);
+  for (const int word : {kRecordedAfter, kRecordedAfter + 1}) {
+    for (int i = 0; i < kLaunches; ++i) {
+      start(writer, one, at(a, 4 * i), nullptr, kOneThread);
+      if (i == kRecordedAfter) cudaEventRecord(event, one);
+    }
+    ASSERT_SUCCEEDS(cudaStreamWaitEvent(two, event));
+    run(read, two, at(a, 4 * word), nullptr, kOneThread);
+    EXPECT_EQ(verdict(), word == kRecordedAfter ? "" : "error");
+  }
+}
+
+TEST_F(Ordering, AFlagReachesOtherWarpsOnlyThroughABarrier) {
+  const std::string first_warp_spins = "setp.ge.u32 %p, %t, 32; @%p bra on;" + spin + "on:";
+  for (const bool has_barrier : {true, false}) {
+    run(write + "fence.acq_rel.gpu;" + raise, one, a, b, kOneThread);
+    run(first_warp_spins + (has_barrier ? "bar.sync 0;" : "") + "ld.global.u32 %r, [%a];", two, a,
+        b, {false, 64});
+    EXPECT_EQ(verdict(), has_barrier ? "" : "error");
+  }
+}
+
 TEST_F(Ordering, TheLegacyStreamOrdersOnlyBlockingStreams) {
   cudaStream_t blocking = nullptr;
   ASSERT_SUCCEEDS(cudaStreamCreate(&blocking));

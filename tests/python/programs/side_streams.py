@@ -78,6 +78,27 @@ def halves_on_two_streams():
     assert table.sum() == 2 * table.numel()
 
 
+def rows_by_index():
+    table = torch.zeros(8, 16, device="cuda")
+    low, high = torch.arange(8, device="cuda").split(4)
+    side.wait_stream(main)
+    with torch.cuda.stream(side):
+        table.index_fill_(0, low, 1)  # fills rows
+    return table, table.index_select(0, high if IS_CORRECT else low)  # picks rows
+
+
+def pinned_memory_as_a_stage():
+    stage, first = torch.zeros(128).pin_memory(), torch.ones(128, device="cuda")
+    stage.copy_(first, non_blocking=True)  # fills the stage
+    second = stage.to("cuda", non_blocking=True)
+    with torch.cuda.stream(side):
+        if IS_CORRECT:
+            side.wait_stream(main)
+        third = stage.to("cuda", non_blocking=True)  # uploads the stage
+    torch.cuda.synchronize()
+    return second, third
+
+
 def training_with_a_prefetch_and_a_branch():
     left, right, head = (torch.nn.Linear(16, 16, device="cuda") for _ in range(3))
     weights = [weight for layer in (left, right, head) for weight in layer.parameters()]
@@ -103,6 +124,8 @@ for step in (
     result_of_a_side_stream,
     tensor_that_dies_in_use,
     halves_on_two_streams,
+    rows_by_index,
+    pinned_memory_as_a_stage,
     training_with_a_prefetch_and_a_branch,
 ):
     step()

@@ -143,7 +143,7 @@ TILEFUZZ_EXPORT cudaError_t cudaStreamIsCapturing(cudaStream_t stream,
 
 TILEFUZZ_EXPORT cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream,
                                                                 cudaGraphNode_t* nodes,
-                                                                const cudaGraphEdgeData*,
+                                                                const cudaGraphEdgeData* edges,
                                                                 size_t count, unsigned flags) {
   return runtime_call([&] {
     CapturePoint& capture = the<Streams>().at(stream).capture;
@@ -153,6 +153,11 @@ TILEFUZZ_EXPORT cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t str
       updated.insert(updated.begin(), capture.dependencies.begin(), capture.dependencies.end());
     }
     capture.dependencies = std::move(updated);
+    for (std::size_t i = 0; i < count; ++i) {
+      capture.early_edges.erase(nodes[i]);
+      if (edges != nullptr && lets_kernels_overlap(edges[i]))
+        capture.early_edges[nodes[i]] = edges[i];
+    }
   });
 }
 

@@ -124,6 +124,7 @@ std::string stream_cure(const Hazard& hazard, const Operation& later,
 // written and fenced, before its trigger is not known to go wrong.
 bool is_tolerated_overlap(const Layer& earlier) {
   const KernelFacts& primary = earlier.operation->facts;
+  if (primary.triggers_at_start) return false;
   return !primary.has_triggered || (earlier.accessor.stage.before_trigger &&
                                     (!earlier.accessor.writes || primary.has_fenced));
 }

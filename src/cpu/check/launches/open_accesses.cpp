@@ -9,7 +9,7 @@ namespace {
 constexpr std::size_t kMostDeferredTraces = 16;
 constexpr std::size_t kMostDeferredStripes = 1 << 14;
 // A loop of launches may touch other bytes of one page in each trip. Past this many layers of one
-// instruction, the oldest two become one.
+// instruction, two that no later work can tell apart become one.
 constexpr std::ptrdiff_t kMostLikeLayers = 16;
 constexpr std::size_t kMostLayers = 256;
 constexpr std::size_t kFewestSweptSegments = 1024;
@@ -30,7 +30,6 @@ bool is_poll_of_transfer(const Layer& poll, const Layer& other) {
 }
 
 bool may_race(const Layer& earlier, const Layer& later) {
-  if (earlier.is_repeated && !later.accessor.writes) return false;
   if (earlier.accessor.is_strong && later.accessor.is_strong) return false;
   return (earlier.accessor.writes || later.accessor.writes) &&
          !is_poll_of_transfer(earlier, later) && !is_poll_of_transfer(later, earlier);
@@ -45,22 +44,6 @@ bool covers(const Layer& later, const Layer& earlier) {
 bool is_same_instruction(const Layer& one, const Layer& other) {
   return one.accessor.is_like(other.accessor) &&
          (one.accessor.site != nullptr || one.operation->made_at == other.operation->made_at);
-}
-
-// The joined layer keeps the older operation, so a race with it can be missed, but not invented.
-void limit_layers(std::vector<Layer>& layers) {
-  if (std::ssize(layers) <= kMostLikeLayers) return;
-  const auto is_like_newest = [&newest = layers.back()](const Layer& layer) {
-    return layer.operation->position.chain == newest.operation->position.chain &&
-           layer.is_repeated == newest.is_repeated && is_same_instruction(layer, newest);
-  };
-  if (std::ranges::count_if(layers, is_like_newest) > kMostLikeLayers) {
-    const auto oldest = std::ranges::find_if(layers, is_like_newest);
-    const auto next = std::find_if(oldest + 1, layers.end(), is_like_newest);
-    oldest->bytes = oldest->bytes | next->bytes;
-    layers.erase(next);
-  }
-  if (layers.size() > kMostLayers) layers.erase(layers.begin());
 }
 
 }  // namespace
@@ -128,8 +111,9 @@ bool OpenAccesses::is_ordered(const Layer& earlier, const Operation& operation,
   const Stage& stage = later.stage;
   // One block may wait, and tell the others through a flag. And PTX asks for the wait only after a
   // primary that triggers, which lets CUB's merge sort fetch its partitions above its wait.
+  const bool is_told = stage.after_flag && operation.facts.writes_flag_after_wait;
   const bool is_excused =
-      operation.facts.has_waited && (stage.after_flag || !earlier.operation->facts.has_triggered);
+      operation.facts.has_waited && (is_told || !earlier.operation->facts.has_triggered);
   const bool is_early = stage.before_wait && !is_excused;
   return earlier.operation.get() == &operation ||
          timeline_.is_before(*earlier.operation,
@@ -185,13 +169,29 @@ ByteSet OpenAccesses::mark_repeated_writes(std::uint64_t page, const Layer& late
   return repeated;
 }
 
+// The bytes for which a reader follows one of several writes of the same values.
+ByteSet OpenAccesses::settled_bytes(std::uint64_t page, const Segment& segment, const Layer& reader,
+                                    const std::vector<Stripe>& repeated) const {
+  ByteSet settled;
+  for (const Layer& layer : segment.layers) {
+    if (layer.is_repeated && is_ordered(layer, *reader.operation, reader.accessor))
+      settled = settled | layer.bytes;
+  }
+  for (const Stripe& own : repeated) {
+    if (own.first_page == page) settled = settled | own.bytes;
+  }
+  return settled;
+}
+
 void OpenAccesses::find_hazards(const Stripe& stripe, const Layer& later, const Trace& trace,
                                 std::vector<Hazard>& hazards, std::vector<Stripe>& repeated) {
   const auto compare = [&](std::uint64_t page, const Segment& segment, const ByteSet& bytes) {
     for (const Layer& earlier : segment.layers) {
       if (!may_race(earlier, later) || is_ordered(earlier, *later.operation, later.accessor))
         continue;
-      const ByteSet both = earlier.bytes & bytes;
+      ByteSet both = earlier.bytes & bytes;
+      if (earlier.is_repeated && !later.accessor.writes)
+        both = both - settled_bytes(page, segment, later, repeated);
       const auto is_same_pair = [&](const Hazard& known) {
         return known.later.is_like(later.accessor) && is_same_instruction(known.earlier, earlier);
       };
@@ -214,6 +214,40 @@ void OpenAccesses::find_hazards(const Stripe& stripe, const Layer& later, const 
   }
 }
 
+bool OpenAccesses::is_anchored_between(const Operation& older, const Operation& newer) {
+  if (!anchor_ticks_) {
+    anchor_ticks_.emplace();
+    for (const Operation* anchor : anchors()) {
+      for (const auto [chain, tick] : anchor->after().entries) anchor_ticks_->emplace(chain, tick);
+    }
+  }
+  const auto next = anchor_ticks_->lower_bound({older.position.chain, older.position.tick});
+  return next != anchor_ticks_->end() &&
+         *next < std::pair(newer.position.chain, newer.position.tick);
+}
+
+// The joined layer keeps the older operation, so it can never invent a race.
+void OpenAccesses::limit_layers(std::vector<Layer>& layers) {
+  if (std::ssize(layers) <= kMostLikeLayers) return;
+  const auto is_like_newest = [&newest = layers.back()](const Layer& layer) {
+    return layer.operation->position.chain == newest.operation->position.chain &&
+           layer.is_repeated == newest.is_repeated && is_same_instruction(layer, newest);
+  };
+  if (std::ranges::count_if(layers, is_like_newest) > kMostLikeLayers) {
+    for (auto older = std::ranges::find_if(layers, is_like_newest); older + 1 != layers.end();) {
+      const auto newer = std::find_if(older + 1, layers.end(), is_like_newest);
+      if (layers.size() > kMostLayers ||
+          !is_anchored_between(*older->operation, *newer->operation)) {
+        older->bytes = older->bytes | newer->bytes;
+        layers.erase(newer);
+        return;
+      }
+      older = newer;
+    }
+  }
+  if (layers.size() > kMostLayers) layers.erase(layers.begin());
+}
+
 void OpenAccesses::insert(const Stripe& stripe, const Layer& layer) {
   edit_segments(stripe.first_page, stripe.end_page, [&](std::vector<Layer>& layers) {
     for (Layer& earlier : layers) {
@@ -222,8 +256,13 @@ void OpenAccesses::insert(const Stripe& stripe, const Layer& layer) {
           (earlier.operation != layer.operation || earlier.accessor.is_like(layer.accessor));
       if (is_replaced) earlier.bytes = earlier.bytes - stripe.bytes;
     }
+    // A write that has completed still settles the bytes for as long as its repeat is open.
+    const bool has_open_repeat = std::ranges::any_of(layers, [&](const Layer& earlier) {
+      return earlier.is_repeated && !timeline_.is_complete(*earlier.operation);
+    });
     std::erase_if(layers, [&](const Layer& earlier) {
-      return earlier.bytes.empty() || timeline_.is_complete(*earlier.operation);
+      return earlier.bytes.empty() || (timeline_.is_complete(*earlier.operation) &&
+                                       !(earlier.is_repeated && has_open_repeat));
     });
     layers.push_back(layer);
     layers.back().bytes = stripe.bytes;
@@ -233,6 +272,7 @@ void OpenAccesses::insert(const Stripe& stripe, const Layer& layer) {
 
 void OpenAccesses::insert_all(const OperationPtr& operation, Trace& trace) {
   if (timeline_.is_complete(*operation)) return;
+  anchor_ticks_.reset();
   for (const Stripe& stripe : trace.stripes()) insert(stripe, {operation, trace.accessor(stripe)});
   if (segments_.size() > 2 * std::max(segments_after_sweep_, kFewestSweptSegments)) sweep();
 }

@@ -9,6 +9,8 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -55,6 +57,9 @@ class OpenAccesses {
   // For when all operations have completed.
   void clear();
 
+  // Gives the operations that later work can still be made to follow, such as an event's record.
+  std::function<std::vector<const Operation*>()> anchors;
+
  private:
   struct Segment {
     std::uint64_t end_page = 0;
@@ -75,6 +80,10 @@ class OpenAccesses {
   ByteSet mark_repeated_writes(std::uint64_t page, const Layer& later, const Trace& trace);
   void find_hazards(const Stripe& stripe, const Layer& later, const Trace& trace,
                     std::vector<Hazard>& hazards, std::vector<Stripe>& repeated);
+  ByteSet settled_bytes(std::uint64_t page, const Segment& segment, const Layer& reader,
+                        const std::vector<Stripe>& repeated) const;
+  bool is_anchored_between(const Operation& older, const Operation& newer);
+  void limit_layers(std::vector<Layer>& layers);
   void insert(const Stripe& stripe, const Layer& layer);
   void insert_all(const OperationPtr& operation, Trace& trace);
   void insert_deferred();
@@ -83,6 +92,8 @@ class OpenAccesses {
   const Timeline& timeline_;
   Segments segments_;
   std::size_t segments_after_sweep_ = 0;
+  // Where the anchors stand in each chain. It is worked out at most once for an operation.
+  std::optional<std::set<std::pair<std::uint32_t, std::uint64_t>>> anchor_ticks_;
   // Most operations complete before any other can overlap them, and then need no place above.
   std::vector<std::pair<OperationPtr, Trace>> deferred_;
   std::size_t deferred_size_ = 0;

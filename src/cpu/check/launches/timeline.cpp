@@ -52,11 +52,17 @@ std::uint32_t Timeline::chain_for(const ChainClock& before) {
 void Timeline::begin(Operation& operation, const Dependencies& dependencies) {
   for (const OperationPtr& earlier : dependencies.completed)
     operation.before.join(earlier->after());
+  // A kernel with no trigger of its own lets others go when it ends.
+  for (const OperationPtr& earlier : dependencies.triggered)
+    operation.before.join(earlier->facts.has_triggered ? earlier->at_trigger() : earlier->after());
+  for (const OperationPtr& earlier : dependencies.started)
+    operation.before.join(earlier->before_start);
   operation.before_start = operation.before;
   for (const OperationPtr& primary : dependencies.overlapped) {
     operation.before.join(primary->after());
     operation.before_start.join(primary->at_trigger());
   }
+  for (const OperationPtr& earlier : dependencies.awaited) operation.before.join(earlier->after());
   drop_completed(operation.before);
   drop_completed(operation.before_start);
   if (operation.type == Operation::Type::Marker) return;

@@ -5,6 +5,7 @@
 // about as many chains as operations can run at once.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <set>
@@ -64,11 +65,13 @@ struct Operation {
   ChainClock signalled;     // what it has learned from flags that other work set
   bool has_run = false;
 
+  void trigger_at_start() { facts.has_triggered = facts.triggers_at_start = true; }
+
   // What has completed once it has.
   ChainClock after() const;
   // What has completed when a dependent launch may start.
   const ChainClock& at_trigger() const {
-    return facts.waits_before_trigger ? before : before_start;
+    return facts.waits_before_trigger && !facts.triggers_at_start ? before : before_start;
   }
 };
 
@@ -77,6 +80,17 @@ using OperationPtr = std::shared_ptr<Operation>;
 struct Dependencies {
   std::vector<OperationPtr> completed;   // it starts after these have completed
   std::vector<OperationPtr> overlapped;  // it starts at their trigger, and its wait awaits them
+  std::vector<OperationPtr> triggered;   // it starts at their trigger, and never awaits them
+  std::vector<OperationPtr> awaited;     // only its wait awaits these
+  std::vector<OperationPtr> started;     // it starts once they have, and never awaits them
+
+  // Whether `test` holds for each of them.
+  template <typename Test>
+  bool all_of(const Test& test) const {
+    return std::ranges::all_of(completed, test) && std::ranges::all_of(overlapped, test) &&
+           std::ranges::all_of(triggered, test) && std::ranges::all_of(awaited, test) &&
+           std::ranges::all_of(started, test);
+  }
 };
 
 class Timeline {

@@ -1,6 +1,7 @@
 #include "cpu/check/launches/trace.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <tuple>
 
 namespace tilefuzz::cpu::launches {
@@ -33,8 +34,14 @@ void KernelFacts::add(const KernelFacts& other) {
   has_waited |= other.has_waited;
   has_triggered |= other.has_triggered;
   waits_before_trigger |= other.waits_before_trigger;
+  writes_flag_after_wait |= other.writes_flag_after_wait;
   has_fenced |= other.has_fenced;
   has_system_fence |= other.has_system_fence;
+}
+
+bool are_checked() {
+  static const bool are_on = std::getenv("TILEFUZZ_BENCH_NO_LAUNCH_CHECKS") == nullptr;
+  return are_on;
 }
 
 void for_each_stripe(ByteRange range, const std::function<void(Stripe)>& visit) {

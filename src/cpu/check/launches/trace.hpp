@@ -19,7 +19,7 @@ namespace tilefuzz::cpu::launches {
 struct Stage {
   bool before_wait = false;     // of a dependent launch, and not ordered after its wait
   bool before_trigger = false;  // no thread of its block had let the dependents start
-  bool after_flag = false;      // its cluster had used the result of a strong global read
+  bool after_flag = false;      // it follows a strong global read whose result is used
 
   bool operator==(const Stage&) const = default;
 };
@@ -47,14 +47,19 @@ struct Stripe {
 
 // What any thread of a kernel did to order itself with other work.
 struct KernelFacts {
-  bool has_waited = false;     // griddepcontrol.wait
-  bool has_triggered = false;  // griddepcontrol.launch_dependents
+  bool has_waited = false;         // griddepcontrol.wait
+  bool has_triggered = false;      // griddepcontrol.launch_dependents
+  bool triggers_at_start = false;  // an attribute or an edge does that for each block
   bool waits_before_trigger = false;
+  bool writes_flag_after_wait = false;
   bool has_fenced = false;
   bool has_system_fence = false;
 
   void add(const KernelFacts& other);
 };
+
+// False only while bench/ measures what the checks between launches cost.
+bool are_checked();
 
 struct ByteRange {
   std::uint64_t address = 0;

@@ -16,6 +16,7 @@ void Tracer::on_resume(const Launch& launch) {
 }
 
 Trace Tracer::take() {
+  for (LateBits& late : late_bits_) std::exchange(late, {}).set();
   ++generation_;
   first_accessor_ += std::exchange(accessor_count_, 0);
   // A key has room for twice this many.
@@ -47,6 +48,7 @@ void Tracer::on_block_begin(const Block& block) {
     accessor.callers.push_back(level->call->site);
   }
   if (traits.releases) on_device_fence(step);
+  if (writes && is_strong && !stage.before_wait) trace_.facts.writes_flag_after_wait = true;
   const std::uint32_t number = trace_.number_of(std::move(accessor));
   accessor_count_ = std::max(accessor_count_, number + 1);
   return number;
@@ -56,7 +58,7 @@ void Tracer::on_block_begin(const Block& block) {
   const BlockState& block = blocks_[step.warp.block->seat];
   const Stage stage{.before_wait = has_lane(block.early_warps, step.warp.index),
                     .before_trigger = block.triggered_warps == 0,
-                    .after_flag = block.after_flag};
+                    .after_flag = has_lane(block.flagged_warps, step.warp.index)};
   const std::size_t index = 2 * std::size_t{step.warp.stack_of(step.op)} + (writes ? 1 : 0);
   if (index >= recent_accessors_.size()) [[unlikely]]
     recent_accessors_.resize(2 * index);
@@ -96,8 +98,11 @@ template <std::size_t kBytes>
     recent.bits = recent.bytes->bits();
     return;
   }
-  for_each_word(offset, size_bytes,
-                [&](std::size_t index, std::uint64_t mask) { (*recent.bits)[index] |= mask; });
+  for_each_word(offset, size_bytes, [&](std::size_t index, std::uint64_t mask) {
+    std::uint64_t* word = &(*recent.bits)[index];
+    __builtin_prefetch(word, /*rw=*/1);
+    std::exchange(late_bits_[next_late_bits_++ % kWarpSize], {word, mask}).set();
+  });
 }
 
 void Tracer::keep_if_contested(const std::byte* bytes, std::size_t size_bytes) {
@@ -123,7 +128,7 @@ TILEFUZZ_VECTOR_CLONES void Tracer::add_extent(const Step& step, const Extent& e
 
 void Tracer::add_spans(const Transfer& transfer, std::span<const Span> spans, bool writes) {
   const auto is_global = [](const Span& span) { return span.space == ptx::Space::Global; };
-  if (std::ranges::none_of(spans, is_global)) return;
+  if (!is_on_ || std::ranges::none_of(spans, is_global)) return;
   const std::uint32_t accessor = accessor_of(transfer, writes);
   const bool may_be_contested = writes && is_contested_ != nullptr && !transfer.traits().is_update;
   const auto add = [&](const std::byte* bytes, std::size_t size_bytes) {
@@ -150,9 +155,11 @@ void Tracer::on_transfer(const Transfer& transfer) {
 }
 
 void Tracer::on_observation(const WarpState& warp, ptx::Space space) {
+  if (space == ptx::Space::Global && !blocks_[warp.block->seat].cluster_has_seen_flag) {
+    for (const Block* block : warp.block->cluster->blocks)
+      blocks_[block->seat].cluster_has_seen_flag = true;
+  }
   on_synchronized(warp);
-  if (space != ptx::Space::Global || blocks_[warp.block->seat].after_flag) return;
-  for (const Block* block : warp.block->cluster->blocks) blocks_[block->seat].after_flag = true;
 }
 
 void Tracer::on_allocation(const std::byte* bytes, std::size_t size_bytes) {

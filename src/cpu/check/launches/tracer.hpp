@@ -17,7 +17,7 @@ class Tracer {
   void on_block_begin(const Block& block);
 
   [[gnu::always_inline]] void on_extent(const Step& step, const Extent& extent) {
-    if (extent.space == ptx::Space::Global || extent.space == ptx::Space::Const)
+    if ((extent.space == ptx::Space::Global || extent.space == ptx::Space::Const) && is_on_)
       add_extent(step, extent);
     if (step.traits().observes) [[unlikely]]
       on_observation(step.warp, extent.space);
@@ -28,10 +28,12 @@ class Tracer {
 
   void on_grid_wait(const WarpState& warp);
   void on_grid_trigger(const WarpState& warp);
-  // These warps have waited for others, and so follow any griddepcontrol.wait of their cluster.
+  // These warps have waited for others, and so follow any griddepcontrol.wait of their cluster,
+  // and any flag that it has seen.
   void on_synchronized(const Block& block, std::uint32_t warps) {
     BlockState& state = blocks_[block.seat];
     if (state.cluster_has_waited) state.early_warps &= ~warps;
+    if (state.cluster_has_seen_flag) state.flagged_warps |= warps;
   }
   void on_synchronized(const WarpState& warp) { on_synchronized(*warp.block, 1U << warp.index); }
 
@@ -42,8 +44,9 @@ class Tracer {
   struct BlockState {
     std::uint32_t early_warps = 0;
     std::uint32_t triggered_warps = 0;
+    std::uint32_t flagged_warps = 0;
     bool cluster_has_waited = false;
-    bool after_flag = false;
+    bool cluster_has_seen_flag = false;
   };
 
   // These two caches spare most accesses a look into the trace. An entry counts only while its
@@ -59,6 +62,15 @@ class Tracer {
     PageBits* bits = nullptr;  // of `bytes`, once scattered lanes have needed them
   };
   static constexpr std::size_t kRecentPages = 4096;
+  // The bits of scattered lanes are seldom in the cache. They are set once they have been fetched.
+  struct LateBits {
+    std::uint64_t* word = nullptr;
+    std::uint64_t mask = 0;
+
+    void set() const {
+      if (word != nullptr) *word |= mask;
+    }
+  };
 
   std::uint32_t accessor_of(const Step& step, bool writes);
   std::uint32_t add_accessor(const Step& step, bool writes, Stage stage);
@@ -71,6 +83,7 @@ class Tracer {
   void on_observation(const WarpState& warp, ptx::Space space);
   void add_spans(const Transfer& transfer, std::span<const Span> spans, bool writes);
 
+  const bool is_on_ = are_checked();
   Trace trace_;
   const IsContested* is_contested_ = nullptr;
   bool is_dependent_ = false;
@@ -82,6 +95,8 @@ class Tracer {
   std::uint64_t first_accessor_ = 1;
   std::uint32_t accessor_count_ = 0;
   std::array<RecentPage, kRecentPages> recent_pages_{};
+  std::array<LateBits, kWarpSize> late_bits_{};
+  std::uint32_t next_late_bits_ = 0;
   std::uint64_t uncontested_page_ = 0;
 };
 

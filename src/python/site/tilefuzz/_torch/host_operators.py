@@ -18,7 +18,7 @@ from torch.utils._pytree import tree_leaves
 from tilefuzz._core.failure import CannotRunHere
 from tilefuzz._core.limits import report_unchecked
 from tilefuzz._core.process import is_worker, on_cpu_device
-from tilefuzz._torch import streams
+from tilefuzz._torch import selections, streams
 from tilefuzz._torch.host_kernels import Kernel, kernel_for
 from tilefuzz._torch.transfer import download, to_device, upload
 
@@ -122,7 +122,7 @@ class _Call:
         self._device = torch.device("cuda")
         self._originals: dict[int, torch.Tensor] = {}  # by the id of the copy
         self._written: list[tuple[torch.Tensor, torch.Tensor]] = []
-        self.operands: list[tuple[torch.Tensor, bool]] = []  # on the device; whether it is written
+        self.operands: list[tuple[torch.Tensor, bool]] = []  # on the device or pinned; if written
 
     def argument(self, declared: Any, value: Any, others: tuple[Any, ...]) -> Any:
         # A number that C++ wrapped in a tensor reaches Python as a number again.
@@ -145,6 +145,7 @@ class _Call:
         copy = value
         if value.is_cuda:
             self._device = value.device
+        if value.is_cuda or streams.follow_if_pinned(value):
             copy = download(value)
             self.operands.append((value, is_written))
             if is_written:
@@ -188,9 +189,13 @@ def _run_on_host(operator: Any, kernel: Kernel, /, *arguments: Any, **options: A
     )
     with _drawing_from_cuda_generator() if uses_default_generator else contextlib.nullcontext():
         results = kernel(*copies, **named_copies)
+    first = arguments[0] if arguments else None
+    selected = selections.elements_of(first, operator, copies, named_copies)
     call.write_back()
     results = _mapped(results, call.result)
     if on_cpu_device():
         named = {declared.name: value for declared, value in zip(schema, arguments, strict=False)}
-        streams.note_operator(operator, named | options, tree_leaves(results), call.operands)
+        streams.note_operator(
+            operator, named | options, tree_leaves(results), call.operands, selected
+        )
     return results

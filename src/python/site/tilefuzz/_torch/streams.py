@@ -5,24 +5,24 @@ freed tensor would wait for the whole device, and so hide every race.
 """
 
 import ctypes
+import weakref
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
 
 from tilefuzz._core import cuda
+from tilefuzz._core.process import on_cpu_device
 from tilefuzz._torch.dispatcher import EMPTY, wrap_kernels
+from tilefuzz._torch.selections import Selection
 from tilefuzz._torch.transfer import runs_of
 
-# An operator with one of these arguments touches only some elements of its first tensor.
-_SELECTING = frozenset({"index", "indices", "mask"})
-# So do these.
-_PARTIAL = ("aten::nll_loss", "aten::trace", "aten::tril", "aten::triu")
 # The host needs the result of such an operator to go on.
 _WAITING = (torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape)
 _WORDS_PER_OPERAND = 5  # as in pytorch.cpp
 
 _library = torch.library.Library("aten", "IMPL")
+_pinned_storages: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
 def follow_tensors() -> None:
@@ -57,6 +57,19 @@ def _record_stream(record: Callable[..., Any], keys: Any, tensor: Any, stream: A
     return record(keys, tensor, stream)
 
 
+def follow_if_pinned(tensor: torch.Tensor) -> bool:
+    """A copy may still use such a tensor when its call has returned."""
+    if not on_cpu_device() or not tensor.is_pinned():
+        return False
+    storage = tensor.untyped_storage()
+    if storage not in _pinned_storages:
+        _pinned_storages.add(storage)
+        forget = cuda.device_library().tilefuzz_forget_pinned_v1
+        size_bytes = ctypes.c_size_t(storage.nbytes())
+        weakref.finalize(storage, forget, _address_of(tensor), size_bytes).atexit = False
+    return True
+
+
 def _rows_of(tensor: torch.Tensor) -> list[tuple[int, int, int, int]]:
     """Evenly spaced stretches of its bytes: their offset, size, stride and count."""
     if (runs := runs_of(tensor)) is not None:
@@ -71,18 +84,19 @@ def note_operator(
     arguments: dict[str, Any],
     results: list[Any],
     operands: Iterable[tuple[torch.Tensor, bool]],
+    selection: Selection | None,
 ) -> None:
-    """`operands` are the CUDA tensors that it has read or written."""
-    is_selecting = any(arguments.get(name) is not None for name in _SELECTING)
-    is_selecting |= operator.name().startswith(_PARTIAL)
-    first = next(iter(arguments.values()), None)
+    """`operands` are the tensors that it has read or written, and `selection` a part of one."""
     words = [
         word
         for tensor, writes in operands
-        if tensor.numel() and not (is_selecting and tensor is first)
+        if tensor.numel() and not (selection and tensor is selection.tensor)
         for offset, *rows in _rows_of(tensor)
         for word in (tensor.data_ptr() + offset, *rows, writes)
     ]
+    if selection:
+        for address, size_bytes in selection.runs:
+            words += (address, size_bytes, 0, 1, selection.writes)
     with cuda.at_python_lines():
         cuda.device_library().tilefuzz_note_operator_v1(
             operator.name().encode(),

@@ -94,7 +94,7 @@ def _move(
     start, host_start, is_in_buffer = tensor.data_ptr(), host.data_ptr(), _is_in_buffer(tensor)
     for offset, size_bytes in runs or [(0, _span_of(tensor))]:
         address, host_address = start + offset, host_start + offset
-        if on_cpu_device() and tensor.is_cuda:
+        if on_cpu_device() and (tensor.is_cuda or tensor.is_pinned()):
             sides = (host_address, address) if request == "read_device" else (address, host_address)
             cuda.move_operand(*sides, size_bytes, torch.cuda.current_stream().cuda_stream)
         elif is_in_buffer:
