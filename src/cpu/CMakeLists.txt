@@ -24,6 +24,7 @@ tilefuzz_cpu_group(state
   code/kernel.cpp
   code/limits.cpp
   code/loaded_module.cpp
+  code/reach.cpp
   code/register_layout.cpp
   code/shared_layout.cpp
   code/symbols.cpp
@@ -39,7 +40,7 @@ tilefuzz_cpu_group(state
   state/processor.cpp
   state/region.cpp
   state/rows.cpp
-  state/taint.cpp
+  state/taint.cpp state/tensor_memory.cpp
   state/warp.cpp
   state/warp_state.cpp)
 
@@ -65,6 +66,7 @@ tilefuzz_cpu_group(system
   ops/control.cpp
   ops/fence.cpp
   ops/gather.cpp
+  ops/launch_control.cpp
   ops/load_store.cpp
   ops/mbarrier.cpp
   ops/printf_format.cpp
@@ -108,6 +110,15 @@ tilefuzz_cpu_group(warp
 tilefuzz_cpu_group(wmma
   ops/wmma.cpp)
 
+tilefuzz_cpu_group(tcgen05
+  access/tensor_gate.cpp events/shared_matrix.cpp events/tensor_findings.cpp
+  ops/tcgen05_allocation.cpp ops/tcgen05_copy.cpp ops/tcgen05_descriptors.cpp
+  ops/tcgen05_load_store.cpp ops/tcgen05_mma.cpp ops/tcgen05_synchronization.cpp)
+tilefuzz_cpu_group(tcgen05_arithmetic ops/tcgen05_arithmetic.cpp ops/tcgen05_factors.cpp)
+tilefuzz_cpu_group(tcgen05_checks
+  check/exemptions/stored_loads.cpp check/protocol/tensor_leaks.cpp
+  check/race/tensor_race_report.cpp check/race/tensor_races.cpp
+  check/uninitialized/product_flow.cpp check/uninitialized/tensor_flow.cpp)
 tilefuzz_cpu_group(race
   check/exemptions/idioms.cpp
   check/exemptions/spare_reads.cpp
@@ -139,6 +150,7 @@ tilefuzz_cpu_group(check
   check/checkers.cpp
   check/coverage.cpp
   check/protocol/abandoned_waits.cpp
+  check/protocol/cancel_requests.cpp
   check/protocol/counts.cpp
   check/protocol/divergence.cpp
   check/protocol/live_mbarriers.cpp

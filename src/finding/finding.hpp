@@ -86,6 +86,22 @@ struct Touch {
   bool operator==(const Touch&) const = default;
 };
 
+// A rectangle of a block's tensor memory. It may reach beyond the 128 lanes and 512 columns.
+struct TensorCells {
+  std::uint32_t first_lane = 0;
+  std::uint32_t lanes = 0;
+  std::uint32_t first_column = 0;
+  std::uint32_t columns = 0;
+};
+
+// A block's tensor memory at the time of a fault.
+struct TensorPicture {
+  std::vector<TensorCells> allocated;
+  std::vector<TensorCells> touched;  // by the finding's instruction
+  std::vector<TensorCells> earlier;  // by the other access of a race
+  std::vector<TensorCells> at_fault;
+};
+
 // Another instruction with a part in a fault, such as the other access of a race.
 struct RelatedPlace {
   // Reads well before " at gemm.cu:88": "the earlier write", "used as an address".
@@ -118,6 +134,7 @@ struct Finding {
   // No GPU is known to punish it, or sound libraries do it on purpose. It is then a warning,
   // whatever its kind.
   bool is_tolerated = false;
+  std::optional<TensorPicture> tensor_memory;  // in place of `object` and `touches`
 };
 
 inline Severity severity_of(const Finding& finding) {

@@ -111,6 +111,20 @@ void list_fields(auto& field, Touch& touch) {
   field("at_fault", touch.is_at_fault, Optional);
 }
 
+void list_fields(auto& field, TensorCells& cells) {
+  field("first_lane", cells.first_lane, Required);
+  field("lanes", cells.lanes, Required);
+  field("first_column", cells.first_column, Required);
+  field("columns", cells.columns, Required);
+}
+
+void list_fields(auto& field, TensorPicture& picture) {
+  field("allocated", picture.allocated, Optional);
+  field("touched", picture.touched, Optional);
+  field("earlier", picture.earlier, OmittedIfEmpty);
+  field("at_fault", picture.at_fault, Optional);
+}
+
 void list_fields(auto& field, RelatedPlace& place) {
   field("label", place.label, Required);
   field("stack", place.stack, Optional);
@@ -127,7 +141,11 @@ void list_fields(auto& field, StoredFinding& finding) {
   std::optional<std::string> space;
   if (finding.space) space = ptx::name_of(*finding.space);
   field("space", space, OmittedIfEmpty);
-  if (space) finding.space = known(ptx::space_named(*space), "space", *space);
+  if (space == ptx::name_of(ptx::Space::Tensor)) {
+    finding.space = ptx::Space::Tensor;
+  } else if (space) {
+    finding.space = known(ptx::space_named(*space), "space", *space);
+  }
   std::string severity(name_of(severity_of(finding)));
   field("severity", severity, Optional);
   finding.is_tolerated =
@@ -141,6 +159,7 @@ void list_fields(auto& field, StoredFinding& finding) {
   field("object", finding.object, OmittedIfEmpty);
   field("threads", finding.threads, OmittedIfEmpty);
   field("touches", finding.touches, OmittedIfEmpty);
+  field("tensor_memory", finding.tensor_memory, OmittedIfEmpty);
   field("related", finding.related, OmittedIfEmpty);
   field("launched_at", finding.launched_at, OmittedIfEmpty);
   field("count", finding.count, Optional);

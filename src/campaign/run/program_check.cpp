@@ -40,7 +40,7 @@ void account_for_deletion(const std::filesystem::path& journals, const shadow::S
                 [&](const Unchecked& item) { return item.cause == deletion->cause; });
   seen.unchecked.push_back(*deletion);
   std::erase_if(seen.findings, [&](const Finding& finding) {
-    return !scope.has_kind(finding.kind) || scope.suppression_of(finding) != nullptr ||
+    return !scope.has_kind_of(finding) || scope.suppression_of(finding) != nullptr ||
            (!finding.kernel.empty() && !scope.has_kernel(finding.kernel));
   });
 }

@@ -256,7 +256,9 @@ void check_any_access(Warp& warp, const Op& op, LaneMask lanes) {
 }  // namespace
 
 void choose_gate(Site& site, const Kernel& kernel) {
-  if (!site.traits.is_simple) {
+  if (site.traits.issued_work() == AsyncWork::TensorCore) {
+    site.gate = site.semantics;  // see tensor_gate.hpp
+  } else if (!site.traits.is_simple) {
     site.gate = check_any_access;
   } else if (site.traits.work != AsyncWork::None) {
     site.gate = check_simple_async;

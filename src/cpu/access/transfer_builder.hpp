@@ -33,10 +33,11 @@ struct WarpAccess {
   }
 };
 
-// Whether the gate reports this footprint's bytes to the checkers. A copy's handler reports its
-// own.
+// Whether the gate reports this footprint's bytes to the checkers. The handler of a copy, or of
+// a tcgen05 instruction with descriptors, reports its own.
 inline bool is_told_by_gate(const Site& site, const ptx::Footprint& footprint, Space space) {
-  return site.traits.moves_data && footprint.moves_data && space != Space::Param &&
+  return site.traits.moves_data && footprint.moves_data &&
+         footprint.shape != ptx::Shape::TensorOperand && space != Space::Param &&
          space != Space::Const && (!copies(site.traits.issued_work()) || footprint.is_mbarrier);
 }
 

@@ -1,15 +1,18 @@
 #include "cpu/check/checkers.hpp"
 
 #include "cpu/check/protocol/abandoned_waits.hpp"
+#include "cpu/check/protocol/cancel_requests.hpp"
 #include "cpu/check/protocol/counts.hpp"
 #include "cpu/check/protocol/divergence.hpp"
 #include "cpu/check/protocol/live_mbarriers.hpp"
 #include "cpu/check/protocol/mbarriers.hpp"
+#include "cpu/check/protocol/tensor_leaks.hpp"
 #include "cpu/check/race/fragments.hpp"
 #include "cpu/check/race/locks.hpp"
 #include "cpu/check/race/race_checker.hpp"
 #include "cpu/check/race/residency.hpp"
 #include "cpu/check/race/tensor_maps.hpp"
+#include "cpu/check/race/tensor_races.hpp"
 #include "cpu/check/uninitialized/uninitialized_checker.hpp"
 
 namespace tilefuzz::cpu {
@@ -29,7 +32,10 @@ class AllCheckers final : public Checkers {
   bool finds_races() const override { return checks_races_; }
   const ScreenPlan& doubts() const override { return screen_.doubts(); }
 
-  void forget_code() override { races_.forget_code(); }
+  void forget_code() override {
+    races_.forget_code();
+    tensor_races_.forget_code();
+  }
 
   void on_launch_begin(const Launch& launch, const ScreenPlan& plan) override {
     if (launch.config.gathers_coverage) coverage.on_launch_begin(*launch.kernel);
@@ -43,6 +49,7 @@ class AllCheckers final : public Checkers {
       fragments_.on_launch_begin(launch);
       locks_.on_launch_begin();
       tensor_maps_.on_launch_begin();
+      tensor_races_.on_launch_begin();
     }
     values_.on_launch_begin();
   }
@@ -70,6 +77,7 @@ class AllCheckers final : public Checkers {
   void on_cluster_end(const Cluster& cluster) override {
     if (checks_waits_) abandoned_waits_.on_cluster_end(cluster);
     if (checks_races_) residency_.on_cluster_end(cluster);
+    for (const Block* block : cluster.blocks) report_leaked_columns(*block);
   }
 
   void on_activation(const WarpState& warp, Activation& activation) override {
@@ -79,6 +87,7 @@ class AllCheckers final : public Checkers {
 
   void on_warp_end(const WarpState& warp) override {
     if (checks_races_) ordering_for(warp).on_warp_end(warp);
+    if (checks_races_) tensor_races_.on_warp_end(warp);
     if (checks_values_) values_.on_warp_end(warp);
   }
 
@@ -224,12 +233,51 @@ class AllCheckers final : public Checkers {
       races_.on_acquire(*step.warp.block);
   }
 
+  void on_cancel(const Step& step, CancelEvent event) override {
+    if (checks_barriers_) cancel_requests_.on_cancel(step, event);
+    if (checks_values_ && event == CancelEvent::TakesIdOfFailure) values_.on_id_of_failure(step);
+  }
+
   void on_grid_wait(const WarpState& warp) override {
     if (checks_races_) tracer.on_grid_wait(warp);
   }
 
   void on_grid_trigger(const WarpState& warp) override {
     if (checks_races_) tracer.on_grid_trigger(warp);
+  }
+
+  void on_tensor_access(const TensorAccess& access) override {
+    note_work(*access.step);
+    if (checks_races_) tensor_races_.on_access(access);
+  }
+
+  void on_tensor_rows(const TensorRows& rows) override {
+    if (checks_values_) values_.tensor_memory().on_rows(rows);
+  }
+
+  void on_tensor_copy(const TensorCopy& copy) override {
+    if (checks_values_) values_.tensor_memory().on_copy(copy);
+  }
+
+  void on_tensor_shift(const Block& owner, std::uint32_t first_column) override {
+    if (checks_values_) values_.tensor_memory().on_shift(owner, first_column);
+  }
+
+  void on_tensor_product(const TensorProduct& product) override {
+    if (checks_values_) values_.tensor_memory().on_product(product);
+  }
+
+  void on_tensor_turnover(const Block& owner, const TensorArea& columns) override {
+    if (checks_races_) tensor_races_.on_turnover(owner, columns);
+    if (checks_values_) values_.tensor_memory().on_turnover(owner, columns);
+  }
+
+  void on_pair_allocation(const Step& step, const Block& peer) override {
+    if (checks_races_) tensor_races_.on_pair_allocation(step, peer);
+  }
+
+  void on_tensor_wait(const Step& step, AsyncWork work) override {
+    if (checks_races_) tensor_races_.on_wait(step, work);
   }
 
   void on_async_fence(const Step& step) override {
@@ -252,6 +300,7 @@ class AllCheckers final : public Checkers {
     if (checks_barriers_) {
       divergence_.on_block_begin(block);
       counts_.on_block_begin(block);
+      cancel_requests_.on_block_begin(block);
       live_mbarriers_.on_block_begin(block);
     }
     if (checks_waits_) abandoned_waits_.on_block_begin(block);
@@ -264,6 +313,7 @@ class AllCheckers final : public Checkers {
       fragments_.on_block_begin(block);
       locks_.on_block_begin(block);
       tensor_maps_.on_block_begin(block);
+      tensor_races_.on_block_begin(block);
     }
     if (checks_values_) values_.on_block_begin(block);
   }
@@ -288,6 +338,7 @@ class AllCheckers final : public Checkers {
       fragments_.on_wgmma(step);
     } else if (stores_outside_stack) {
       fragments_.on_store(step);
+      tensor_races_.on_store(step);
     }
   }
 
@@ -349,6 +400,7 @@ class AllCheckers final : public Checkers {
 
   DivergenceChecker divergence_;
   BarrierCountChecker counts_;
+  CancelRequestChecker cancel_requests_;
   LiveMbarrierChecker live_mbarriers_;
   AbandonedWaitChecker abandoned_waits_;
   Ordering ordering_;
@@ -358,6 +410,7 @@ class AllCheckers final : public Checkers {
   FragmentChecker fragments_;
   LockChecker locks_{ordering_};
   TensorMapChecker tensor_maps_{ordering_, races_.history()};
+  TensorRaceChecker tensor_races_{ordering_};
   UninitializedChecker values_;
 };
 

@@ -41,8 +41,8 @@ struct AccessCheck {
   std::optional<Slot> size;
   std::optional<Slot> ignore;
   std::optional<Slot> stride;
-  std::vector<Slot> coordinates;
-  int map_check = 0;  // for a box: which of the site's checks is of its tensor map
+  std::vector<Slot> coordinates;  // and then any im2col offsets
+  int map_check = 0;              // for a box: which of the site's checks is of its tensor map
 
   const Root* root = nullptr;
   std::optional<Slot> selector;
@@ -132,6 +132,7 @@ struct Routine {
 
   std::uint64_t fallback_sites = 0;
   bool may_use_async_proxy = false;  // itself, or in a function that it calls
+  bool uses_tensor_memory = false;   // itself
 };
 
 }  // namespace tilefuzz::cpu

@@ -116,7 +116,8 @@ Traits traits_of(const ptx::Instruction& instruction, std::span<const ptx::Footp
                 .meeting = meeting_of(instruction),
                 .flow = flow_of(instruction),
                 .is_store = ptx::is_store(instruction),
-                .only_copies_registers = instruction.is("mov") || ptx::is_load(instruction)};
+                .only_copies_registers = instruction.is("mov") || ptx::is_load(instruction),
+                .uses_tensor_memory = ptx::uses_tensor_memory(instruction)};
   if (!footprints.empty()) add_access(instruction, footprints, result_is_used, traits);
   return traits;
 }

@@ -18,7 +18,7 @@ constexpr bool is_bulk_copy(AsyncWork work) {
 constexpr bool copies(AsyncWork work) { return work == AsyncWork::SmallCopy || is_bulk_copy(work); }
 // Such work sees a thread's writes only after a proxy fence (PTX ISA 8.6).
 constexpr bool uses_async_proxy(AsyncWork work) {
-  return is_bulk_copy(work) || work == AsyncWork::Wgmma;
+  return is_bulk_copy(work) || work == AsyncWork::Wgmma || work == AsyncWork::TensorCore;
 }
 
 // Why lanes wait for each other at an instruction.
@@ -78,6 +78,7 @@ struct Traits {
   bool is_simple = false;
   bool is_store = false;               // each lane has a value of its own to write
   bool only_copies_registers = false;  // a mov, or a load
+  bool uses_tensor_memory = false;
 
   // The asynchronous work that touches its bytes; None if the thread does so itself.
   AsyncWork issued_work() const { return step == ptx::AsyncStep::Issue ? work : AsyncWork::None; }

@@ -11,6 +11,12 @@
 
 namespace tilefuzz::cpu {
 
+// See tensor_work.hpp and tensor_product.hpp.
+struct TensorAccess;
+struct TensorCopy;
+struct TensorProduct;
+struct TensorRows;
+
 enum class Fence : std::uint8_t {
   InBlock,
   InCluster,
@@ -18,9 +24,13 @@ enum class Fence : std::uint8_t {
   Acquire,
   SharedProxy,
   GlobalProxy,
+  TensorCore,  // tcgen05.fence, before or after a synchronization
   MapRelease,
   MapAcquire,  // of the tensor map at its op's source, plus the offset that its options hold
 };
+
+// What lanes do with cluster launch control.
+enum class CancelEvent : std::uint8_t { Request, SeesFailure, TakesIdOfFailure };
 
 // Arguments on their way to parameters, or results on their way back.
 struct Passage {
@@ -105,9 +115,25 @@ class Listener {
   virtual void on_mbarrier(const MbarrierEvent& event) = 0;
   virtual void on_phase_end(const Block& owner, const std::byte* mbarrier) = 0;
   virtual void on_fence(const Step& step, Fence fence) = 0;
+  // The id of a failure has been written to the destinations when this is called.
+  virtual void on_cancel(const Step& step, CancelEvent event) = 0;
   // griddepcontrol.wait and griddepcontrol.launch_dependents.
   virtual void on_grid_wait(const WarpState& warp) = 0;
   virtual void on_grid_trigger(const WarpState& warp) = 0;
+
+  // An instruction is about to use cells of tensor memory that it has been allowed to.
+  virtual void on_tensor_access(const TensorAccess& access) = 0;
+  // After those, one of these says what goes where.
+  virtual void on_tensor_rows(const TensorRows& rows) = 0;
+  virtual void on_tensor_copy(const TensorCopy& copy) = 0;
+  virtual void on_tensor_shift(const Block& owner, std::uint32_t first_column) = 0;
+  virtual void on_tensor_product(const TensorProduct& product) = 0;
+  // The columns have just been allocated, or freed.
+  virtual void on_tensor_turnover(const Block& owner, const TensorArea& columns) = 0;
+  // A warp has come to allocate together with a warp of `peer`.
+  virtual void on_pair_allocation(const Step& step, const Block& peer) = 0;
+  // tcgen05.wait, for the warp's loads or for its stores.
+  virtual void on_tensor_wait(const Step& step, AsyncWork work) = 0;
 
   // The step's traits say which kind of asynchronous work these three are about.
   virtual void on_async_fence(const Step& step) = 0;

@@ -37,7 +37,8 @@ bool can_join(const Path& left, const Path& right) {
   if (right.wait != Wait::OtherLanes) return false;
   const Op& one = *left.next;
   const Op& other = *right.next;
-  if (!one.site->checks.empty()) return is_same_place(left, right);
+  if (!one.site->checks.empty() || one.site->traits.uses_tensor_memory)
+    return is_same_place(left, right);
   return one.site->semantics == other.site->semantics && one.option_bytes == other.option_bytes &&
          one.source_count == other.source_count && one.destination_count == other.destination_count;
 }

@@ -233,6 +233,10 @@ void land(Listener& listener, Cluster& cluster, std::byte* place, std::uint32_t 
         {*cluster.owner_of(place), place, Action::Land, nullptr, 0, -std::int64_t{size_bytes}});
 }
 
+void arrive_after_work(Listener& listener, const Step& step, const Block& owner, std::byte* place) {
+  apply(listener, {owner, place, Action::ArriveAfterCopies, &step, 1});
+}
+
 void add_mbarriers(InstructionSet& set) {
   set["mbarrier"] = set["cp.async.mbarrier.arrive"] = decode_mbarrier;
   set["mbarrier.pending_count"] = decode_pending_count;

@@ -52,6 +52,12 @@ void add_system_families(InstructionSet& set) {
   add_thread_copies(set);
   add_bulk_copies(set);
   add_tensor_map_edits(set);
+  add_tensor_allocations(set);
+  add_tensor_loads_and_stores(set);
+  add_tensor_copies(set);
+  add_tensor_products(set);
+  add_tensor_synchronization(set);
+  add_launch_control(set);
   add_hints(set);
   set["griddepcontrol"] = decode_grid_dependency;
 }

@@ -22,9 +22,17 @@ void add_mbarriers(InstructionSet& set);
 void add_thread_copies(InstructionSet& set);
 void add_bulk_copies(InstructionSet& set);
 void add_tensor_map_edits(InstructionSet& set);
+void add_launch_control(InstructionSet& set);
+void add_tensor_allocations(InstructionSet& set);
+void add_tensor_loads_and_stores(InstructionSet& set);
+void add_tensor_copies(InstructionSet& set);
+void add_tensor_products(InstructionSet& set);
+void add_tensor_synchronization(InstructionSet& set);
 
 // Tells an mbarrier that a copy or an asynchronous store has moved this many bytes.
 void land(Listener& listener, Cluster& cluster, std::byte* place, std::uint32_t size_bytes);
+// One arrival, once the asynchronous work that the step's thread has issued is done.
+void arrive_after_work(Listener& listener, const Step& step, const Block& owner, std::byte* place);
 // Does so for each lane of an st.async or a red.async.
 void signal_stores(Warp& warp, const Op& op, LaneMask lanes);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cpu/events/tensor_findings.hpp"
 #include "cpu/ops/gather.hpp"
 #include "cpu/state/findings.hpp"
 #include "cpu/state/mbarrier.hpp"
@@ -23,6 +24,27 @@ std::string barrier_wait(const Block& block, std::uint32_t id) {
   }
   return shadow::wait_at_barrier(id, barrier.arrived_warps * kWarpSize,
                                  barrier.expected_warps * kWarpSize);
+}
+
+// For a warp at a tcgen05.alloc or dealloc.
+void describe_wait_for_columns(const WarpState& warp, Finding& finding) {
+  const TensorMemory& memory = warp.block->tensor_memory;
+  finding.space = ptx::Space::Tensor;
+  finding.tensor_memory = picture_of(*warp.block);
+  finding.related.clear();
+  if (memory.meeting) {
+    finding.cure =
+        "one warp of each block of the pair must run it, before either waits for the other";
+    return;
+  }
+  for (const TensorArea& area : memory.allocations()) {
+    finding.related.push_back(
+        warp.stacks->related_place(columns_text(area.first_column, area.columns) + " are allocated",
+                                   memory.unit_at(area.first_column).allocated_at));
+  }
+  finding.cure = fmt::format(
+      "a block has {} columns in all: put both buffers into one allocation, or free one first",
+      kTensorColumns);
 }
 
 std::string sentence_of(const Finding& waiters) {
@@ -100,6 +122,18 @@ void DeadlockWitness::add_held(WarpState& warp) {
           path.next->options<std::uint32_t>(), warp.launch->kernel->attributes.entry_registers,
           warp.block->registers_within_reach(warp));
       add(warp, *path.next->site, path.lanes, what).blame = Blame::Registers;
+    } else if (path.wait == Wait::TensorMemory) {
+      const bool waits_for_peer = warp.block->tensor_memory.meeting.has_value();
+      const std::uint32_t columns =
+          warp.row<std::uint32_t>(path.next->sources[0])[first_lane(path.lanes)];
+      Waiters& waiters = add(
+          warp, *path.next->site, path.lanes,
+          waits_for_peer
+              ? "for the other block of its pair"
+              : fmt::format("for {} columns of tensor memory, which only its own block could free",
+                            columns));
+      describe_wait_for_columns(warp, waiters.finding);
+      if (!waits_for_peer) waiters.blame = Blame::Columns;
     } else if (path.wait == Wait::ClusterBarrier) {
       add(warp, *path.next[-1].site, path.lanes,
           fmt::format("at the cluster barrier for {} threads",

@@ -20,9 +20,10 @@ class DeadlockWitness {
   [[noreturn]] void report(Processor& processor, bool has_unstarted_clusters);
 
  private:
-  // Where the others only wait in turn, the cause is bytes that do not add up, registers that the
-  // block does not have, or lanes of one warp that wait for each other at different collectives.
-  enum class Blame : std::uint8_t { None, Bytes, Registers, Mask };
+  // Where the others only wait in turn, the cause is bytes that do not add up, registers or
+  // columns that the block does not have, or lanes of one warp that wait for each other at
+  // different collectives.
+  enum class Blame : std::uint8_t { None, Bytes, Registers, Columns, Mask };
 
   struct Waiters {
     Finding finding;  // its message says what they wait for

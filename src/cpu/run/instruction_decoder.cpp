@@ -72,6 +72,10 @@ AccessCheck InstructionDecoder::check_for(const ptx::Footprint& footprint, std::
     for (const ptx::Operand& coordinate : named.parts.at(1).parts) {
       check.coordinates.push_back(slot_of(coordinate, Type::S32));
     }
+    if (!footprint.offsets_operand) return check;
+    for (const ptx::Operand& offset : operand(*footprint.offsets_operand).parts) {
+      check.coordinates.push_back(slot_of(offset, Type::U16));
+    }
     return check;
   }
 
@@ -129,6 +133,7 @@ void InstructionDecoder::decode_supported(std::size_t statement) {
   }
   const bool is_call = site_->traits.flow == Flow::Call && main.transfers_control;
   if (is_call || uses_async_proxy(site_->traits.work)) routine_.may_use_async_proxy = true;
+  if (site_->traits.uses_tensor_memory) routine_.uses_tensor_memory = true;
 }
 
 void InstructionDecoder::decode(std::size_t statement, Site& site, std::vector<DraftOp>& ops) {

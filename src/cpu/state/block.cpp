@@ -33,6 +33,7 @@ void Block::start(Processor& processor, Cluster& home, const Dim3& index_in_clus
   for (const int id : EachLane(std::exchange(used_barriers, 0))) barriers[id] = {};
   warps_lacking_registers = 0;
   mbarrier_notes.clear();
+  tensor_memory.reset();
 
   const std::uint64_t threads = volume(launch.config.block);
   warp_count = static_cast<std::uint32_t>((threads + kWarpSize - 1) / kWarpSize);

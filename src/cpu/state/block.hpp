@@ -10,6 +10,7 @@
 
 #include "cpu/code/limits.hpp"
 #include "cpu/memory/storage.hpp"
+#include "cpu/state/tensor_memory.hpp"
 #include "cpu/state/warp_state.hpp"
 
 namespace tilefuzz::cpu {
@@ -92,6 +93,7 @@ struct Block {
   std::uint32_t used_barriers = 0;  // bit i: some warp has come to barrier i
   std::uint32_t warps_lacking_registers = 0;
   std::unordered_map<const std::byte*, MbarrierNotes> mbarrier_notes;
+  TensorMemory tensor_memory;
 
  private:
   void clear_shared(const Launch& launch);

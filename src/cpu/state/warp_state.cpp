@@ -122,6 +122,13 @@ void WarpState::suspend(LaneMask lanes, const Op* next, Wait wait) {
   move(lanes, *activation, next, wait);
 }
 
+void WarpState::retry_later(LaneMask lanes, const Op& op, Wait wait) {
+  path.lanes &= ~lanes;
+  for (Path& other : parked) other.lanes &= ~lanes;
+  std::erase_if(parked, [](const Path& other) { return other.lanes == 0; });
+  parked.push_back({activation, &op, lanes, wait});
+}
+
 void WarpState::enter(LaneMask lanes, Activation& callee) {
   callee.lanes |= lanes;
   move(lanes, callee, callee.routine->ops.data(), count_lap());

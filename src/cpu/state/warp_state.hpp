@@ -26,6 +26,7 @@ enum class Wait : std::uint8_t {
   ClusterBarrier,  // just after the wait
   Warpgroup,       // at the wgmma.wait_group `next`
   Registers,       // at the setmaxnreg `next`
+  TensorMemory,    // at the tcgen05.alloc or dealloc `next`
 };
 
 struct Path {
@@ -58,6 +59,8 @@ class WarpState : public Warp {
   // For the handlers of ops that transfer control. `lanes` are of the running path.
   void jump(LaneMask lanes, const Op& from, const Op* target);
   void suspend(LaneMask lanes, const Op* next, Wait wait);
+  // For the handler of a collective, which runs again once its lanes are woken.
+  void retry_later(LaneMask lanes, const Op& op, Wait wait);
   // Moves the lanes to the start of a call that the running one has made.
   void enter(LaneMask lanes, Activation& callee);
   void return_to_caller(LaneMask lanes);

@@ -33,7 +33,9 @@ class OriginFinder {
     for (std::size_t at = 0; at < function_.body.size(); ++at) {
       const auto* instruction = std::get_if<Instruction>(&function_.body[at]);
       if (instruction == nullptr) continue;
-      const bool has_descriptors = effects_of(*instruction).memory.rule == MemoryRule::Descriptors;
+      const MemoryRule rule = effects_of(*instruction).memory.rule;
+      const bool has_descriptors =
+          rule == MemoryRule::Descriptors || rule == MemoryRule::TensorOperands;
       for (int i = 0; i < std::ssize(instruction->operands); ++i) {
         const Operand& operand = instruction->operands[i];
         if (operand.kind == Operand::Kind::Address) {

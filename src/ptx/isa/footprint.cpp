@@ -28,8 +28,6 @@ constexpr Limitation kMultimem = {"multimem accesses reach other GPUs, whose mem
                                   "check a build that uses ordinary loads, stores and atomics"};
 constexpr Limitation kAfterHopper = {"instruction forms newer than sm_90a are not checked",
                                      "check the sm_90a build of this kernel"};
-constexpr Limitation kIm2col = {"im2col tensor copies are not checked",
-                                "check a build that uses tiled tensor maps or cp.async"};
 constexpr Limitation kUnknown = {"no memory rule is known for this instruction",
                                  "check a build that does without it"};
 constexpr Limitation kMalformed = {"tilefuzz does not know this form of the instruction",
@@ -87,14 +85,16 @@ Footprint at_address(const MemoryInstruction& op, std::size_t n, std::uint32_t s
           .size_bytes = size_bytes};
 }
 
-// The barrier that an asynchronous write signals, in the same block as the data.
+// The barrier that an asynchronous write signals.
 Footprint completion_barrier(const MemoryInstruction& op, const Footprint& data) {
+  const bool is_of_pair = op.instruction.has("cta_group::2");
   return {.direction = Direction::ReadWrite,
           .operand = op.addresses.back(),
           .space = data.space,
           .allowed_spaces = kSharedSpace,
-          .cluster = data.cluster,
+          .cluster = data.cluster || is_of_pair,
           .is_mbarrier = true,
+          .is_of_pair = is_of_pair,
           .alignment = kMbarrierBytes,
           .size_bytes = kMbarrierBytes};
 }
@@ -270,6 +270,38 @@ Footprints descriptors(const MemoryInstruction& op) {
   return {{operand(1, extents.m, 2), b}};
 }
 
+// The warp stores the address of its columns.
+Footprints tensor_allocation(const MemoryInstruction& op) {
+  Footprint address = at_address(op, 0, sizeof(std::uint32_t));
+  address.cluster = false;
+  address.lanes = 1;
+  address.collective = true;
+  return {{address}};
+}
+
+// Only the low 32 bits of the address count. Triton relies on that: it names no space, and yet
+// passes a shared address.
+Footprints tensor_commit(const MemoryInstruction& op) {
+  Footprint barrier = at_address(op, 0, kMbarrierBytes);
+  barrier.space = Space::Shared;
+  barrier.cluster = barrier.is_mbarrier = true;
+  return {{barrier}};
+}
+
+Footprints tensor_operands(const MemoryInstruction& op) {
+  const int last = op.instruction.has("mma") ? 2 : 1;
+  if (op.operand_count() <= last) return unchecked(kMalformed);
+  Footprints descriptors;
+  for (int index = 1; index <= last; ++index) {
+    if (op.instruction.operands[index].kind == Operand::Kind::Address) continue;
+    descriptors.accesses.push_back({.shape = Shape::TensorOperand,
+                                    .operand = index,
+                                    .space = Space::Shared,
+                                    .allowed_spaces = kSharedSpace});
+  }
+  return descriptors;
+}
+
 Footprints small_copy(const MemoryInstruction& op) {
   const std::int64_t size_bytes = op.immediate(2).value_or(0);
   if (size_bytes != 4 && size_bytes != 8 && size_bytes != 16) return unchecked(kMalformed);
@@ -300,31 +332,48 @@ Footprints bulk_prefetch(const MemoryInstruction& op) {
   return {{without_bounds(sized_by_operand(at_address(op, 0, 0), 1, kBulkAlignment))}};
 }
 
-Footprints tensor_copy(const MemoryInstruction& op) {
-  if (op.has_prefixed("im2col")) return unchecked(kIm2col);
-  if (op.has_prefixed("tile::") || op.instruction.has("cta_group::2")) {
-    return unchecked(kAfterHopper);
+// Empty for a mode that is unknown, or that the rank cannot have.
+std::optional<TensorMode> tensor_mode(const MemoryInstruction& op, int rank) {
+  const Instruction& instruction = op.instruction;
+  if (op.has_prefixed("tile::")) {
+    const bool is_known = instruction.has("tile::gather4") || instruction.has("tile::scatter4");
+    return is_known && rank == 2 ? std::optional(TensorMode::FourRows) : std::nullopt;
   }
+  if (!op.has_prefixed("im2col")) return rank != 0 ? std::optional(TensorMode::Tile) : std::nullopt;
+  if (rank < 3) return std::nullopt;
+  if (instruction.has("im2col") || instruction.has("im2col_no_offs")) return TensorMode::Im2col;
+  if (instruction.has("im2col::w")) return TensorMode::Im2colWide;
+  if (instruction.has("im2col::w::128")) return TensorMode::Im2colWide128;
+  return std::nullopt;
+}
+
+Footprints tensor_copy(const MemoryInstruction& op) {
+  const int rank = tensor_rank(op.instruction);
+  const std::optional<TensorMode> mode = tensor_mode(op, rank);
+  if (!mode) return unchecked(kMalformed);
   const bool is_store = op.space_word(0) == "global";
   Footprint global = at_address(op, is_store ? 0 : 1, 0);
   Footprint shared = at_address(op, is_store ? 1 : 0, 0);
-  const int rank = tensor_rank(op.instruction);
-  if (rank == 0) return unchecked(kMalformed);
+  Footprint map = tensor_map(global.operand, Space::Generic, rank);
   global.shape = Shape::TensorGlobal;
   global.alignment = kBulkAlignment;
+  if (!is_store && op.has_prefixed("im2col")) global.offsets_operand = op.address(2) + 1;
   shared.shape = Shape::TensorShared;
   shared.alignment = kBoxAlignment;
-  for (Footprint* side : {&global, &shared}) {
-    side->tensor_rank = rank;
-    side->map_operand = global.operand;
+  for (Footprint* part : {&map, &global, &shared}) {
+    part->tensor_rank = rank;
+    part->map_operand = global.operand;
+    part->tensor_mode = *mode;
   }
-  return with_barrier(op, shared,
-                      {tensor_map(global.operand, Space::Generic, rank), shared, global});
+  return with_barrier(op, shared, {map, shared, global});
 }
 
 Footprints tensor_prefetch(const MemoryInstruction& op) {
-  if (op.has_prefixed("im2col")) return unchecked(kIm2col);
-  return {{tensor_map(op.address(0), Space::Generic, tensor_rank(op.instruction))}};
+  Footprint map = tensor_map(op.address(0), Space::Generic, tensor_rank(op.instruction));
+  const std::optional<TensorMode> mode = tensor_mode(op, map.tensor_rank);
+  if (!mode) return unchecked(kMalformed);
+  map.tensor_mode = *mode;
+  return {{map}};
 }
 
 Footprint map_bytes(const MemoryInstruction& op, std::size_t n) {
@@ -340,6 +389,14 @@ Footprints map_copy(const MemoryInstruction& op) {
   Footprints both = {{map_bytes(op, 0), map_bytes(op, 1)}};
   for (Footprint& access : both.accesses) access.collective = true;
   return both;
+}
+
+// A multicast names the requester's own bytes too.
+Footprints cancel_reply(const MemoryInstruction& op) {
+  if (op.addresses.size() != 2) return unchecked(kMalformed);
+  Footprint reply = at_address(op, 0, kCancelReplyBytes);
+  reply.cluster = false;
+  return {{completion_barrier(op, reply), reply}};
 }
 
 Footprints any_mbarrier(const MemoryInstruction& op) {
@@ -367,6 +424,9 @@ Footprints apply_rule(MemoryRule rule, const MemoryInstruction& op) {
     case MemoryRule::MatrixRows: return matrix_rows(op);
     case MemoryRule::MatrixLines: return matrix_lines(op);
     case MemoryRule::Descriptors: return descriptors(op);
+    case MemoryRule::TensorAllocation: return tensor_allocation(op);
+    case MemoryRule::TensorCommit: return tensor_commit(op);
+    case MemoryRule::TensorOperands: return tensor_operands(op);
     case MemoryRule::SmallCopy: return small_copy(op);
     case MemoryRule::BulkCopy: return bulk_copy(op);
     case MemoryRule::BulkPrefetch: return bulk_prefetch(op);
@@ -374,6 +434,7 @@ Footprints apply_rule(MemoryRule rule, const MemoryInstruction& op) {
     case MemoryRule::TensorPrefetch: return tensor_prefetch(op);
     case MemoryRule::MapEdit: return map_edit(op);
     case MemoryRule::MapCopy: return map_copy(op);
+    case MemoryRule::CancelReply: return cancel_reply(op);
     case MemoryRule::AnyMbarrier: return any_mbarrier(op);
     case MemoryRule::OwnMbarrier: return own_mbarrier(op);
     case MemoryRule::Texture: return unchecked(kTextures);
@@ -393,7 +454,11 @@ bool operands_fit(const Footprint& access, const MemoryInstruction& op) {
   }
   if (access.shape != Shape::TensorGlobal) return access.alignment != 0;
   const std::vector<Operand>& parts = op.instruction.operands[access.operand].parts;
-  return parts.size() == 2 && std::ssize(parts[1].parts) == access.tensor_rank;
+  if (parts.size() != 2 || std::ssize(parts[1].parts) != coordinate_count(access)) return false;
+  if (!access.offsets_operand) return true;
+  return *access.offsets_operand < op.operand_count() &&
+         std::ssize(op.instruction.operands[*access.offsets_operand].parts) ==
+             (is_wide(access.tensor_mode) ? 2 : access.tensor_rank - 2);
 }
 
 bool lies_in_named_parameter(const Footprint& access, const MemoryInstruction& op) {

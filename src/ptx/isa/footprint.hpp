@@ -15,13 +15,29 @@ namespace tilefuzz::ptx {
 
 // How the touched bytes follow from the address operand.
 enum class Shape : std::uint8_t {
-  Bytes,         // `size_bytes`, or the value of `size_operand`, from the address
-  Lines,         // wmma: `lines` runs of `size_bytes`, a stride apart
-  TensorMap,     // the 128-byte map, whose rank must be `tensor_rank` where that is not 0
-  TensorGlobal,  // the clipped box; `operand` is the [map, {coordinates}] operand
-  TensorShared,  // the whole box, from the address; the map is in `map_operand`
-  Descriptor,    // wgmma: `operand` is a matrix descriptor, and `matrix` says what it describes
+  Bytes,          // `size_bytes`, or the value of `size_operand`, from the address
+  Lines,          // wmma: `lines` runs of `size_bytes`, a stride apart
+  TensorMap,      // the 128-byte map, whose rank must be `tensor_rank` where that is not 0
+  TensorGlobal,   // the clipped box; `operand` is the [map, {coordinates}] operand
+  TensorShared,   // the whole box, from the address; the map is in `map_operand`
+  Descriptor,     // wgmma: `operand` is a matrix descriptor, and `matrix` says what it describes
+  TensorOperand,  // tcgen05: also a matrix descriptor, but its shape is known only as it runs
 };
+
+// How a tensor copy walks its tensor (PTX ISA 5.5.2).
+enum class TensorMode : std::uint8_t {
+  Tile,
+  FourRows,  // gather4 and scatter4
+  Im2col,
+  Im2colWide,
+  Im2colWide128,
+};
+
+constexpr bool is_wide(TensorMode mode) {
+  return mode == TensorMode::Im2colWide || mode == TensorMode::Im2colWide128;
+}
+
+constexpr std::uint32_t kCancelReplyBytes = 16;
 
 struct Footprint {
   Shape shape = Shape::Bytes;
@@ -32,6 +48,7 @@ struct Footprint {
   SpaceSet allowed_spaces = 0;  // where a generic address may lead
   bool cluster = false;         // the address may name another block's shared memory
   bool is_mbarrier = false;     // the operand is the barrier, not the data
+  bool is_of_pair = false;      // the barrier may lie in the peer of the block that gets the data
 
   LaneMask lanes = kAllLanes;  // lanes whose address counts, among those that execute
   bool collective = false;     // the warp runs it as one: it can be refused only for all lanes
@@ -58,10 +75,17 @@ struct Footprint {
   // The tensor shapes.
   int tensor_rank = 0;
   int map_operand = 0;
+  TensorMode tensor_mode = TensorMode::Tile;
+  std::optional<int> offsets_operand;  // the vector of an im2col load
 
   // Shape::Descriptor.
   MatrixShape matrix{};
 };
+
+// Of a tensor copy. A gather or a scatter names a column and four rows.
+inline int coordinate_count(const Footprint& footprint) {
+  return footprint.tensor_mode == TensorMode::FourRows ? 5 : footprint.tensor_rank;
+}
 
 struct Footprints {
   // In the order they are judged: the first broken rule is the instruction's finding.

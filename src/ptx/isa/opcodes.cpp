@@ -124,6 +124,35 @@ constexpr auto kOpcodeRows = std::to_array<OpcodeRow>({
    {.category = Category::Wgmma, .sync = Sync::Warpgroup, .async = AsyncWork::Wgmma,
     .step = AsyncStep::Wait}},
 
+  // Tensor memory.
+  {"tcgen05.alloc",
+   {.category = Category::TensorMemory, .sync = Sync::Warp,
+    .memory = {MemoryRule::TensorAllocation, Write, kSharedSpace}}},
+  {"tcgen05.dealloc",
+   {.category = Category::TensorMemory, .sync = Sync::Warp, .reads_first_operand = true}},
+  {"tcgen05.relinquish_alloc_permit", {.category = Category::TensorMemory, .sync = Sync::Warp}},
+  {"tcgen05.ld",
+   {.category = Category::TensorMemory, .sync = Sync::Warp, .async = AsyncWork::TensorLoad,
+    .step = AsyncStep::Issue, .memory = {MemoryRule::NoAccess}, .varies_by_lane = true}},
+  {"tcgen05.ld.red",
+   {.category = Category::TensorMemory, .sync = Sync::Warp, .async = AsyncWork::TensorLoad,
+    .step = AsyncStep::Issue, .memory = {MemoryRule::NoAccess}, .has_two_results = true,
+    .varies_by_lane = true}},
+  {"tcgen05.st",
+   {.category = Category::TensorMemory, .sync = Sync::Warp, .async = AsyncWork::TensorStore,
+    .step = AsyncStep::Issue, .memory = {MemoryRule::NoAccess}}},
+  {"tcgen05.wait", {.category = Category::TensorMemory, .sync = Sync::Warp, .step = AsyncStep::Wait}},
+  {"tcgen05.mma tcgen05.cp",
+   {.category = Category::TensorMemory, .async = AsyncWork::TensorCore, .step = AsyncStep::Issue,
+    .memory = {MemoryRule::TensorOperands, Read, kSharedSpace}}},
+  {"tcgen05.shift",
+   {.category = Category::TensorMemory, .async = AsyncWork::TensorCore, .step = AsyncStep::Issue,
+    .memory = {MemoryRule::NoAccess}}},
+  {"tcgen05.commit.mbarrier",
+   {.category = Category::TensorMemory, .async = AsyncWork::TensorCore, .step = AsyncStep::Arrive,
+    .memory = {MemoryRule::TensorCommit, ReadWrite, kSharedSpace}}},
+  {"tcgen05.fence", {.category = Category::TensorMemory, .step = AsyncStep::Fence}},
+
   // Copies of 4 to 16 bytes.
   {"cp.async",
    {.category = Category::Copy, .async = AsyncWork::SmallCopy, .step = AsyncStep::Issue,
@@ -179,6 +208,12 @@ constexpr auto kOpcodeRows = std::to_array<OpcodeRow>({
    {.category = Category::Other, .sync = Sync::WarpBarrier,
     .memory = {MemoryRule::MapCopy, Write, kGlobalSpace}}},
 
+  // Cluster launch control.
+  {"clusterlaunchcontrol.try_cancel",
+   {.category = Category::Copy, .async = AsyncWork::BulkLoad, .step = AsyncStep::Issue,
+    .memory = {MemoryRule::CancelReply, Write, kSharedSpace}}},
+  {"clusterlaunchcontrol.query_cancel", {.category = Category::Compute}},
+
   // Barriers and fences.
   {"bar",
    {.category = Category::Barrier, .sync = Sync::BlockBarrier, .reads_first_operand = true,
@@ -216,10 +251,6 @@ constexpr auto kOpcodeRows = std::to_array<OpcodeRow>({
   {"suld sust sured", {.category = Category::Other, .memory = {MemoryRule::Surface}}},
   {"multimem",
    {.category = Category::Other, .memory = {MemoryRule::Multimem}, .varies_by_lane = true}},
-  {"tcgen05 clusterlaunchcontrol",
-   {.category = Category::Other, .memory = {MemoryRule::AfterHopper}, .varies_by_lane = true}},
-  {"tcgen05.dealloc",
-   {.category = Category::Other, .memory = {MemoryRule::AfterHopper}, .reads_first_operand = true}},
 });
 // clang-format on
 
@@ -276,6 +307,11 @@ bool has_result(const Instruction& instruction) {
   return first != Operand::Kind::Address && !effects.reads_first_operand;
 }
 
+std::size_t result_count(const Instruction& instruction) {
+  if (!has_result(instruction)) return 0;
+  return effects_of(instruction).has_two_results && instruction.operands.size() > 1 ? 2 : 1;
+}
+
 void add_registers_in(const Operand& operand, std::vector<RegisterId>& registers) {
   for_each_part(operand, [&](const Operand& part) {
     if (part.kind == Operand::Kind::Register) registers.push_back(part.id);
@@ -307,14 +343,16 @@ const Effects& effects_of(const Instruction& instruction) {
 
 std::vector<RegisterId> written_registers(const Instruction& instruction) {
   std::vector<RegisterId> written;
-  if (has_result(instruction)) add_registers_in(instruction.operands.front(), written);
+  for (const Operand& operand : std::span(instruction.operands).first(result_count(instruction))) {
+    add_registers_in(operand, written);
+  }
   return written;
 }
 
 std::vector<RegisterId> source_registers(const Instruction& instruction) {
   std::vector<RegisterId> sources;
   if (instruction.guard) sources.push_back(instruction.guard->predicate);
-  const std::size_t first = has_result(instruction) ? 1 : 0;
+  const std::size_t first = result_count(instruction);
   for (const Operand& operand : std::span(instruction.operands).subspan(first)) {
     add_registers_in(operand, sources);
   }
@@ -359,6 +397,13 @@ bool is_warp_product(const Instruction& instruction) {
   const Effects& effects = effects_of(instruction);
   return effects.category == Category::Mma ||
          (effects.category == Category::Wmma && effects.memory.rule != MemoryRule::MatrixLines);
+}
+
+bool uses_tensor_memory(const Instruction& instruction) {
+  const Effects& effects = effects_of(instruction);
+  return effects.category == Category::TensorMemory &&
+         (effects.step == AsyncStep::Issue || instruction.has("alloc") ||
+          instruction.has("dealloc"));
 }
 
 bool is_update(const Instruction& instruction) {

@@ -20,8 +20,9 @@ enum class Category : std::uint8_t {
   Copy,        // cp, with the instructions that commit and await it
   MatrixMove,  // ldmatrix, stmatrix and movmatrix
   Mma,
-  Wmma,   // with its loads and stores
-  Wgmma,  // with its fence, commit and wait
+  Wmma,          // with its loads and stores
+  Wgmma,         // with its fence, commit and wait
+  TensorMemory,  // tcgen05, in all its forms
   Barrier,
   Mbarrier,      // changes an mbarrier, or reads its state
   MbarrierWait,  // test_wait and try_wait
@@ -52,11 +53,14 @@ enum class Sync : std::uint8_t {
 // Work that goes on after its instruction. The kinds differ in how a thread learns of their end.
 enum class AsyncWork : std::uint8_t {
   None,
-  SmallCopy,   // cp.async, which joins a group
-  BulkLoad,    // a bulk or tensor copy that signals an mbarrier
-  BulkStore,   // a bulk or tensor copy that joins a bulk group
-  AsyncStore,  // st.async and red.async, which signal an mbarrier
-  Wgmma,       // a matrix product, which joins a group
+  SmallCopy,    // cp.async, which joins a group
+  BulkLoad,     // a bulk or tensor copy that signals an mbarrier, or the reply to a try_cancel
+  BulkStore,    // a bulk or tensor copy that joins a bulk group
+  AsyncStore,   // st.async and red.async, which signal an mbarrier
+  Wgmma,        // a matrix product, which joins a group
+  TensorCore,   // tcgen05.mma, cp and shift, whose commit arrives at an mbarrier
+  TensorLoad,   // tcgen05.ld, which has a wait of its own
+  TensorStore,  // tcgen05.st, which has one too
 };
 
 // The part that an instruction has in its AsyncWork.
@@ -88,7 +92,9 @@ enum class MemoryRule : std::uint8_t {
   NoAccess,  // it takes an address, and touches nothing there
   Typed, Atomic, BulkZero, CacheLine, CacheHint, Prefetch,
   MatrixRows, MatrixLines, Descriptors,
+  TensorAllocation, TensorCommit, TensorOperands,
   SmallCopy, BulkCopy, BulkPrefetch, TensorCopy, TensorPrefetch, MapEdit, MapCopy,
+  CancelReply,
   AnyMbarrier,  // it may lie in another block of the cluster
   OwnMbarrier,
   // These are reported as unchecked, each with a reason of its own.
@@ -111,6 +117,7 @@ struct Effects {
   AsyncStep step = AsyncStep::None;
   MemoryEffect memory;
   bool reads_first_operand = false;  // elsewhere, registers in that place are the result
+  bool has_two_results = false;      // the second operand is one too
   bool crosses_lanes = false;        // a lane's result depends on the registers of others
   bool varies_by_lane = false;       // lanes with equal operands may get different results
   bool is_aligned = false;           // it is .aligned without saying so
@@ -156,10 +163,17 @@ bool is_branch(const Instruction& instruction);
 bool leaves_function(const Instruction& instruction);
 // Whether it ends a basic block. A call and a trap do not.
 bool transfers_control(const Instruction& instruction);
+// Whether it is a clusterlaunchcontrol.try_cancel.
+inline bool cancels_cluster(const Instruction& instruction) {
+  return instruction.is("clusterlaunchcontrol.try_cancel");
+}
 // Whether all lanes of a warp must run it from the same place.
 bool is_aligned(const Instruction& instruction);
 // Whether it is a matrix product of one warp: mma or wmma.mma.
 bool is_warp_product(const Instruction& instruction);
+
+// Whether it reads, writes, allocates or frees tensor memory, for which there are no footprints.
+bool uses_tensor_memory(const Instruction& instruction);
 
 // The memory model (PTX ISA 8).
 

@@ -12,8 +12,8 @@ struct TypeRow {
 };
 
 // Both tables are in the order of their enum.
-constexpr std::array<std::string_view, 6> kSpaceNames = {"generic", "global", "shared",
-                                                         "local",   "param",  "const"};
+constexpr auto kSpaceNames = std::to_array<std::string_view>(
+    {"generic", "global", "shared", "local", "param", "const", "tensor"});
 // clang-format off
 constexpr auto kTypes = std::to_array<TypeRow>({
     {"pred", 1},
@@ -47,7 +47,8 @@ std::string_view name_of(Type type) { return kTypes[static_cast<std::size_t>(typ
 
 std::optional<Space> space_named(std::string_view name) {
   name = name.substr(0, name.find("::"));
-  for (std::size_t i = 0; i < kSpaceNames.size(); ++i) {
+  // The modifier `.tensor` names no space.
+  for (std::size_t i = 0; i < static_cast<std::size_t>(Space::Tensor); ++i) {
     if (kSpaceNames[i] == name) return static_cast<Space>(i);
   }
   return std::nullopt;

@@ -25,8 +25,9 @@ constexpr LaneMask kAllLanes = 0xffffffff;
 constexpr int kSharedRankShift = 24;
 constexpr std::uint32_t kSharedOffsetMask = (1U << kSharedRankShift) - 1;
 
-// `Shared` covers both shared::cta and shared::cluster.
-enum class Space : std::uint8_t { Generic, Global, Shared, Local, Param, Const };
+// `Shared` covers both shared::cta and shared::cluster. PTX has no word for `Tensor`, which is
+// the tensor memory of tcgen05.
+enum class Space : std::uint8_t { Generic, Global, Shared, Local, Param, Const, Tensor };
 
 // clang-format off
 enum class Type : std::uint8_t {

@@ -112,7 +112,7 @@ struct Journal::State {
   bool leaves_out(const Finding& finding) {
     if (is_silent) return true;
     const Suppression* suppression = scope.suppression_of(finding);
-    if (suppression == nullptr && scope.has_kind(finding.kind)) return false;
+    if (suppression == nullptr && scope.has_kind_of(finding)) return false;
     const auto held = lock();
     if (JournalFile* written = file()) {
       written->add_left_out(finding, suppression);

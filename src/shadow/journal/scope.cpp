@@ -33,6 +33,11 @@ bool Scope::has_kind(Kind kind) const {
          kind == Kind::ProgramFailure;
 }
 
+bool Scope::has_kind_of(const Finding& finding) const {
+  const bool leaks_columns = finding.kind == Kind::Leak && finding.space == ptx::Space::Tensor;
+  return has_kind(finding.kind) || (leaks_columns && has_kind(Kind::OutOfBounds));
+}
+
 const Suppression* Scope::suppression_of(const Finding& finding) const {
   const auto found = std::ranges::find_if(
       suppressions, [&](const Suppression& suppression) { return suppression.matches(finding); });
@@ -41,7 +46,7 @@ const Suppression* Scope::suppression_of(const Finding& finding) const {
 
 std::optional<LeftOutFinding> Scope::leave_out(const Finding& finding) const {
   const Suppression* suppression = suppression_of(finding);
-  if (suppression == nullptr && has_kind(finding.kind)) return std::nullopt;
+  if (suppression == nullptr && has_kind_of(finding)) return std::nullopt;
   return LeftOutFinding::of(finding, suppression);
 }
 

@@ -29,6 +29,8 @@ struct Scope {
   bool has_kernel(const std::string& symbol) const;
   // A run that was cut short is never clean, so no list leaves out a timeout or a failed program.
   bool has_kind(Kind kind) const;
+  // Leaked tensor memory can hang a GPU, so it is also reported wherever bounds are.
+  bool has_kind_of(const Finding& finding) const;
   // The first that matches, or null.
   const Suppression* suppression_of(const Finding& finding) const;
 

@@ -154,6 +154,20 @@ std::string cure_for_missing_acquire(const Race& race) {
       race.distance() == Strength::Block ? "__threadfence_block()" : "__threadfence()");
 }
 
+std::string cure_for_missing_proxy_fence(const Race& race) {
+  const AsyncWork work = race.transfer.work;
+  const char* reader = work == AsyncWork::Wgmma        ? "a wgmma"
+                       : work == AsyncWork::TensorCore ? "tcgen05"
+                                                       : "a bulk copy";
+  const bool follows_copy = race.earlier().stamp.role == Role::SmallCopies;
+  return fmt::format(
+      "{} does not see {} without a proxy fence: put fence.proxy.async.{} after {}, before the "
+      "barrier",
+      reader, follows_copy ? "the writes of cp.async" : "ordinary writes",
+      race.earlier().is_global ? "global" : "shared::cta",
+      follows_copy ? "their wait" : "the write");
+}
+
 }  // namespace
 
 std::string missing_synchronization(const WarpState& warp, const Record& record,
@@ -174,6 +188,9 @@ std::string missing_synchronization(const WarpState& warp, const Record& record,
     case Role::Wgmmas:
       return "the warpgroup must commit it and wait with wgmma.wait_group; any other warp then "
              "needs a barrier";
+    case Role::TensorCore:
+      return "the thread that issued it must follow it with tcgen05.commit, and this thread must "
+             "first wait for that very phase of the mbarrier";
     case Role::Signalled:
       return "first wait for the phase of the mbarrier that the copy signals, and have that phase "
              "expect all its bytes";
@@ -192,11 +209,7 @@ std::string cure_for(const Race& race, Lapse lapse, RacingLoads& loads) {
     case Lapse::HintedFlag:
       return "make the flag volatile, or read and write it with atomics";
     case Lapse::NoProxyFence:
-      return fmt::format(
-          "{} does not see ordinary writes without a proxy fence: put fence.proxy.async.{} after "
-          "the write, before the barrier",
-          race.transfer.work == AsyncWork::Wgmma ? "a wgmma" : "a bulk copy",
-          race.earlier().is_global ? "global" : "shared::cta");
+      return cure_for_missing_proxy_fence(race);
     case Lapse::OvertakenLoad:
       return "use the loaded value before the arrival, or put fence.proxy.async.shared::cta "
              "between the load and the arrival";

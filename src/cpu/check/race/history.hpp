@@ -77,6 +77,13 @@ struct Record {
   bool writes_mbarrier() const { return stamp.role == Role::Writes && !needs_proxy_fence; }
 };
 
+// Whether the async proxy sees such a write only after a proxy fence. Hopper is known to need none
+// after cp.async, but tcgen05 is not.
+inline bool writes_before_proxy(const Step& step, AsyncWork work) {
+  return work == AsyncWork::None ||
+         (work == AsyncWork::SmallCopy && step.warp.launch->entry->uses_tensor_memory);
+}
+
 // Atomics of 32 and of 64 bits are not atomic towards each other.
 constexpr bool mixes_sizes(unsigned word_counts) { return word_counts == (1 | 2); }
 

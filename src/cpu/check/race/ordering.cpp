@@ -54,6 +54,8 @@ Stamp Ordering::async_stamp(const Transfer& transfer, bool writes) {
       return clocks.stamp(writes ? Role::BulkTargets : Role::BulkSources);
     case AsyncWork::Wgmma:
       return clocks.stamp(Role::Wgmmas);
+    case AsyncWork::TensorCore:
+      return clocks.stamp(Role::TensorCore);
     default:
       break;
   }
@@ -267,7 +269,10 @@ void Ordering::on_mbarrier(const MbarrierEvent& event) {
       mbarrier = {.slot = mbarrier.slot, .issued = mbarrier.issued, .landed = mbarrier.landed};
       break;
     case Action::ArriveAfterCopies:
-      clocks.release_copies(with_exited(step), mbarrier.arriving);
+      clocks.release_issued(
+          with_exited(step),
+          step.traits().work == AsyncWork::TensorCore ? Role::TensorCore : Role::SmallCopies,
+          mbarrier.arriving);
       break;
     case Action::Pass:
       mbarrier.is_unseen = false;

@@ -30,7 +30,7 @@ bool is_on_stack(std::span<const Span> spans) {
       .is_update = writes && traits.is_update,
       .is_collective = traits.is_collective,
       .observes = is_strong && traits.observes,
-      .needs_proxy_fence = writes ? transfer.work == AsyncWork::None &&
+      .needs_proxy_fence = writes ? writes_before_proxy(transfer, transfer.work) &&
                                         !transfer.op.site->checks.back().footprint.is_mbarrier
                                   : traits.may_be_pending,
       .is_global = writes && transfer.writes.front().space == ptx::Space::Global,

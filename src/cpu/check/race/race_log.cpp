@@ -44,6 +44,8 @@ std::string access_text(const Record& record) {
       return text + " of an asynchronous copy";
     case Role::Wgmmas:
       return text + " of a wgmma";
+    case Role::TensorCore:
+      return text + " of a tcgen05 operation";
     default:
       return text;
   }
@@ -57,15 +59,15 @@ LaneMask lanes_in_cell(const Record& record, Cell cell) {
   return record.is_collective || cell.has_several_lanes() ? record.lanes : lane_bit(cell.lane());
 }
 
-Reach reach_between(const Stamp& later, const Stamp& earlier) {
-  if (!later.is_by_thread() || !earlier.is_by_thread()) return Reach::Asynchronous;
-  if (earlier.block != later.block) return Reach::Blocks;
-  return earlier.warp != later.warp ? Reach::Warps : Reach::Lanes;
+Separation reach_between(const Stamp& later, const Stamp& earlier) {
+  if (!later.is_by_thread() || !earlier.is_by_thread()) return Separation::Asynchronous;
+  if (earlier.block != later.block) return Separation::Blocks;
+  return earlier.warp != later.warp ? Separation::Warps : Separation::Lanes;
 }
 
 // A __syncwarp() is no cure for a race that other warps turn out to be in too.
-bool describes_it_better(Reach reach, Reach so_far) {
-  return reach > so_far && reach != Reach::Asynchronous;
+bool describes_it_better(Separation reach, Separation so_far) {
+  return reach > so_far && reach != Separation::Asynchronous;
 }
 
 StackId flag_load_in(const Transfer& transfer, const Record& access, const Conflict& conflict) {
@@ -267,13 +269,13 @@ void RaceLog::rank_flag_races(FaultLog& faults, const CallStacks& stacks) {
 void RaceLog::describe_by_farthest_pair(FaultLog& faults) const {
   struct First {
     std::uint64_t key;
-    Reach reach;
+    Separation reach;
   };
   std::unordered_map<std::string, First> by_identity;
   for (const std::uint64_t key : keys_in_order_) {
     const Finding* race = faults.find(Kind::Race, key);
     if (race == nullptr) continue;
-    const Reach reach = known_.at(key).reach;
+    const Separation reach = known_.at(key).reach;
     First& first = by_identity.try_emplace(identity_of(*race), First{key, reach}).first->second;
     if (!describes_it_better(reach, first.reach)) continue;
     first.reach = reach;

@@ -15,7 +15,7 @@
 namespace tilefuzz::cpu {
 
 // How far apart the threads of two accesses are, from near to far.
-enum class Reach : std::uint8_t { Lanes, Warps, Blocks, Asynchronous };
+enum class Separation : std::uint8_t { Lanes, Warps, Blocks, Asynchronous };
 
 class RaceLog {
  public:
@@ -35,7 +35,7 @@ class RaceLog {
 
  private:
   struct Known {
-    Reach reach;        // of the two accesses that describe it
+    Separation reach;   // of the two accesses that describe it
     StackId flag_load;  // the one of the two that gives a whole warp one value, if any
   };
 

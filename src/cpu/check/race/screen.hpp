@@ -35,8 +35,8 @@ class Screen {
   // The extent must not overlap an area that has an exact history.
   [[gnu::always_inline]] void add(const Step& step, const Extent& extent) {
     const WarpState& warp = step.warp;
-    const bool needs_proxy_fence =
-        extent.writes ? step.traits().work == AsyncWork::None : step.traits().may_be_pending;
+    const bool needs_proxy_fence = extent.writes ? writes_before_proxy(step, step.traits().work)
+                                                 : step.traits().may_be_pending;
     SharedBytes& bytes =
         open_segment(step, step.traits().work, *warp.block, ordering_.stamp(step, extent.writes),
                      extent.writes, needs_proxy_fence);

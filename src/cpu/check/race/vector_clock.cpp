@@ -167,7 +167,8 @@ void VectorClock::join_deferred() {
 }
 
 void VectorClock::join_different(const VectorClock& other) {
-  constexpr std::uint32_t kMostLeavesToJoinAtOnce = 8;
+  // The blocks of a cluster join their clocks all the time, and ask about every result.
+  constexpr std::uint32_t kMostLeavesToJoinAtOnce = 32;
   if (root_ == nullptr) {
     root_ = other.root_;
   } else if (root_.use_count() == 1 && root_->bit == 0 && other.root_->bit == 0 &&

@@ -68,8 +68,11 @@ bool is_at_one_place(const Transfer& transfer, std::span<const Span> spans) {
 Verdict verdict_on(const Race& race, RacingLoads& loads, const CachedLines& cached) {
   const Record& earlier = race.earlier();
   if (race.access().is_read_only) return verdict_on_read_only_load(race);
-  if (race.is_ordered_by(race.viewpoint.order_but_for_proxy(earlier)))
-    return earlier.writes ? Verdict{Lapse::NoProxyFence} : Verdict{Lapse::OvertakenLoad, true};
+  if (race.is_ordered_by(race.viewpoint.order_but_for_proxy(earlier))) {
+    if (!earlier.writes) return {Lapse::OvertakenLoad, true};
+    // Triton 3.6 has no fence after cp.async, although that is blamed for wrong results on a B200.
+    return {Lapse::NoProxyFence, earlier.stamp.role == Role::SmallCopies};
+  }
   if (race.is_ordered_by(race.viewpoint.order_once_acquired(earlier)))
     return verdict_on_missing_acquire(race, cached);
 

@@ -20,7 +20,8 @@ Viewpoint::Viewpoint(const Block& block, AsyncWork work, const Record& access,
 // No one lane makes a collective access, so no lane can call it its own. But the collectives of a
 // warp run in order, and each has read or written for all its lanes before any goes on.
 Order Viewpoint::with_own_lanes(const Record& earlier, LaneMask known) const {
-  if (earlier.stamp.role == Role::Reads || earlier.writes_mbarrier())
+  if (earlier.stamp.role == Role::Reads || earlier.stamp.role == Role::TensorCore ||
+      earlier.writes_mbarrier())
     known |= lanes_in(knowledge_.unfenced, earlier.stamp);
   if (!access_.needs_acquire) known |= lanes_in(knowledge_.unacquired, earlier.stamp);
   const LaneMask own = clocks_.own_lanes(earlier.stamp);

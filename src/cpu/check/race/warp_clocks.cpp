@@ -97,6 +97,28 @@ VectorClock WarpClocks::past_of(LaneMask lanes) {
   return past;
 }
 
+LaneMask WarpClocks::heard_lanes(LaneMask lanes, const Stamp& stamp) const {
+  const auto heard_in = [&](const Knowledge& known) {
+    LaneMask heard = 0;
+    for (const VectorClock* clock : {&known.happened, &known.unacquired, &known.unfenced}) {
+      heard |= lanes_at(clock->horizons_of(stamp.block), stamp.slot, stamp.tick);
+    }
+    return heard;
+  };
+  LaneMask heard = heard_in(observed_);
+  for (const View& view : views_) {
+    if ((view.lanes & lanes) != 0) heard |= heard_in(view.knowledge);
+  }
+  return heard;
+}
+
+bool WarpClocks::has_heard_of_block(LaneMask lanes, std::uint32_t block) const {
+  return std::ranges::any_of(views_, [&](const View& view) {
+    const Knowledge& known = view.knowledge;
+    return (view.lanes & lanes) != 0 && (known.happened.has(block) || known.unacquired.has(block));
+  });
+}
+
 void WarpClocks::release(LaneMask lanes, Gathering& to) {
   for (const View& view : views_) {
     if ((view.lanes & lanes) != 0) to.heard.join(view.knowledge);
@@ -133,8 +155,8 @@ void WarpClocks::release_finished_loads(bool is_barrier, Gathering& to) {
     note(to.heard.past_shared_proxy, Role::Reads, kAllLanes, is_barrier ? now_ : last_arrival);
 }
 
-void WarpClocks::release_copies(LaneMask lanes, Gathering& to) {
-  note(to.own, Role::SmallCopies, lanes, now_);
+void WarpClocks::release_issued(LaneMask lanes, Role role, Gathering& to) {
+  note(to.own, role, lanes, now_);
   release(lanes, to);
 }
 
@@ -165,6 +187,15 @@ void WarpClocks::acquire_flags(LaneMask lanes, Strength scope) {
 }
 
 void WarpClocks::fence(LaneMask lanes, Fence fence) {
+  // It lets relaxed waits and arrivals say that work on tensor memory is done.
+  if (fence == Fence::TensorCore) {
+    return change_views(lanes, [&](View& view) {
+      Knowledge& known = view.knowledge;
+      known.unfenced.join(known.heard_of());
+      known.unfenced.join(observed_.heard_of());
+      known.unfenced.join(observed_.unfenced);
+    });
+  }
   const bool is_proxy = fence == Fence::SharedProxy || fence == Fence::GlobalProxy;
   if (fence == Fence::InBlock) acquire_flags(lanes, Strength::Block);
   if (fence == Fence::InCluster) acquire_flags(lanes, Strength::Cluster);

@@ -18,6 +18,7 @@ enum class Role : std::uint8_t {
   BulkSources,
   BulkTargets,
   Wgmmas,
+  TensorCore,
   Reads,
   Writes,
   Signalled
@@ -122,6 +123,9 @@ class WarpClocks {
   LaneMask own_lanes(const Stamp& stamp) const;
   // All that is ordered before a write by these lanes.
   VectorClock past_of(LaneMask lanes);
+  // The lanes of that actor whose work these lanes have heard to be done, with a fence or without.
+  LaneMask heard_lanes(LaneMask lanes, const Stamp& stamp) const;
+  bool has_heard_of_block(LaneMask lanes, std::uint32_t block) const;
   void note_pending_load() { has_pending_loads_ = true; }
 
   void release(LaneMask lanes, Gathering& to);
@@ -133,8 +137,8 @@ class WarpClocks {
   // Tells which loads can no longer be overtaken by a bulk copy: at a barrier all of them, and at
   // an mbarrier those from before the warp's last arrival.
   void release_finished_loads(bool is_barrier, Gathering& to);
-  // All the cp.async that the lanes have issued, waited for or not.
-  void release_copies(LaneMask lanes, Gathering& to);
+  // Also all the asynchronous work in this role that the lanes have issued, waited for or not.
+  void release_issued(LaneMask lanes, Role role, Gathering& to);
   void acquire(LaneMask lanes, const Knowledge& knowledge);
   // A relaxed wait acquires only at the warp's next fence.
   void observe(const Knowledge& knowledge) { observed_.join(knowledge); }

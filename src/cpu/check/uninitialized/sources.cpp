@@ -4,6 +4,7 @@
 
 #include <limits>
 
+#include "cpu/events/tensor_findings.hpp"
 #include "cpu/state/findings.hpp"
 #include "shadow/rules/place.hpp"
 
@@ -73,6 +74,24 @@ Mark Sources::of_read(const Transfer& transfer, const Span& span, std::size_t of
   return mark;
 }
 
+Mark Sources::of_cell(const Step& step, const Block& owner, TensorAddress cell, Mark mark) {
+  if (mark != kUnwritten) return mark;
+  if (Source* source = add(step.warp, step.warp.stack_of(step.op), step.lanes, mark)) {
+    const TensorArea area = area_of_cell(cell);
+    source->cause = fmt::format("nothing has written {} of tensor memory", cells_text(area));
+    source->tensor_memory.emplace(picture_of(owner)).at_fault = cells_of(area);
+  }
+  return mark;
+}
+
+Mark Sources::of_accumulator(const Step& step, const Block& owner, TensorAddress cell, Mark mark) {
+  const std::size_t known = sources_.size();
+  mark = of_cell(step, owner, cell, mark);
+  if (sources_.size() != known)
+    sources_.back().cure = "give the first product into these columns a false enable-input-d";
+  return mark;
+}
+
 Mark Sources::of_shuffle(const Step& step, int lane, int absent_lane) {
   Mark mark = kClean;
   if (Source* source = add(step, lane, mark)) {
@@ -89,6 +108,15 @@ Mark Sources::of_division(const Step& step) {
   Mark mark = kClean;
   if (Source* source = add(step.warp, step.warp.stack_of(step.op), step.lanes, mark))
     source->cause = "it comes from an integer division by zero, whose result is unspecified";
+  return mark;
+}
+
+Mark Sources::of_failed_cancel(const Step& step) {
+  Mark mark = kClean;
+  if (Source* source = add(step.warp, step.warp.stack_of(step.op), step.lanes, mark)) {
+    source->cause = "it is the block index of a try_cancel that failed, which is undefined";
+    source->cure = "use the index only where query_cancel.is_canceled is true";
+  }
   return mark;
 }
 
@@ -125,6 +153,8 @@ void Sources::report(Mark mark, Use use, const WarpState& warp, StackId stack,
   } else {
     finding.message = fmt::format("the value {}, but {}", words.clause, source.cause);
     finding.cure = source.cure;
+    finding.tensor_memory = source.tensor_memory;
+    if (source.tensor_memory) finding.space = ptx::Space::Tensor;
   }
   warp.faults->add_first(source.stack, std::move(finding));
 }

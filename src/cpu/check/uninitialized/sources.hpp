@@ -45,8 +45,12 @@ class Sources {
 
   // The mark of the byte at `offset` in a span that is being read: `mark`, unless it is kUnwritten.
   Mark of_read(const Transfer& transfer, const Span& span, std::size_t offset, Mark mark);
+  // The same for a cell of `owner`'s tensor memory.
+  Mark of_cell(const Step& step, const Block& owner, TensorAddress cell, Mark mark);
+  Mark of_accumulator(const Step& step, const Block& owner, TensorAddress cell, Mark mark);
   Mark of_shuffle(const Step& step, int lane, int absent_lane);
   Mark of_division(const Step& step);
+  Mark of_failed_cancel(const Step& step);
   // For a register that is computed with at `stack`, before anything has set it.
   Mark of_register(const WarpState& warp, StackId stack);
 
@@ -62,6 +66,7 @@ class Sources {
     std::vector<Touch> touches;
     std::string cause;  // for any other
     std::string_view cure;
+    std::optional<TensorPicture> tensor_memory;
   };
 
   // Null if the stack is a source already. `mark` is kClean if there is no room for another.

@@ -74,6 +74,11 @@ void UninitializedChecker::on_division_by_zero(const Step& step) {
     RegisterFlow::taint_destinations(unmarked, unmarked.lanes, sources_.of_division(unmarked));
 }
 
+// Code takes the id before it looks whether there is one, so only a use of it counts.
+void UninitializedChecker::on_id_of_failure(const Step& step) {
+  RegisterFlow::taint_destinations(step, step.lanes, sources_.of_failed_cancel(step));
+}
+
 void UninitializedChecker::on_print(const Transfer& transfer) { memory_.judge_printed(transfer); }
 
 void UninitializedChecker::on_passage(const Passage& passage) { registers_.follow(passage); }
@@ -225,6 +230,11 @@ void UninitializedChecker::follow(const Step& step) {
   const Site& site = *op.site;
   if (is_barrier(site.traits.meeting)) {
     for (const Slot slot : std::span(op.sources, op.source_count)) judge(step, slot, Use::Branch);
+  }
+  if (site.traits.uses_tensor_memory && op.kind != Op::Kind::Helper) {
+    // All that tcgen05 takes from registers says where it works, except the data of a store.
+    const int count = site.traits.work == AsyncWork::TensorStore ? 1 : op.source_count;
+    for (const Slot slot : std::span(op.sources, count)) judge(step, slot, Use::Address);
   }
   if (op.kind == Op::Kind::Access || op.kind == Op::Kind::Collective) return judge_addresses(step);
   if (op.kind == Op::Kind::Branch || op.kind == Op::Kind::Leave) return;

@@ -6,6 +6,7 @@
 #include "cpu/check/uninitialized/mark_runs.hpp"
 #include "cpu/check/uninitialized/memory_flow.hpp"
 #include "cpu/check/uninitialized/range_flow.hpp"
+#include "cpu/check/uninitialized/tensor_flow.hpp"
 #include "cpu/events/shared_areas.hpp"
 
 namespace tilefuzz::cpu {
@@ -42,9 +43,11 @@ class UninitializedChecker {
   void on_print(const Transfer& transfer);
   void on_op(const Step& step);
   void on_division_by_zero(const Step& step);
+  void on_id_of_failure(const Step& step);
   void on_passage(const Passage& passage);
   void on_meeting(const Step& step);
   static void on_scattered(std::span<const Path> parts);
+  TensorFlow& tensor_memory() { return tensor_memory_; }
 
  private:
   // A tile is read many times, and mostly has no unwritten byte.
@@ -74,6 +77,7 @@ class UninitializedChecker {
   OutputJudge outputs_{sources_};
   RegisterFlow registers_{sources_};
   MemoryFlow memory_{sources_, registers_, outputs_};
+  TensorFlow tensor_memory_{sources_};
   RangeFlow ranges_;
   ForkFinder forks_;
   ChosenLoad chosen_load_;

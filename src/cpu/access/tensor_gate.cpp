@@ -1,0 +1,156 @@
+#include "cpu/access/tensor_gate.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cpu/access/lane_judge.hpp"
+#include "cpu/events/tensor_findings.hpp"
+#include "support/wording.hpp"
+
+namespace tilefuzz::cpu {
+namespace {
+
+std::string allocations_text(const TensorMemory& memory) {
+  std::vector<std::string> ranges;
+  for (const TensorArea& area : memory.allocations())
+    ranges.push_back(columns_text(area.first_column, area.columns));
+  return ranges.empty() ? "none" : "only " + listed(ranges);
+}
+
+Finding finding_of_gap(const TensorAccess& access, std::uint32_t gap) {
+  const TensorMemory& memory = access.owner->tensor_memory;
+  const WarpState& warp = access.step->warp;
+  TensorArea at_fault = access.area;
+  at_fault.first_column = gap;
+  at_fault.columns = 1;
+  while (at_fault.end_column() < access.area.end_column() &&
+         memory.first_gap(at_fault.end_column(), 1)) {
+    ++at_fault.columns;
+  }
+  const bool is_freed = gap < kTensorColumns && memory.unit_at(gap).freed_at != kNoStack;
+  Finding finding =
+      tensor_finding(is_freed ? Kind::UseAfterFree : Kind::OutOfBounds, access, at_fault);
+  const std::string owner =
+      access.owner == warp.block ? "the block" : "the other block of the pair";
+  const std::string cells = cells_text(at_fault);
+  if (gap >= kTensorColumns) {
+    finding.message =
+        fmt::format("it uses {}, but tensor memory has only {} columns", cells, kTensorColumns);
+  } else if (is_freed) {
+    const TensorMemory::Unit& unit = memory.unit_at(gap);
+    finding.message = fmt::format("it {} {}, which {} has freed",
+                                  access.use == TensorUse::Free ? "frees" : "uses", cells, owner);
+    finding.related = {warp.stacks->related_place("freed", unit.freed_at),
+                       warp.stacks->related_place("allocated", unit.allocated_at)};
+    if (access.use != TensorUse::Free)
+      finding.cure = "free the columns only after a barrier that every user of them has reached";
+  } else {
+    finding.message = fmt::format("it {} {}, but {} has allocated {}",
+                                  access.use == TensorUse::Free ? "frees" : "uses", cells, owner,
+                                  allocations_text(memory));
+    if (gap != 0 && memory.unit_at(gap - 1).is_live()) {
+      finding.related = {
+          warp.stacks->related_place("allocated", memory.unit_at(gap - 1).allocated_at)};
+    }
+  }
+  return finding;
+}
+
+}  // namespace
+
+void stop_at(const Step& step, Kind kind, std::string message, std::string cure) {
+  Finding finding = tensor_finding(kind, step);
+  finding.message = std::move(message);
+  finding.cure = std::move(cure);
+  end_launch(*step.warp.faults, LaunchStatus::Stopped, std::move(finding));
+}
+
+std::span<Block* const> blocks_of_group(const Step& step, std::uint32_t cta_group) {
+  Block& block = *step.warp.block;
+  std::uint32_t& used = block.tensor_memory.cta_group;
+  if (used != 0 && used != cta_group) {
+    stop_at(step, Kind::BarrierMisuse,
+            fmt::format("it has .cta_group::{}, but the kernel has already used .cta_group::{}",
+                        cta_group, used),
+            "give every tcgen05 instruction of the kernel the same .cta_group");
+  }
+  used = cta_group;
+  const std::span<Block* const> blocks = block.cluster->blocks;
+  if (blocks.size() % cta_group != 0) {
+    stop_at(step, Kind::BarrierMisuse,
+            fmt::format(".cta_group::2 works on pairs of blocks, but the cluster has {}",
+                        counted(blocks.size(), "block")),
+            "launch the kernel in clusters of an even size");
+  }
+  return blocks.subspan(block.rank - block.rank % cta_group, cta_group);
+}
+
+std::uint32_t uniform_operand(const Step& step, Slot slot, const char* name) {
+  const Row<std::uint32_t>& values = step.warp.row<std::uint32_t>(slot);
+  const int lane = first_lane(step.lanes);
+  if (const LaneMask others = step.lanes & ~lanes_equal_to(values, values[lane]); others != 0) {
+    stop_at(step, Kind::BarrierMisuse,
+            fmt::format("all threads of the warp must give the same {}, but thread {} gives {:#x} "
+                        "and thread {} gives {:#x}",
+                        name, lane, values[lane], first_lane(others), values[first_lane(others)]));
+  }
+  return values[lane];
+}
+
+bool judge_first_lane(const Step& step, TensorAddress address, std::uint32_t last_lane,
+                      const char* name) {
+  if (address.lane == 0 || address.lane == last_lane) return true;
+  const bool is_aligned = address.lane % (last_lane == 0 ? kWarpSize : last_lane) == 0;
+  Finding finding = tensor_finding(is_aligned ? Kind::OutOfBounds : Kind::Misaligned, step);
+  finding.message = fmt::format(
+      "{} spans all four quarters of tensor memory, so it must start at lane 0{}, and not at lane "
+      "{}",
+      name, last_lane == 0 ? "" : fmt::format(" or {}", last_lane), address.lane);
+  report_once(step, std::move(finding));
+  return false;
+}
+
+bool judge_same_lane(const Step& step, TensorAddress address, TensorAddress d, const char* name) {
+  if (address.lane == d.lane) return true;
+  Finding finding = tensor_finding(Kind::Misaligned, step);
+  finding.message = fmt::format("{} starts at lane {}, but it must start where D does, at lane {}",
+                                name, address.lane, d.lane);
+  report_once(step, std::move(finding));
+  return false;
+}
+
+bool judge_cells(std::span<const TensorAccess> accesses) {
+  return std::ranges::all_of(accesses, [](const TensorAccess& access) {
+    const std::optional<std::uint32_t> gap =
+        access.owner->tensor_memory.first_gap(access.area.first_column, access.area.columns);
+    if (gap) report_once(*access.step, finding_of_gap(access, *gap));
+    return !gap;
+  });
+}
+
+bool judge_matrix(WarpState& warp, const Step& step, const AccessCheck& check,
+                  const SharedMatrix& matrix) {
+  const ptx::SharedRange range = matrix.range();
+  Row<std::uint64_t> addresses{};
+  addresses[first_lane(step.lanes)] = range.begin;
+  return LaneJudge(warp, *step.op.site, check, addresses, 0)
+             .judge_bytes(step.lanes, range.end - range.begin) != nullptr;
+}
+
+void tell_matrices(Executor& executor, const Step& step,
+                   std::span<const SharedMatrix* const> matrices, std::span<Block* const> owners) {
+  if (!executor.needs_transfers()) return;
+  executor.transfers.clear();
+  for (const Block* owner : owners) {
+    for (const SharedMatrix* matrix : matrices) {
+      matrix->for_each_run([&](std::uint32_t address, std::uint32_t size_bytes) {
+        executor.transfers.add_side(step, first_lane(step.lanes), owner->shared + address,
+                                    size_bytes, /*is_written=*/false);
+      });
+    }
+  }
+  executor.run_transfer(executor.transfers.transfer_of(step, AsyncWork::TensorCore), [] {});
+}
+
+}  // namespace tilefuzz::cpu

@@ -1,0 +1,81 @@
+// tcgen05.commit, wait and fence (PTX ISA 9.7.16.8.5, 9.7.16.11, 9.7.16.12). The work is done when
+// it is issued, so a commit arrives at once, and the rest matters only to the checkers.
+#include <fmt/core.h>
+
+#include "cpu/access/tensor_gate.hpp"
+#include "cpu/ops/system_families.hpp"
+#include "cpu/ops/tcgen05_operands.hpp"
+#include "cpu/state/mbarrier.hpp"
+#include "support/wording.hpp"
+
+namespace tilefuzz::cpu {
+namespace {
+
+void commit_work(WarpState& warp, const Step& step) {
+  blocks_of_group(step, step.op.options<std::uint8_t>());
+  Executor& executor = executor_of(warp);
+  const Cluster& cluster = *warp.block->cluster;
+  const int lane = first_lane(step.lanes);
+  std::byte* named = warp.pointers[0][lane];
+  const Block& home = *cluster.owner_of(named);
+  executor.progress.note_change();
+  // The work takes time, in which the other warps see the phase before this one end. CUTLASS's
+  // tutorials rely on that.
+  warp.turn_is_over = true;
+  if (step.op.source_count == 0) return arrive_after_work(executor.listener, step, home, named);
+
+  const std::uint32_t ranks = ops::operand_of<std::uint32_t>(step, 0) & 0xffff;
+  if (ranks >> cluster.blocks.size() != 0) {
+    stop_at(step, Kind::BarrierMisuse,
+            fmt::format("its mask {:#x} names the block of rank {}, but the cluster has {}", ranks,
+                        last_lane(ranks), counted(cluster.blocks.size(), "block")));
+  }
+  for (const int rank : EachLane(ranks)) {
+    const Block& owner = *cluster.blocks[rank];
+    std::byte* place = owner.shared + (named - home.shared);
+    if (&owner != &home && executor.needs_transfers()) {
+      const Span span = span_at(cluster, place, sizeof(Mbarrier), lane);
+      executor.run_transfer({step, AsyncWork::None, {}, {}, {&span, 1}}, [] {});
+    }
+    arrive_after_work(executor.listener, step, owner, place);
+  }
+}
+
+Handler decode_commit(Decoder& decoder) {
+  ops::Form form(decoder);
+  decoder.options(ops::take_cta_group(form));
+  for (const char* word : {"commit", "mbarrier::arrive::one", "shared::cluster", "b64"})
+    form.take(word);
+  const bool is_multicast = form.take("multicast::cluster");
+  form.require_operands(is_multicast ? 2 : 1);
+  form.finish();
+  if (is_multicast) decoder.source(1, ptx::Type::U16);
+  decoder.site().on_refusal = stop_launch;
+  return decoder.site().checks.empty() ? nullptr : ops::issue_by_each_thread<commit_work>;
+}
+
+template <AsyncWork kWork>
+Handler decode_tensor_wait(Decoder& decoder) {
+  decoder.gather_warp();
+  return [](Warp& warp, const Op& op, LaneMask lanes) {
+    listener_of(warp).on_tensor_wait({state_of(warp), op, lanes}, kWork);
+  };
+}
+
+Handler decode_tensor_fence(Decoder& /*decoder*/) {
+  return [](Warp& warp, const Op& op, LaneMask lanes) {
+    listener_of(warp).on_fence({state_of(warp), op, lanes}, Fence::TensorCore);
+  };
+}
+
+}  // namespace
+
+void add_tensor_synchronization(InstructionSet& set) {
+  set["tcgen05.commit"] = decode_commit;
+  set["tcgen05.wait::ld"] = decode_tensor_wait<AsyncWork::TensorLoad>;
+  set["tcgen05.wait::st"] = decode_tensor_wait<AsyncWork::TensorStore>;
+  set["tcgen05.fence::before_thread_sync"] = set["tcgen05.fence::after_thread_sync"] =
+      decode_tensor_fence;
+}
+
+}  // namespace tilefuzz::cpu
