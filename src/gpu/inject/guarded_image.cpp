@@ -106,7 +106,8 @@ bool uses_tensor_cores(const ptx::Module& module) {
       const auto* instruction = std::get_if<ptx::Instruction>(&statement);
       if (instruction == nullptr) return false;
       const ptx::Category category = ptx::category_of(*instruction);
-      return category == ptx::Category::Mma || category == ptx::Category::Wgmma;
+      return category == ptx::Category::Mma || category == ptx::Category::Wgmma ||
+             category == ptx::Category::TensorMemory;
     });
   });
 }

@@ -46,6 +46,32 @@ constexpr const char* kOnHopper = R"(
   wait: mbarrier.try_wait.parity.shared.b64 %p1, [%r0], 0; @!%p1 bra wait;
   wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%r2, %r3, %r4, %r5}, %b, %c, 0, 1, 1, 0, 0;)";
 
+constexpr const char* kOnEveryBlackwell = R"(
+  mov.u32 %r0, tile;
+  ld.global.v8.b32 {%r1, _, %r2, %r3, %r4, %r5, %r6, %r7}, [%a];
+  st.global.v4.b64 [%a], {%a, %b, %c, %d0}; st.bulk.weak.shared::cta [%r0], %c, 0;
+  ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8 {%r1, %r2}, [%r0];
+  stmatrix.sync.aligned.m16n8.x1.trans.shared.b8 [%r0], {%r1};
+  cp.async.bulk.tensor.2d.shared::cta.global.mbarrier::complete_tx::bytes [%r0], [%b, {%t, 0}], [%r1];
+  clusterlaunchcontrol.try_cancel.async.shared::cta.mbarrier::complete_tx::bytes.b128 [%r0], [%r1];
+  clusterlaunchcontrol.try_cancel.async.mbarrier::complete_tx::bytes.multicast::cluster::all.b128
+      [%a], [%b];)";
+
+constexpr const char* kWithTensorMemory = R"(
+  tcgen05.alloc.cta_group::2.sync.aligned.shared::cta.b32 [%r0], 32;
+  tcgen05.alloc.cta_group::2.sync.aligned.b32 [%a], 32;
+  cp.async.bulk.tensor.2d.cta_group::2.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster
+      [%r0], [%b, {%t, 0}], [%r1], %half;
+  cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes
+      [%r0], [%b, {0, 1, 2, 3, 4}], [%r1];
+  tcgen05.cp.cta_group::2.128x256b [%r2], %b;
+  @%p0 tcgen05.mma.cta_group::2.kind::f16 [%r2], %b, %c, %r3, %p1;
+  @%p0 tcgen05.commit.cta_group::2.mbarrier::arrive::one.b64 [%c];
+  tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [%r1], %half;
+  tcgen05.ld.sync.aligned.32x32b.x2.b32 {%r4, %r5}, [%r2]; ld.global.u32 %r6, [%a];
+  tcgen05.wait::ld.sync.aligned; st.global.v2.b32 [%a], {%r4, %r5};
+  tcgen05.dealloc.cta_group::2.sync.aligned.b32 %r2, 32;)";
+
 std::string guarded_text(const std::string& body, const std::string& target, bool coverage) {
   const std::string text = kernel_text(kDeclarations, body, target);
   return ptx::print(guard_module(ptx::parse(text), {.coverage = coverage}).module);
@@ -110,6 +136,26 @@ TEST(Assembly, PtxasAcceptsGuardsOnHopper) {
   const std::string body = std::string(kOnEveryArch) + kOnHopper;
   EXPECT_TRUE(assembles(guarded_text(body, "sm_90a", false), "sm_90a"));
   EXPECT_TRUE(assembles(guarded_text(body, "sm_90a", true), "sm_90a"));
+}
+
+TEST(Assembly, PtxasAcceptsGuardsOnBlackwell) {
+  for (const std::string arch : {"sm_100a", "sm_103a", "sm_120a"}) {
+    const std::string body = std::string(kOnEveryArch) + kOnEveryBlackwell +
+                             (arch == "sm_120a" ? "" : kWithTensorMemory);
+    for (const bool coverage : {false, true})
+      EXPECT_TRUE(assembles(guarded_text(body, arch, coverage), arch)) << arch;
+  }
+}
+
+TEST(Assembly, AKernelHasRoomForItsWidestLoadFromTensorMemory) {
+  std::string values = "%v0";
+  for (int i = 1; i < 128; ++i) values += fmt::format(", %v{}", i);
+  const std::string body = fmt::format(R"(.reg .b32 %v<128>;
+      tcgen05.ld.sync.aligned.32x32b.x128.b32 {{{0}}}, [%t]; tcgen05.wait::ld.sync.aligned;
+      st.global.u32 [%a], %v1; tcgen05.st.sync.aligned.32x32b.x128.b32 [%v0], {{{0}}};)",
+                                       values);
+  const ptx::Module module = ptx::parse(kernel_text("", body, "sm_100a"));
+  EXPECT_FALSE(assembled(ptx::print(guard_module(module, {}).module), "sm_100a", 3).empty());
 }
 
 TEST(Assembly, GuardsLeaveProductsOverlapping) {

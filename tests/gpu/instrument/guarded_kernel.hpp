@@ -31,7 +31,7 @@ using testing::IsEmpty;
 // %r0, %d0, %p0 and so on are free. Its lines are line 1 of test.cu unless it says otherwise.
 inline std::string kernel_text(const std::string& declarations, const std::string& body,
                                const std::string& target = "sm_90a") {
-  return ".version 8.7\n.target " + target + "\n.address_size 64\n.file 1 \"test.cu\"\n" +
+  return ".version 8.8\n.target " + target + "\n.address_size 64\n.file 1 \"test.cu\"\n" +
          declarations + R"(
     .visible .entry k(.param .u64 k_param_0, .param .u64 k_param_1, .param .u64 k_param_2) {
       .reg .b64 %a, %b, %c, %mine, %d<10>; .reg .b32 %t, %r<10>; .reg .pred %p<10>;
@@ -83,6 +83,8 @@ class ExecutorMemory : public ChannelMemory {
 // that it objects to is an access that the guards let through. Both see the same buffers.
 class GuardedKernel : public testing::Test {
  protected:
+  explicit GuardedKernel(const std::string& arch = "sm_90a") : target(arch) {}
+
   std::uint64_t allocate(const shadow::Object& object) {
     const std::uint64_t base = checker.memory().allocate(object);
     hardware.memory().adopt(
@@ -165,15 +167,15 @@ class GuardedKernel : public testing::Test {
 
   const shadow::ObjectTable& objects() { return checker.memory().objects(); }
 
-  std::string target = "sm_90a";
+  std::string target;
   std::string declarations;  // at module scope
   GuardOptions options;
   cpu::LaunchConfig config{.block = {32, 1, 1}};
 
   shadow::Journal checker_journal;
   shadow::Journal hardware_journal;
-  cpu::Machine checker{checker_journal};
-  cpu::Machine hardware{hardware_journal};
+  cpu::Machine checker{checker_journal, target};
+  cpu::Machine hardware{hardware_journal, target};
   ExecutorMemory memory{hardware.memory()};
   Channel channel{memory, std::chrono::milliseconds(2)};
   std::shared_ptr<SiteTable> sites;  // of the last module

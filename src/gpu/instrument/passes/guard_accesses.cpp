@@ -48,6 +48,20 @@ bool can_be_copied(const Instruction& instruction, const ptx::Function& function
   return !is_of_call && !instruction.has("sync") && !instruction.has("aligned");
 }
 
+// The guards judge only a tensor copy that is one box. summarize_kernels speaks for the descriptors
+// of tcgen05.
+ptx::Footprints guarded_footprints(ptx::Footprints footprints) {
+  std::erase_if(footprints.accesses, [](const Footprint& footprint) {
+    return footprint.shape == ptx::Shape::TensorOperand;
+  });
+  const auto is_tiled = [](const Footprint& footprint) {
+    return footprint.tensor_mode == ptx::TensorMode::Tile;
+  };
+  if (std::ranges::all_of(footprints.accesses, is_tiled)) return footprints;
+  return {.unchecked_reason = "im2col, gather and scatter tensor copies are not checked on a GPU",
+          .unchecked_remedy = "run it with --device cpu"};
+}
+
 void note_unchecked(const Instruction& instruction, const ptx::Function& function,
                     const ptx::Footprints& footprints, Catalog& catalog) {
   merge_into(catalog.notes(function.name).summary.unchecked,
@@ -88,7 +102,8 @@ class FunctionGuard {
       step.statement = &function_.body[at];
       step.instruction = std::get_if<Instruction>(step.statement);
       if (step.instruction == nullptr) continue;
-      ptx::Footprints footprints = ptx::footprints_of(*step.instruction, function_, module_);
+      ptx::Footprints footprints =
+          guarded_footprints(ptx::footprints_of(*step.instruction, function_, module_));
       if (!footprints.unchecked_reason.empty()) {
         note_unchecked(*step.instruction, function_, footprints, catalog_);
       }

@@ -16,19 +16,26 @@ constexpr std::int64_t kMaxThreads = 1024;
 constexpr std::int64_t kRegistersAtFullOccupancy = 32;
 constexpr int kLightPressure = 24;
 constexpr std::int64_t kWarpgroupThreads = 128;
-// ptxas can spill anything but the accumulators of a wgmma, and needs this many registers besides.
+// ptxas can spill anything but the operands of one instruction, and needs this many registers
+// besides.
 constexpr std::int64_t kSpareRegisters = 32;
 // mma.sync holds its operands in registers too.
 constexpr std::int64_t kFragmentRegisters = 48;
 constexpr std::int64_t kMaxRegistersPerThread = 255;
 
-std::int64_t widest_accumulator(const ptx::Function& function) {
+// The accumulators of a wgmma, or the values that move to or from tensor memory.
+std::int64_t widest_operand(const ptx::Function& function) {
   std::size_t widest = 0;
   for (const ptx::Statement& statement : function.body) {
     const auto* instruction = std::get_if<ptx::Instruction>(&statement);
-    if (instruction != nullptr &&
-        ptx::effects_of(*instruction).memory.rule == ptx::MemoryRule::Descriptors) {
-      widest = std::max(widest, instruction->operands.front().parts.size());
+    if (instruction == nullptr) continue;
+    const ptx::Effects& effects = ptx::effects_of(*instruction);
+    if (effects.memory.rule != ptx::MemoryRule::Descriptors &&
+        effects.category != ptx::Category::TensorMemory) {
+      continue;
+    }
+    for (const ptx::Operand& operand : instruction->operands) {
+      widest = std::max(widest, operand.parts.size());
     }
   }
   return static_cast<std::int64_t>(widest);
@@ -59,14 +66,14 @@ bool has_bound(const ptx::Function& kernel) {
 struct Demand {
   int pressure = 0;
   std::int64_t mma_accumulators = 0;
-  std::int64_t wgmma_accumulators = 0;
+  std::int64_t operand_registers = 0;
   bool is_cooperative = false;
   bool has_products = false;
 
   void add(const ptx::Function& function) {
     pressure += register_pressure(function);
     mma_accumulators = std::max<std::int64_t>(mma_accumulators, accumulator_pressure(function));
-    wgmma_accumulators = std::max(wgmma_accumulators, widest_accumulator(function));
+    operand_registers = std::max(operand_registers, widest_operand(function));
     is_cooperative = is_cooperative || syncs_grid(function);
     has_products = has_products || multiplies_matrices(function);
   }
@@ -79,8 +86,8 @@ std::int64_t most_threads(std::int64_t registers) {
 }
 
 ptx::Directive bound_for(const Demand& demand, const GuardOptions& options) {
-  if (demand.wgmma_accumulators != 0) {
-    return {"maxntid", {most_threads(demand.wgmma_accumulators + kSpareRegisters)}};
+  if (demand.operand_registers != 0) {
+    return {"maxntid", {most_threads(demand.operand_registers + kSpareRegisters)}};
   }
   // Without a limit, ptxas gives a kernel all the registers that the guards' runtime needs,
   // although the kernel seldom calls it.

@@ -34,6 +34,12 @@ void note_own_resources(const ptx::Function& function, Catalog& catalog) {
                          "the gpu device knows only the maps that the host encoded",
                          "run with --device cpu"});
   }
+  if (executes(function, ptx::Category::TensorMemory)) {
+    unchecked.push_back({"tensor memory in " + readable_name(function.name),
+                         "the gpu device does not check what tcgen05 does there, nor the shared "
+                         "memory that its descriptors name",
+                         "run with --device cpu"});
+  }
   if (executes(function, ptx::Category::Alloca)) {
     catalog.traits().uses_alloca = true;
     unchecked.push_back({"memory from alloca in " + readable_name(function.name),
