@@ -97,6 +97,18 @@ TEST_F(LaunchControl, TheReplyIsAnAsynchronousWriteOf16Bytes) {
   EXPECT_EQ(finding().kind, Kind::OutOfBounds);
 }
 
+// libcu++'s for_each_canceled_block waits like this.
+TEST_F(LaunchControl, ARelaxedWaitCountsFromTheNextBarrier) {
+  const auto read_after = [&](const char* barrier) {
+    return verdict(code({kExpect, kRequest, R"(
+      wait: mbarrier.try_wait.parity.relaxed.cta.shared.b64 %p0, [full], 0; @!%p0 bra wait;)",
+                         barrier, kQuery, "@%p1 st.global.u32 [%a], 1;"}),
+                   {allocate(4)});
+  };
+  EXPECT_EQ(read_after("bar.sync 0;"), "");
+  EXPECT_EQ(read_after(""), "race shared");
+}
+
 TEST_F(LaunchControl, AReplyNeedsAProxyFenceBeforeItsPlaceIsReleased) {
   config.grid = {2, 1, 1};
   const auto reuse_after = [&](const char* fence) {

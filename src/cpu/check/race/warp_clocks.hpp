@@ -140,7 +140,7 @@ class WarpClocks {
   // Also all the asynchronous work in this role that the lanes have issued, waited for or not.
   void release_issued(LaneMask lanes, Role role, Gathering& to);
   void acquire(LaneMask lanes, const Knowledge& knowledge);
-  // A relaxed wait acquires only at the warp's next fence.
+  // A relaxed wait acquires only at the warp's next fence or barrier.
   void observe(const Knowledge& knowledge) { observed_.join(knowledge); }
   // The same for a flag that was read with no acquire, and set at this distance. A fence of that
   // scope will do.
