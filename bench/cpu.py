@@ -3,6 +3,7 @@
 
 import argparse
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 from cpu_rows import kernels, memory, searching, starting
@@ -67,7 +68,7 @@ def main() -> None:
         show(kernels.cost_table("Kernel that nothing was tuned on", times))
     if "launches" in args.only:
         programs = built(args, [*TIMED, "everyday"], kernels.SHRINK)
-        show([*kernels.launch_checks_table(programs), searching.launch_checks_row()])
+        show(chain(kernels.launch_checks_table(programs), searching.launch_checks_rows()))
     if "cores" in args.only:
         show(kernels.cores_table(built(args, ["simt", "tensor_cores"], kernels.LARGE_SHRINK)))
     if "fuzzing" in args.only:

@@ -38,12 +38,12 @@ def rate_table(baseline: Path | None) -> Iterator[str]:
     yield row("`copy`", *(f"{max(rates):,.0f}" for rates in zip(*rounds, strict=True)))
 
 
-def launch_checks_row() -> str:
+def launch_checks_rows() -> Iterator[str]:
     programs = ((*WITHOUT_LAUNCH_CHECKS, TILEFUZZ), (TILEFUZZ,))
     rounds = [[cases_a_second(*one) for one in programs] for _ in range(RATE_ROUNDS)]
     without, with_them = (1e6 / max(rates) for rates in zip(*rounds, strict=True))
     added = with_them / without - 1
-    return row("a case of `copy`", f"{without:.1f} µs", f"{with_them:.1f} µs", f"{added:.0%}")
+    yield row("a case of `copy`", f"{without:.1f} µs", f"{with_them:.1f} µs", f"{added:.0%}")
 
 
 def seconds_to_report(harness: Path, seed: int, settings: Mapping[str, str]) -> float:

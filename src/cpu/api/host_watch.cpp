@@ -54,8 +54,10 @@ HostWatch::Pause::~Pause() {
 
 void HostWatch::end(const Watch& watch) {
   if (!watch.is_changed()) return;
-  const launches::HostTouch touch{
-      .address = watch.begin, .writes = true, .stack = shadow::HostStack::capture().frames()};
+  const launches::HostTouch touch{.address = watch.begin,
+                                  .writes = true,
+                                  .stack = shadow::HostStack::capture().frames(),
+                                  .uses_pytorch = uses_pytorch_};
   shadow::Journal::of_process().add(finding_of(touch, watch.access, watch.object));
 }
 
@@ -193,7 +195,8 @@ void HostWatch::report_fault(std::uint64_t address, void* instruction, bool writ
   const auto raced = std::find_if(watches_.rbegin(), watches_.rend(), is_raced);
   if (raced == watches_.rend()) return;
   const launches::HostTouch touch{address, writes, /*is_exact=*/true,
-                                  shadow::HostStack::capture_in_handler(instruction).frames()};
+                                  shadow::HostStack::capture_in_handler(instruction).frames(),
+                                  uses_pytorch_};
   shadow::Journal::of_process().add(finding_of(touch, raced->access, raced->object));
   // The same code will go on through the whole allocation.
   const std::uint64_t base = raced->object.bounds.base;

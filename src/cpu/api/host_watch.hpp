@@ -21,7 +21,8 @@ namespace tilefuzz::cpu::api {
 
 class HostWatch {
  public:
-  explicit HostWatch(const launches::Timeline& timeline) : timeline_(timeline) {}
+  HostWatch(const launches::Timeline& timeline, const bool& uses_pytorch)
+      : timeline_(timeline), uses_pytorch_(uses_pytorch) {}
 
   // While one exists, no page is protected, so the device can do its work.
   class Pause {
@@ -70,6 +71,7 @@ class HostWatch {
   void unprotect();
 
   const launches::Timeline& timeline_;
+  const bool& uses_pytorch_;
   std::recursive_mutex mutex_;  // any thread may fault, with or without the device's lock
   std::deque<Watch> watches_;   // oldest first
   std::vector<Range> protected_;

@@ -84,7 +84,7 @@ class Queue {
 
   launches::Timeline timeline_;
   launches::OpenAccesses open_accesses_{timeline_};
-  HostWatch host_watch_{timeline_};
+  HostWatch host_watch_{timeline_, uses_pytorch};
   std::list<Job> held_;  // in the order of submission
   std::uint32_t failed_queries_ = 0;
   std::uint32_t running_host_functions_ = 0;

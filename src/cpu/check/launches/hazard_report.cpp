@@ -199,9 +199,9 @@ Finding finding_of(const HostTouch& touch, const Layer& earlier, const shadow::O
       "the host {} while {} may still be under way, {}",
       touch.is_exact ? fmt::format("{}s it", direction) : "has changed it, before this call and",
       earlier_text(earlier), shadow::place_inside(object, touch.address));
-  finding.cure =
-      fmt::format("wait for that {} first, with cudaStreamSynchronize or cudaEventSynchronize",
-                  noun_for(*earlier.operation));
+  finding.cure = fmt::format("wait for that {} first, with {}", noun_for(*earlier.operation),
+                             touch.uses_pytorch ? "synchronize() on its stream or on an event"
+                                                : "cudaStreamSynchronize or cudaEventSynchronize");
   return finding;
 }
 

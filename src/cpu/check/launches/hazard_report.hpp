@@ -26,6 +26,7 @@ struct HostTouch {
   bool is_exact =
       false;  // or else it was noticed later, by a change in the bytes from `address` on
   std::vector<Frame> stack;
+  bool uses_pytorch = false;
 };
 
 Finding finding_of(const HostTouch& touch, const Layer& earlier, const shadow::Object& object);

@@ -1,9 +1,23 @@
 #include "cpu/check/launches/tracer.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace tilefuzz::cpu::launches {
+namespace {
+
+// Lanes that lie side by side are quicker to record as runs.
+bool are_lanes_apart(const Extent& extent) {
+  if (extent.layout != LaneLayout::Scattered || !extent.is_aligned ||
+      !std::has_single_bit(extent.size_bytes) || extent.size_bytes > kBitsPerWord) {
+    return false;
+  }
+  const Row<std::byte*>& places = *extent.pointers;
+  return extent.lanes != kAllLanes || places[1] != places[0] + extent.size_bytes;
+}
+
+}  // namespace
 
 void Tracer::on_launch_begin(const Launch& launch) {
   take();
@@ -23,6 +37,7 @@ Trace Tracer::take() {
   if (first_accessor_ >> (kBitsPerWord - Trace::kPageNumberBits - 1) != 0) {
     first_accessor_ = 1;
     recent_pages_ = {};
+    recent_bits_ = {};
   }
   uncontested_page_ = 0;
   return std::exchange(trace_, {});
@@ -68,41 +83,50 @@ void Tracer::on_block_begin(const Block& block) {
   return recent.number;
 }
 
-[[gnu::always_inline]] inline Tracer::RecentPage& Tracer::recent_page(std::uint32_t accessor,
-                                                                      std::uint64_t page) {
-  constexpr std::uint64_t kSpread = 1237;
-  const std::uint64_t key = (first_accessor_ + accessor) << Trace::kPageNumberBits | page;
-  RecentPage& recent = recent_pages_[(page + accessor * kSpread) % kRecentPages];
+[[gnu::always_inline]] inline ByteSet& Tracer::bytes_of(std::uint32_t accessor,
+                                                        std::uint64_t page) {
+  const std::uint64_t key = key_of(accessor, page);
+  RecentPage& recent = recent_pages_[slot_of(accessor, page)];
   if (recent.key != key) [[unlikely]]
     recent = {key, &trace_.bytes_of(accessor, page)};
-  return recent;
+  return *recent.bytes;
 }
 
 [[gnu::always_inline]] inline void Tracer::add_run(std::uint32_t accessor, const std::byte* bytes,
                                                    std::size_t size_bytes) {
-  for_each_page(
-      address_of(bytes), size_bytes,
-      [&](std::uint64_t start, std::uint64_t count) __attribute__((always_inline)) {
-        recent_page(accessor, start / kPageBytes).bytes->add_run(start % kPageBytes, count);
-      });
+  for_each_page(address_of(bytes), size_bytes,
+                [&](std::uint64_t start, std::uint64_t count) __attribute__((always_inline)) {
+                  bytes_of(accessor, start / kPageBytes).add_run(start % kPageBytes, count);
+                });
 }
 
-// For one of a warp's scattered lanes.
-template <std::size_t kBytes>
-[[gnu::always_inline]] inline void Tracer::add_run(std::uint32_t accessor, const std::byte* bytes,
-                                                   AlignedSize<kBytes> size_bytes) {
-  const std::uint64_t offset = address_of(bytes) % kPageBytes;
-  RecentPage& recent = recent_page(accessor, address_of(bytes) / kPageBytes);
-  if (recent.bits == nullptr) {
-    recent.bytes->add_run(offset, size_bytes);
-    recent.bits = recent.bytes->bits();
-    return;
-  }
-  for_each_word(offset, size_bytes, [&](std::size_t index, std::uint64_t mask) {
-    std::uint64_t* word = &(*recent.bits)[index];
+[[gnu::noinline]] void Tracer::add_lane_slowly(std::uint32_t accessor, std::uint64_t address,
+                                               std::size_t size_bytes) {
+  const std::uint64_t page = address / kPageBytes;
+  ByteSet& bytes = bytes_of(accessor, page);
+  bytes.add_run(address % kPageBytes, size_bytes);
+  if (bytes.bits() != nullptr)
+    recent_bits_[slot_of(accessor, page)] = {key_of(accessor, page), bytes.bits()};
+}
+
+// Each lane is aligned, so its bits lie in one word.
+[[gnu::always_inline]] inline void Tracer::add_lanes(std::uint32_t accessor, const Extent& extent) {
+  const Row<std::byte*>& places = *extent.pointers;
+  const std::size_t size_bytes = extent.size_bytes;
+  const std::uint64_t mask = ~std::uint64_t{0} >> (kBitsPerWord - size_bytes);
+  const std::uint64_t first_key = key_of(accessor, 0);
+  for (const int lane : EachLane(extent.lanes)) {
+    const std::uint64_t address = address_of(places[lane]);
+    const std::uint64_t page = address / kPageBytes;
+    const RecentBits& recent = recent_bits_[slot_of(accessor, page)];
+    if (recent.key != (first_key | page)) [[unlikely]] {
+      add_lane_slowly(accessor, address, size_bytes);
+      continue;
+    }
+    std::uint64_t* word = &(*recent.bits)[address % kPageBytes / kBitsPerWord];
     __builtin_prefetch(word, /*rw=*/1);
-    std::exchange(late_bits_[next_late_bits_++ % kWarpSize], {word, mask}).set();
-  });
+    std::exchange(late_bits_[lane], {word, mask << address % kBitsPerWord}).set();
+  }
 }
 
 void Tracer::keep_if_contested(const std::byte* bytes, std::size_t size_bytes) {
@@ -119,8 +143,12 @@ void Tracer::keep_if_contested(const std::byte* bytes, std::size_t size_bytes) {
 
 TILEFUZZ_VECTOR_CLONES void Tracer::add_extent(const Step& step, const Extent& extent) {
   const std::uint32_t accessor = accessor_of(step, extent.writes);
-  extent.for_each_joined_run([&](const std::byte* bytes, auto size_bytes) __attribute__((
-                                 always_inline)) { add_run(accessor, bytes, size_bytes); });
+  if (are_lanes_apart(extent)) {
+    add_lanes(accessor, extent);
+  } else {
+    extent.for_each_joined_run([&](const std::byte* bytes, std::size_t size_bytes) __attribute__((
+                                   always_inline)) { add_run(accessor, bytes, size_bytes); });
+  }
   if (!extent.writes || is_contested_ == nullptr || step.traits().is_update) return;
   extent.for_each_run(
       [&](const std::byte* bytes, std::size_t size) { keep_if_contested(bytes, size); });

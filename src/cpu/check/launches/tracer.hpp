@@ -49,7 +49,7 @@ class Tracer {
     bool cluster_has_seen_flag = false;
   };
 
-  // These two caches spare most accesses a look into the trace. An entry counts only while its
+  // These caches spare most accesses a look into the trace. An entry counts only while its
   // generation is the current one.
   struct RecentAccessor {
     std::uint64_t generation = 0;
@@ -59,10 +59,14 @@ class Tracer {
   struct RecentPage {
     std::uint64_t key = 0;  // of the page and the accessor: see `first_accessor_`
     ByteSet* bytes = nullptr;
-    PageBits* bits = nullptr;  // of `bytes`, once scattered lanes have needed them
+  };
+  struct RecentBits {
+    std::uint64_t key = 0;
+    PageBits* bits = nullptr;
   };
   static constexpr std::size_t kRecentPages = 4096;
-  // The bits of scattered lanes are seldom in the cache. They are set once they have been fetched.
+  // The bits of scattered lanes are seldom in the cache. They are set one access later, once they
+  // have been fetched.
   struct LateBits {
     std::uint64_t* word = nullptr;
     std::uint64_t mask = 0;
@@ -74,10 +78,17 @@ class Tracer {
 
   std::uint32_t accessor_of(const Step& step, bool writes);
   std::uint32_t add_accessor(const Step& step, bool writes, Stage stage);
-  RecentPage& recent_page(std::uint32_t accessor, std::uint64_t page);
+  std::uint64_t key_of(std::uint32_t accessor, std::uint64_t page) const {
+    return (first_accessor_ + accessor) << Trace::kPageNumberBits | page;
+  }
+  static std::size_t slot_of(std::uint32_t accessor, std::uint64_t page) {
+    constexpr std::uint64_t kSpread = 1237;
+    return (page + accessor * kSpread) % kRecentPages;
+  }
+  ByteSet& bytes_of(std::uint32_t accessor, std::uint64_t page);
   void add_run(std::uint32_t accessor, const std::byte* bytes, std::size_t size_bytes);
-  template <std::size_t kBytes>
-  void add_run(std::uint32_t accessor, const std::byte* bytes, AlignedSize<kBytes> size_bytes);
+  void add_lanes(std::uint32_t accessor, const Extent& extent);
+  void add_lane_slowly(std::uint32_t accessor, std::uint64_t address, std::size_t size_bytes);
   void keep_if_contested(const std::byte* bytes, std::size_t size_bytes);
   void add_extent(const Step& step, const Extent& extent);
   void on_observation(const WarpState& warp, ptx::Space space);
@@ -95,8 +106,8 @@ class Tracer {
   std::uint64_t first_accessor_ = 1;
   std::uint32_t accessor_count_ = 0;
   std::array<RecentPage, kRecentPages> recent_pages_{};
-  std::array<LateBits, kWarpSize> late_bits_{};
-  std::uint32_t next_late_bits_ = 0;
+  std::array<RecentBits, kRecentPages> recent_bits_{};  // of the pages that are not one run
+  std::array<LateBits, kWarpSize> late_bits_{};         // by lane
   std::uint64_t uncontested_page_ = 0;
 };
 
