@@ -14,6 +14,7 @@ TABLES = (
     "pocl",
     "oclgrind",
     "everyday",
+    "blackwell",
     "launches",
     "cores",
     "fuzzing",
@@ -66,6 +67,10 @@ def main() -> None:
         programs = built(args, ["everyday"], kernels.SHRINK)
         times = kernels.times_of(programs, kernels.one_core_launchers(args.baseline))
         show(kernels.cost_table("Kernel that nothing was tuned on", times))
+    if "blackwell" in args.only:
+        show(
+            kernels.blackwell_table(*built(args, ["tensor_cores", "tensor_memory"], kernels.SHRINK))
+        )
     if "launches" in args.only:
         programs = built(args, [*TIMED, "everyday"], kernels.SHRINK)
         show(chain(kernels.launch_checks_table(programs), searching.launch_checks_rows()))

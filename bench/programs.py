@@ -16,6 +16,8 @@ WITHOUT_LAUNCH_CHECKS = ("env", "TILEFUZZ_BENCH_NO_LAUNCH_CHECKS=1")
 TIMED = ("simt", "tensor_cores", "cutlass_sm80", "cutlass_sm90", "cub_sort")
 FLAGS = ("-std=c++17", "-O2", "-DNDEBUG", "--expt-relaxed-constexpr", "-lineinfo")
 CODE = "-gencode=arch=compute_90a,code=[sm_90a,compute_90a]"
+# The programs for another architecture.
+OWN_CODE = {"tensor_memory": "-gencode=arch=compute_100a,code=[sm_100a,compute_100a]"}
 
 
 class Timing(NamedTuple):
@@ -25,7 +27,7 @@ class Timing(NamedTuple):
 
 def build_all(names: Sequence[str], folder: Path, *flags: str) -> None:
     def build(name: str) -> None:
-        options = (*FLAGS, CODE, f"-I{ROOT / 'include'}", *flags)
+        options = (*FLAGS, OWN_CODE.get(name, CODE), f"-I{ROOT / 'include'}", *flags)
         output_of("nvcc", *options, SOURCES / f"{name}.cu", "-lcuda", "-o", folder / name)
 
     folder.mkdir(parents=True, exist_ok=True)

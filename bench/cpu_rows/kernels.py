@@ -16,6 +16,7 @@ ROUNDS = 7  # the least counts, since a shared machine is slow for seconds at a 
 LARGE_ROUNDS = 1
 PRODUCT = "SIMT GEMM"
 PRODUCT_SIDE = 2048 // SHRINK
+HOPPER_GEMM, BLACKWELL_GEMM = "TMA and `wgmma` GEMM", "TMA and `tcgen05` GEMM"
 BOUNDS_ONLY, ALL_CHECKS, BASELINE = "bounds only", "all checks", "baseline"
 
 Launcher = tuple[str | Path, ...]
@@ -27,8 +28,11 @@ def launcher_for(jobs: int, *options: str) -> Launcher:
     return (TILEFUZZ, "run", "--device", "cpu", "--jobs", str(jobs), *options, "--")
 
 
-def one_core_launchers(baseline: Path | None) -> dict[str, Launcher]:
-    launchers = {BOUNDS_ONLY: launcher_for(1, "--checks", "memory"), ALL_CHECKS: launcher_for(1)}
+def one_core_launchers(baseline: Path | None, *options: str) -> dict[str, Launcher]:
+    launchers = {
+        BOUNDS_ONLY: launcher_for(1, "--checks", "memory", *options),
+        ALL_CHECKS: launcher_for(1, *options),
+    }
     if baseline:
         launchers[BASELINE] = (baseline, "run", "--device", "cpu", "--")
     # All get the same core, which also holds a baseline that has no --jobs to one.
@@ -64,6 +68,24 @@ def cost_table(title: str, times: Times) -> Iterator[str]:
     if gains:
         mean = statistics.geometric_mean(gains.values())
         yield row("geometric mean", *[""] * len(columns), f"{mean:.2f}x")
+
+
+def blackwell_table(hopper: Path, blackwell: Path) -> Iterator[str]:
+    """One problem on both architectures. They take turns, and must compute the same."""
+    yield heading("GEMM of one size", "sm_90a, `wgmma`", "sm_100a, `tcgen05`", "ratio")
+    on_blackwell = one_core_launchers(None, "--arch", "sm_100a")
+    for name, on_hopper in one_core_launchers(None).items():
+        rounds = [
+            (
+                timings_of(*on_hopper, hopper)[HOPPER_GEMM],
+                timings_of(*on_blackwell[name], blackwell)[BLACKWELL_GEMM],
+            )
+            for _ in range(ROUNDS)
+        ]
+        if len({timing.result_hash for pair in rounds for timing in pair}) != 1:
+            sys.exit("the two GEMMs give different results")
+        old, new = (min(timings).milliseconds for timings in zip(*rounds, strict=True))
+        yield row(name, f"{old:.1f} ms", f"{new:.1f} ms", f"{new / old:.2f}x")
 
 
 def launch_checks_table(programs: Sequence[Path]) -> Iterator[str]:

@@ -3,20 +3,11 @@
 
 #include "../../fuzz/common/cp_async.cuh"
 #include "../../fuzz/common/mma.cuh"
-#include "../../fuzz/common/tensor_map.cuh"
 #include "../../fuzz/common/tma.cuh"
 #include "../../fuzz/common/wgmma.cuh"
-#include "timing.cuh"
+#include "half_gemm.cuh"
 
-constexpr int kSide = 4096 / kShrink;
-constexpr int kTile = 128;
-constexpr int kDepth = 64;
-constexpr int kStages = 3;
 constexpr int kThreads = 256;
-constexpr int kOperandBytes = kTile * kDepth * sizeof(half);
-constexpr int kStageBytes = 2 * kOperandBytes;
-
-extern __shared__ __align__(1024) std::uint8_t stages[];
 
 // The eight 16-byte chunks of a row are swizzled.
 __device__ std::uint8_t* chunk_of(std::uint8_t* tile, int row, int chunk) {
@@ -136,21 +127,7 @@ __global__ void __launch_bounds__(kThreads + kWarpSize)
   }
 }
 
-CUtensorMap map_of(half* matrix) {
-  const cuuint64_t size[] = {kSide, kSide};
-  const cuuint64_t row_bytes = kSide * sizeof(half);
-  const cuuint32_t box[] = {kDepth, kTile};
-  const cuuint32_t steps[] = {1, 1};
-  CUtensorMap map;
-  check(tensor_map_encoder()(&map, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 2, matrix, size, &row_bytes,
-                             box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-                             CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE));
-  return map;
-}
-
 int main() {
-  constexpr int kCount = kSide * kSide;
-  constexpr int kSharedBytes = kStages * kStageBytes;
   half* a = random_values<half>(kCount);
   half* b = random_values<half>(kCount);
   float* d = allocate<float>(kCount);
