@@ -155,6 +155,18 @@ TEST_F(TensorChecks, AStageIsRefilledOnlyAfterItsCommit) {
   EXPECT_EQ(verdict_on(fill() + product() + kSync + fill() + finish()), "race shared");
 }
 
+TEST_F(TensorChecks, RowsOfAThatRaceCountOnlyIfTheirQuarterIsLoaded) {
+  const auto with_loading_warps = [&](int warps) {
+    const std::string overwrite_row_64 =
+        "setp.eq.u32 %p1, %t, 40; @%p1 st.shared.u32 [tiles+4096], 1;";
+    return verdict_on(fill() + overwrite_row_64 + product() + finish() +
+                      fmt::format("setp.ge.u32 %p1, %warp, {}; @%p1 bra idle;", warps) + load() +
+                      wait_for_loads + output + "idle:");
+  };
+  EXPECT_EQ(with_loading_warps(2), "");
+  EXPECT_EQ(with_loading_warps(3), "race shared");
+}
+
 TEST_F(TensorChecks, OperandsNeedAProxyFence) {
   EXPECT_EQ(verdict_on(fill(8192, 1024, "") + product() + finish()), "race shared");
   EXPECT_THAT(finding().cure, HasSubstr("fence.proxy.async"));
@@ -170,6 +182,25 @@ TEST_F(TensorChecks, SoDoThoseThatCpAsyncBringsButThatIsAWarning) {
   };
   EXPECT_EQ(with("fence.proxy.async;"), "");
   EXPECT_EQ(with(""), "race shared");
+  EXPECT_FALSE(is_error(finding()));
+}
+
+TEST_F(TensorChecks, ABulkCopyMayOverwriteTheStoredAddressWithNoProxyFence) {
+  const std::string allocate_and_copy = R"(
+    @%first tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [tiles], 128; bar.sync 0;
+    ld.shared.u32 %base, [tiles]; bar.sync 0;
+    @%issuer mbarrier.arrive.expect_tx.shared.b64 _, [done], 16;
+    @%issuer cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tiles], [%a], 16, [done];)";
+  EXPECT_EQ(verdict(prologue() + allocate_and_copy + wait_at("done") + release(),
+                    {holding({1, 2, 3, 4})}),
+            "");
+}
+
+TEST_F(TensorChecks, AnExitUnderABulkStoreIsOnlyAWarning) {
+  const std::string copy = R"(
+    @%issuer cp.async.bulk.global.shared::cta.bulk_group [%a], [tiles], 16; cp.async.bulk.commit_group;)";
+  EXPECT_EQ(verdict_on(fill() + copy + "cp.async.bulk.wait_group.read 0;"), "");
+  EXPECT_EQ(verdict_on(fill() + copy), "race shared");
   EXPECT_FALSE(is_error(finding()));
 }
 

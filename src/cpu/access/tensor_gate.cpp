@@ -138,19 +138,22 @@ bool judge_matrix(WarpState& warp, const Step& step, const AccessCheck& check,
              .judge_bytes(step.lanes, range.end - range.begin) != nullptr;
 }
 
-void tell_matrices(Executor& executor, const Step& step,
-                   std::span<const SharedMatrix* const> matrices, std::span<Block* const> owners) {
+void tell_matrix(Executor& executor, const Step& step, const SharedMatrix& matrix,
+                 std::span<Block* const> owners, bool by_quarter) {
   if (!executor.needs_transfers()) return;
-  executor.transfers.clear();
-  for (const Block* owner : owners) {
-    for (const SharedMatrix* matrix : matrices) {
-      matrix->for_each_run([&](std::uint32_t address, std::uint32_t size_bytes) {
+  const std::uint32_t parts = by_quarter ? kQuarters : 1;
+  for (std::uint32_t part = 0; part < parts; ++part) {
+    executor.transfers.clear();
+    for (const Block* owner : owners) {
+      matrix.for_each_run(part, parts, [&](std::uint32_t address, std::uint32_t size_bytes) {
         executor.transfers.add_side(step, first_lane(step.lanes), owner->shared + address,
                                     size_bytes, /*is_written=*/false);
       });
     }
+    Transfer transfer = executor.transfers.transfer_of(step, AsyncWork::TensorCore);
+    transfer.quarter_bit = by_quarter ? 1 << part : 0;
+    executor.run_transfer(transfer, [] {});
   }
-  executor.run_transfer(executor.transfers.transfer_of(step, AsyncWork::TensorCore), [] {});
 }
 
 }  // namespace tilefuzz::cpu

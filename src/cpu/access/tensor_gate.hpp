@@ -30,8 +30,9 @@ bool judge_cells(std::span<const TensorAccess> accesses);
 bool judge_matrix(WarpState& warp, const Step& step, const AccessCheck& check,
                   const SharedMatrix& matrix);
 
-// Tells the checkers that the instruction reads each of these from each of those blocks.
-void tell_matrices(Executor& executor, const Step& step,
-                   std::span<const SharedMatrix* const> matrices, std::span<Block* const> owners);
+// Tells the checkers that the instruction reads the matrix in each of these blocks. With
+// `by_quarter`, its rows are those of A, and each fourth of them feeds one quarter.
+void tell_matrix(Executor& executor, const Step& step, const SharedMatrix& matrix,
+                 std::span<Block* const> owners, bool by_quarter);
 
 }  // namespace tilefuzz::cpu

@@ -248,7 +248,9 @@ class AllCheckers final : public Checkers {
 
   void on_tensor_access(const TensorAccess& access) override {
     note_work(*access.step);
-    if (checks_races_) tensor_races_.on_access(access);
+    if (!checks_races_) return;
+    races_.on_tensor_access(access);
+    tensor_races_.on_access(access);
   }
 
   void on_tensor_rows(const TensorRows& rows) override {

@@ -1,6 +1,7 @@
 // A matrix in shared memory that a tcgen05 descriptor names (PTX ISA 9.7.16.3, 9.7.16.4.1).
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -60,14 +61,18 @@ class SharedMatrix {
     }
   }
 
-  // Calls `visit(address, size)` for runs that together are all the chunks. A swizzle repeats
-  // after eight lines, so this order makes the runs evenly spaced.
+  // Calls `visit(address, size)` for runs that together are one of `parts` equal shares of the
+  // rows. A swizzle repeats after eight lines, so this order makes the runs evenly spaced.
   template <typename Visit>
-  void for_each_run(const Visit& visit) const {
-    for (std::uint32_t chunk = 0; chunk < line_chunks_; chunk += run_bytes_ / ptx::kChunkBytes) {
+  void for_each_run(std::uint32_t part, std::uint32_t parts, const Visit& visit) const {
+    const std::uint32_t lines = is_mn_major ? lines_ : lines_ / parts;
+    const std::uint32_t chunks = is_mn_major ? line_chunks_ / parts : line_chunks_;
+    const std::uint32_t* corner = &chunks_[part * (is_mn_major ? chunks : lines * line_chunks_)];
+    const std::uint32_t size_bytes = std::min(run_bytes_, chunks * ptx::kChunkBytes);
+    for (std::uint32_t chunk = 0; chunk < chunks; chunk += size_bytes / ptx::kChunkBytes) {
       for (std::uint32_t first = 0; first < ptx::kLinesPerCoreMatrix; ++first) {
-        for (std::uint32_t line = first; line < lines_; line += ptx::kLinesPerCoreMatrix) {
-          visit(chunks_[line * line_chunks_ + chunk] & ~(run_bytes_ - 1), run_bytes_);
+        for (std::uint32_t line = first; line < lines; line += ptx::kLinesPerCoreMatrix) {
+          visit(corner[line * line_chunks_ + chunk] & ~(size_bytes - 1), size_bytes);
         }
       }
     }

@@ -92,6 +92,8 @@ struct Transfer : Step {
   std::span<const Span> barriers;        // the mbarriers that the instruction uses
   const std::byte* signalled = nullptr;  // the mbarrier that is told when the bytes have moved
   const Moves* moves = nullptr;          // of a copy
+  // Where a tcgen05.mma reads rows of A that feed only one quarter of tensor memory: its bit.
+  std::uint8_t quarter_bit = 0;
 };
 
 // For bytes of global memory, or of a block of this cluster.

@@ -66,7 +66,7 @@ void copy_to_tensor_memory(WarpState& warp, const Step& step) {
     return;
   }
   Executor& executor = executor_of(warp);
-  tell_matrices(executor, step, std::array{&source}, blocks);
+  tell_matrix(executor, step, source, blocks, /*by_quarter=*/false);
   for (Block* block : blocks) {
     executor.listener.on_tensor_access({block, TensorUse::Copy, area, &step});
     TensorCopy copy{step, *block, source, area, {}, fills_quarters ? kWarpSize : 1U, lane};

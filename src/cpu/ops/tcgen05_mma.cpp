@@ -61,8 +61,8 @@ class IssuedProduct {
       add_accesses(parts.emplace_back(part_of(index, workspace)), accesses);
     if (!judge_lanes() || !judge_cells(accesses) || !judge_matrices()) return;
 
-    const std::array<const SharedMatrix*, 2> matrices{&b_, a_ ? &*a_ : nullptr};
-    tell_matrices(executor, step_, std::span(matrices).first(a_ ? 2 : 1), blocks_);
+    if (a_) tell_matrix(executor, step_, *a_, blocks_, layout_.rows == kTensorLanes);
+    tell_matrix(executor, step_, b_, blocks_, /*by_quarter=*/false);
     for (const TensorAccess& access : accesses) executor.listener.on_tensor_access(access);
     read_b(parts.front(), description_, workspace.b);
     for (std::size_t index = 0; index < blocks_.size(); ++index) {

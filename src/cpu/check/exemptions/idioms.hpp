@@ -68,6 +68,13 @@ bool is_dropped_matrix_load(const ptx::Instruction& instruction, const IsUsed& i
          std::ranges::none_of(instruction.operands[0].parts, is_used);
 }
 
+// CUTLASS's epilogues for sm_100 exit with no wait for their last bulk stores, unless they load C.
+// Those for Hopper always wait.
+inline bool may_exit_under_bulk_store(const WarpState& warp) {
+  constexpr int kFirstBlackwell = 100;
+  return warp.launch->limits.sm_version >= kFirstBlackwell;
+}
+
 // CUB makes a warp's exclusive sum by taking each lane's own term from its inclusive sum. In the
 // first lane whose term is uninitialized padding, the term cancels and leaves the sum of the lane
 // before. Returns that lane, if this subtraction has one.

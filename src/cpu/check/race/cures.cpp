@@ -160,6 +160,11 @@ std::string cure_for_missing_proxy_fence(const Race& race) {
                        : work == AsyncWork::TensorCore ? "tcgen05"
                                                        : "a bulk copy";
   const bool follows_copy = race.earlier().stamp.role == Role::SmallCopies;
+  if (follows_copy &&
+      race.transfer.warp.launch->kernel->module.ptx().producer == ptx::Producer::Triton) {
+    return "this Triton puts no proxy fence after its cp.async: load the operands through tensor "
+           "descriptors, or set num_stages=1";
+  }
   return fmt::format(
       "{} does not see {} without a proxy fence: put fence.proxy.async.{} after {}, before the "
       "barrier",

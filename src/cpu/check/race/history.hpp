@@ -57,7 +57,8 @@ struct Record {
   // that follow the same pattern. After a plain write come the writes of the same value.
   Cell older;
   Strength strength = Strength::Weak;
-  std::uint8_t length = 1;  // of the list from here
+  std::uint8_t quarter_bit = 0;  // as in Transfer
+  std::uint8_t length = 1;       // of the list from here
   bool writes : 1 = false;
   bool is_update : 1 = false;
   bool is_collective : 1 = false;
@@ -78,10 +79,11 @@ struct Record {
 };
 
 // Whether the async proxy sees such a write only after a proxy fence. Hopper is known to need none
-// after cp.async, but tcgen05 is not.
+// after cp.async, but tcgen05 is not. The address that tcgen05.alloc stores is never an operand,
+// and Triton lets a bulk copy overwrite it once it has been read.
 inline bool writes_before_proxy(const Step& step, AsyncWork work) {
-  return work == AsyncWork::None ||
-         (work == AsyncWork::SmallCopy && step.warp.launch->entry->uses_tensor_memory);
+  if (work == AsyncWork::None) return !step.traits().uses_tensor_memory;
+  return work == AsyncWork::SmallCopy && step.warp.launch->entry->uses_tensor_memory;
 }
 
 // Atomics of 32 and of 64 bits are not atomic towards each other.

@@ -26,6 +26,7 @@ bool is_on_stack(std::span<const Span> spans) {
       .stack = warp.stack_of(transfer.op),
       .lanes = transfer.lanes,
       .strength = is_strong ? traits.strength : Strength::Weak,
+      .quarter_bit = transfer.quarter_bit,
       .writes = writes,
       .is_update = writes && traits.is_update,
       .is_collective = traits.is_collective,

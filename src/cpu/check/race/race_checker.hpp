@@ -24,6 +24,9 @@ class RaceChecker {
   void on_barrier_release(const Block& block, std::uint32_t barrier);
   // A thread of the block has acquired from other blocks.
   void on_acquire(const Block& block) { state_.log.cached_lines[block].invalidate(); }
+  void on_tensor_access(const TensorAccess& access) {
+    state_.log.discarded_rows.note_access(access);
+  }
   void on_allocation(const std::byte* bytes, std::size_t size_bytes);
 
   [[gnu::always_inline]] bool needs_spans(const SimpleTransfer& transfer,

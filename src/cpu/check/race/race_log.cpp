@@ -25,6 +25,8 @@ std::uint64_t key_of(const Record& access, const Record& earlier) {
 constexpr std::uint64_t kBetweenLanesBit = std::uint64_t{1} << 63;
 // Marks the key of a warning. The same two accesses may also make an error.
 constexpr std::uint64_t kToleratedBit = std::uint64_t{1} << 62;
+// Each quarter's rows of A make a race of their own, since some may be discarded.
+constexpr int kQuarterShift = 58;
 
 std::string_view direction_of(const Record& record) {
   if (record.is_update) return "update";
@@ -201,13 +203,16 @@ void RaceLog::add(const Transfer& transfer, const Viewpoint& viewpoint, const Co
   const Record& access = race.access();
   const Record& earlier = race.earlier();
   const Verdict verdict = verdict_on(race, loads, cached_lines[*transfer.warp.block]);
-  const std::uint64_t key = key_of(access, earlier) | (verdict.is_tolerated ? kToleratedBit : 0);
+  const std::uint8_t quarter_bit = access.quarter_bit | earlier.quarter_bit;
+  const std::uint64_t key = key_of(access, earlier) | (verdict.is_tolerated ? kToleratedBit : 0) |
+                            std::uint64_t{quarter_bit} << kQuarterShift;
   if (const auto readers = readers_in(access, conflict)) {
     spare_reads.note_race(key, *readers);
   } else {
     spare_reads.note_certain_race(key);
   }
   if (!add_once(key, race, verdict)) return;
+  if (quarter_bit != 0) discarded_rows.note_race(key, quarter_bit);
   if (verdict.lapse == Lapse::HintedFlag) {
     flag_stores.add(access.writes && !access.is_update ? access.stack : earlier.stack);
   } else if (access.writes && earlier.writes &&
@@ -301,6 +306,7 @@ void RaceLog::withdraw_warnings_beside_errors(FaultLog& faults) const {
 void RaceLog::end_launch(FaultLog& faults, const CallStacks& stacks, LaunchStatus status) {
   flag_stores.end_launch(faults);
   spare_slots.end_launch(faults);
+  discarded_rows.end_launch(faults, status == LaunchStatus::Completed);
   if (known_.empty()) return;
   if (status == LaunchStatus::Completed) spare_reads.withdraw_races(faults, stacks, loads);
   withdraw_warnings_beside_errors(faults);

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "cpu/check/exemptions/discarded_rows.hpp"
 #include "cpu/check/exemptions/idioms.hpp"
 #include "cpu/check/exemptions/spare_reads.hpp"
 #include "cpu/check/exemptions/spare_slots.hpp"
@@ -32,6 +33,7 @@ class RaceLog {
   FlagStores flag_stores;
   SpareSlots spare_slots;
   SpareReads spare_reads;
+  DiscardedRows discarded_rows;
 
  private:
   struct Known {

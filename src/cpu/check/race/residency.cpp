@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cpu/check/exemptions/idioms.hpp"
 #include "cpu/check/race/cures.hpp"
 #include "cpu/check/race/race_checker.hpp"
 #include "cpu/events/place.hpp"
@@ -62,7 +63,7 @@ void ResidencyChecker::note_visit(const Transfer& transfer, const Block& owner,
       ordering_.clocks_of(transfer.warp).has_heard_of_block(transfer.lanes, owner.number);
   if (!is_known_to_run) {
     report(owner, visit, "may not have started",
-           "put a cluster barrier before the first such access");
+           "put a cluster barrier before the first such access", /*is_tolerated=*/false);
   }
   std::vector<Visit>& visits = visits_[owner].last;
   const Stamp& stamp = visit.record.stamp;
@@ -87,13 +88,14 @@ void ResidencyChecker::on_cluster_end(const Cluster& cluster) {
                  ? "end the kernel with a cluster barrier, so that no block exits while a peer "
                    "uses its shared memory"
                  : "before the block exits, " +
-                       missing_synchronization(*visit.warp, visit.record, Strength::Block));
+                       missing_synchronization(*visit.warp, visit.record, Strength::Block),
+             stamp.role == Role::BulkSources && may_exit_under_bulk_store(*visit.warp));
     }
   }
 }
 
 void ResidencyChecker::report(const Block& owner, const Visit& visit, std::string_view problem,
-                              std::string cure) {
+                              std::string cure, bool is_tolerated) {
   const WarpState& warp = *visit.warp;
   const Record& record = visit.record;
   if (warp.faults->repeat(Kind::Race, record.stack, warp, record.lanes)) return;
@@ -106,6 +108,7 @@ void ResidencyChecker::report(const Block& owner, const Visit& visit, std::strin
       fmt::format("it touches the shared memory of {}, which {}, {}", block_text(owner.index),
                   problem, shadow::place_inside(place.object, place.address));
   finding.cure = std::move(cure);
+  finding.is_tolerated = is_tolerated;
   warp.faults->add_first(record.stack, std::move(finding));
 }
 

@@ -34,7 +34,7 @@ class ResidencyChecker {
   void note_visits(const Transfer& transfer, std::span<const Span> spans, bool writes);
   void note_visit(const Transfer& transfer, const Block& owner, const Visit& visit);
   static void report(const Block& owner, const Visit& visit, std::string_view problem,
-                     std::string cure);
+                     std::string cure, bool is_tolerated);
 
   Ordering& ordering_;
   PerBlock<Visits> visits_;

@@ -66,6 +66,9 @@ class _Lowering:
             name: tuple(value) if isinstance(value, list) else value
             for name, value in kernel.metadata._asdict().items()
         }
+        # Warp specialization adds its own warps to those that the kernel was compiled for.
+        if warps := re.search(r'num-warps" = (\d+)', file.read_text()):
+            self._metadata["num_warps"] = int(warps[1])
         self._backend = make_backend(kernel.metadata.target)
         self._stages: dict[str, Callable[[Any, dict[str, Any]], str]] = {}
         language = [kernel.src.language] if hasattr(kernel.src, "language") else []

@@ -10,7 +10,12 @@ _ACCESS = re.compile(
     r"\b(?:(?:ld|st)\.shared|ldmatrix|stmatrix|cp\.async\.c[ag]|cp\.(?:reduce\.)?async\.bulk\.tensor)"
     r"[^;]*?\[\s*(?P<address>%r\d+|global_smem)\s*[+\]]"
 )
-_PRODUCT = re.compile(r"\bwgmma\.mma_async\S*\s+\{[^}]*\},\s*(\{[^}]*\}|%rd\d+),\s*(%rd\d+)")
+# D, and sometimes A, lie in registers or in tensor memory.
+_NO_DESCRIPTOR = r"\{[^}]*\}|\[[^]]*\]"
+_PRODUCT = re.compile(
+    rf"\b(?:wgmma\.mma_async|tcgen05\.mma)\S*\s+(?:{_NO_DESCRIPTOR}),"
+    rf"\s*({_NO_DESCRIPTOR}|%rd\d+),\s*(%rd\d+)"
+)
 # These can reach a tile, whether or not they are of a form that can be marked.
 _ANY_ACCESS = re.compile(
     r"\b(?:(?:ld|st|atom|red)\.\S*shared|ldmatrix|stmatrix|cp\.\S*async\.\S*shared"
@@ -69,7 +74,7 @@ def with_marks(
 
 def _is_fully_marked(line: str, marked: str, touched: list[Tile | None]) -> bool:
     if product := _PRODUCT.search(line):
-        descriptors = sum(not operand.startswith("{") for operand in product.groups())
+        descriptors = sum(operand.startswith("%") for operand in product.groups())
         return sum(f"%tile_descriptor{i}" in marked for i in range(len(touched))) == descriptors
     return marked != line
 
@@ -108,7 +113,7 @@ def _marked(line: str, touched: list[Tile | None]) -> str:
     if product := _PRODUCT.search(line):
         before = ""
         for i, tile in reversed(list(enumerate(touched))):
-            if tile is None or product[i + 1].startswith("{"):
+            if tile is None or not product[i + 1].startswith("%"):
                 continue
             register = f"%tile_descriptor{i}"
             before += f"sub.s64 {register}, {product[i + 1]}, %tile_plain_wide_{tile.line}_;\n"

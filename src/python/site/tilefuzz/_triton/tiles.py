@@ -8,6 +8,7 @@ from dataclasses import dataclass
 _NAME = r"%[\w.$-]+"
 _OPERATION = re.compile(rf"\s*(?:(?P<results>{_NAME}[^=(]*) = )?\w+\.(?P<name>\w+)(?P<rest>.*)")
 _ALLOCATED_TYPE = re.compile(r"memdesc<((?:\d+x)+)((?:b?f|i)(\d+)\w*), (#\w+)")
+_PRODUCTS = frozenset({"warp_group_dot", "tc_gen5_mma", "tc_gen5_mma_scaled"})
 _WITH_ONE_TILE = frozenset(
     {
         "local_load",
@@ -69,10 +70,15 @@ class _Reader:
         self._changing = changing  # the line of a loop, and the position of its variable
         self._tile_of: dict[str, Tile | None] = {}
         self._loops: list[_Loop] = []
+        self._captured: list[Tile | None] = []  # by the last warp_specialize, for its partitions
 
     def read(self, number: int, line: str) -> None:
         # Names are reused from region to region, so each definition replaces the one before.
         self._tile_of.update(dict.fromkeys(re.findall(rf"({_NAME})(?::| =)", line)))
+        if re.match(r"\s*partition\d+\(", line):
+            parameters = re.findall(rf"({_NAME}):", line)
+            self._tile_of.update(zip(parameters, self._captured, strict=False))
+            return
         operation = _OPERATION.match(line)
         if operation is None:
             return
@@ -85,10 +91,12 @@ class _Reader:
             self.touched[number] = [result]
         elif name.startswith("memdesc_"):
             result = operands[0]
-        elif name == "warp_group_dot":
+        elif name in _PRODUCTS:
             self.touched[number] = operands[:2]
         elif name in _WITH_ONE_TILE:
             self.touched[number] = [self._only_or_first(name, operands)]
+        elif name == "warp_specialize":
+            self._captured = operands
         elif name == "for":
             self._enter_loop(number, indent, rest)
         elif name == "yield":
