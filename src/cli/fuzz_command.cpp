@@ -11,6 +11,8 @@
 #include "campaign/workers/cutlass_targets.hpp"
 #include "campaign/workers/own_arch.hpp"
 #include "cli/commands.hpp"
+#include "finding/spaces.hpp"
+#include "report/checks.hpp"
 #include "report/summary.hpp"
 #include "report/totals.hpp"
 
@@ -91,10 +93,11 @@ std::vector<std::string> missed_targets(const std::vector<campaign::Assignment>&
   for (const campaign::Assignment& assignment : assignments) {
     const search::Target& target = assignment.subject.target;
     const std::optional<Kind> expected = kind_named(target.expected_kind);
+    const std::optional<ptx::Space> space = finding_space_named(target.expected_space);
     const bool was_found = std::ranges::any_of(report.entries, [&](const report::Entry& entry) {
       return entry.target == target.name && target.expects(entry.diagnosis.finding);
     });
-    if (expected && std::ranges::count(report.checks, *expected) != 0 && !was_found &&
+    if (expected && report::looked_for(report, *expected, space) && !was_found &&
         std::ranges::count(missed, target.name) == 0) {
       missed.push_back(target.name);
     }

@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <string_view>
 
+#include "finding/spaces.hpp"
 #include "support/json_fields.hpp"
 
 namespace tilefuzz {
@@ -141,11 +142,7 @@ void list_fields(auto& field, StoredFinding& finding) {
   std::optional<std::string> space;
   if (finding.space) space = ptx::name_of(*finding.space);
   field("space", space, OmittedIfEmpty);
-  if (space == ptx::name_of(ptx::Space::Tensor)) {
-    finding.space = ptx::Space::Tensor;
-  } else if (space) {
-    finding.space = known(ptx::space_named(*space), "space", *space);
-  }
+  if (space) finding.space = known(finding_space_named(*space), "space", *space);
   std::string severity(name_of(severity_of(finding)));
   field("severity", severity, Optional);
   finding.is_tolerated =

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <span>
 
+#include "finding/spaces.hpp"
 #include "harness/errors.hpp"
 #include "tilefuzz/case.hpp"
 
@@ -62,7 +63,7 @@ void check_expectation(const search::Target& target) {
     throw HarnessError(fmt::format("target {} expects \"{}\", which is not a kind of finding",
                                    target.name, target.expected_kind));
   }
-  if (!target.expected_space.empty() && !ptx::space_named(target.expected_space)) {
+  if (!target.expected_space.empty() && !finding_space_named(target.expected_space)) {
     throw HarnessError(fmt::format("target {} expects a finding in \"{}\", which is not a space",
                                    target.name, target.expected_space));
   }

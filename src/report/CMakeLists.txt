@@ -2,12 +2,12 @@ tilefuzz_embed(page_markup.inc page/page.html)
 tilefuzz_embed(page_style.inc page/page.css page/findings.css page/grids.css)
 # These become one script, in this order.
 tilefuzz_embed(page_script.inc
-  page/elements.js page/tile_layout.js page/tile.js page/findings.js page/matrix.js page/map.js
-  page/lines.js page/page.js)
+  page/elements.js page/tile_layout.js page/tile.js page/tensor.js page/findings.js page/matrix.js
+  page/map.js page/lines.js page/page.js)
 
 tilefuzz_library(report
   SOURCES
-    exploration.cpp html.cpp json_report.cpp junit.cpp kind_guide.cpp sarif.cpp
+    checks.cpp exploration.cpp html.cpp json_report.cpp junit.cpp kind_guide.cpp sarif.cpp
     source_lines.cpp source_tree.cpp verdict.cpp summary.cpp sweep_pattern.cpp sweep_text.cpp
     text.cpp totals.cpp
   LINKS tilefuzz::build tilefuzz::search)

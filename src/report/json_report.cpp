@@ -5,6 +5,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
+#include "report/checks.hpp"
 #include "search/edited_json.hpp"
 #include "search/field_lists.hpp"
 #include "search/stored_json.hpp"
@@ -120,9 +121,7 @@ void list_fields(auto& field, SkippedCounts& skipped) {
 
 void list_fields(auto& field, Report& report) {
   // These three are converted to their stored form, listed, and converted back.
-  std::vector<std::string> checks;
-  checks.reserve(report.checks.size());
-  for (const Kind kind : report.checks) checks.emplace_back(name_of(kind));
+  std::vector<std::string> checks = check_names(report);
   std::uint64_t cases = report.cases.value_or(1);  // a program is one case
   std::optional skipped = SkippedCounts{report.skipped_launches, report.skipped_findings};
 

@@ -14,8 +14,11 @@ KindGuide guide_to(Kind kind) {
       return {"An access reaches memory that was freed.",
               "Free the memory only after the last work that uses it, in stream order."};
     case Kind::BadTensorMap:
-      return {"A tensor map lies in the wrong memory, is not encoded, or has the wrong rank.",
-              "Pass it as a const __grid_constant__ parameter, and match the copy's rank."};
+      return {
+          "A tensor map lies in the wrong memory, is not encoded, or has the wrong rank; or a "
+          "descriptor of tcgen05 is invalid.",
+          "Pass a map as a const __grid_constant__ parameter, and match the copy's rank. In a "
+          "descriptor, correct the field that is named."};
     case Kind::UninitializedRead:
       return {"A value that nothing wrote reaches a branch, an address or the output.",
               "Write the memory first, or mask the value away before it is used."};
@@ -23,8 +26,11 @@ KindGuide guide_to(Kind kind) {
       return {"Two accesses overlap, one of them writes, and nothing orders them.",
               "Put a barrier, a wait or a fence between the two."};
     case Kind::BarrierMisuse:
-      return {"A barrier, an mbarrier or a warp collective is used against its rules.",
-              "Have every thread that it counts or names arrive at it, once."};
+      return {
+          "A barrier, an mbarrier, a warp collective or the allocation of tensor memory is used "
+          "against its rules.",
+          "Have every thread that it counts or names arrive at it, once. Allocate tensor memory "
+          "largest first, and before the permit is given up."};
     case Kind::Deadlock:
       return {"Threads wait for something that can never happen.",
               "Compare the arrivals and bytes that are expected with those that come."};
@@ -32,8 +38,10 @@ KindGuide guide_to(Kind kind) {
       return {"An output differs from its reference or was left unwritten, or an input changed.",
               "Compare the smallest failing case with the nearest one that passes."};
     case Kind::Trap:
-      return {"A kernel executed a trap or failed an assertion.",
-              "If the case breaks a stated precondition, reject it in the harness."};
+      return {
+          "A kernel executed a trap, failed an assertion, or gave a count of tensor memory columns "
+          "that is not allowed.",
+          "If the case breaks a stated precondition, reject it in the harness."};
     case Kind::ApiError:
       return {"CUDA refused a call or a launch.", "Keep it within the limit that is named."};
     case Kind::Timeout:
@@ -46,8 +54,9 @@ KindGuide guide_to(Kind kind) {
       return {"An access is aligned only by luck of where its object was placed.",
               "Declare the object with the alignment that the access needs."};
     case Kind::Leak:
-      return {"Device memory is never freed.",
-              "Free it before the program ends, resets the device or destroys the context."};
+      return {"Device memory is never freed, or a block exits while it owns tensor memory.",
+              "Free device memory before the program ends, resets the device or destroys the "
+              "context, and tensor memory on every way out of the kernel."};
   }
   return {};
 }

@@ -8,6 +8,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "report/checks.hpp"
 #include "report/kind_guide.hpp"
 #include "report/source_tree.hpp"
 #include "report/text.hpp"
@@ -227,7 +228,7 @@ class SarifRun {
 
   const Report& report_;
   SourceTree tree_;
-  std::vector<Kind> rules_ = report_.checks;
+  std::vector<Kind> rules_ = checked_kinds(report_);
   std::map<std::uint64_t, int> fingerprint_uses_;  // two faults may lie on lines that read alike
 };
 

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "report/checks.hpp"
 #include "report/verdict.hpp"
 #include "support/wording.hpp"
 
@@ -127,10 +128,7 @@ std::string summary_of(const Report& report) {
   for (const SuppressionUse& use : report.suppressions) lines.push_back(use_text(use));
   for (const std::string& note : report.notes) lines.push_back("note: " + note);
 
-  std::vector<std::string> checks;
-  checks.reserve(report.checks.size());
-  for (const Kind kind : report.checks) checks.emplace_back(name_of(kind));
-  lines.push_back("checks: " + joined(checks, ", "));
+  lines.push_back("checks: " + joined(check_names(report), ", "));
   if (report.fallback_sites > 0) {
     lines.push_back(fmt::format("  at {}, the object was not known: any live one was accepted",
                                 counted(report.fallback_sites, "site")));

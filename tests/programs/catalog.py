@@ -17,12 +17,20 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 BUILDS = ("O3", "G")
-SPACES = ("global", "shared", "local", "param", "const")
+SPACES = ("global", "shared", "local", "param", "const", "tensor")
 # The families about synchronization and initialization, which only the cpu device checks. Some of
 # their faults wait for ever, so they must not run on a GPU.
-CPU_FAMILIES = ("barrier", "blackwell", "idioms", "pipeline", "race", "uninitialized")
+CPU_FAMILIES = (
+    "barrier",
+    "blackwell",
+    "idioms",
+    "pipeline",
+    "race",
+    "tensor_memory",
+    "uninitialized",
+)
 # The families that need a later architecture than the default one.
-ARCHS = {"blackwell": "sm_100a"}
+ARCHS = {"blackwell": "sm_100a", "tensor_memory": "sm_100a"}
 # The environment variable that tells a bundle which of its programs to run.
 SELECTOR = "TEST_PROGRAM"
 

@@ -15,6 +15,8 @@ CAPABILITIES = {
     "tensor": range(9, 99),
     "matrix": [9],
 }
+# The one program for a later architecture that the quick tests run.
+ALWAYS_RUN = "tensor_memory/sums_read_before_commit"
 
 
 @functools.cache
@@ -48,7 +50,8 @@ def run(tilefuzz, device, bundle_of):
 
 def cases_of(program, build):
     is_cpu_only = program.family in CPU_FAMILIES
-    is_heavy = program.family in ARCHS or (is_cpu_only and build == "G")
+    needs_later_arch = program.family in ARCHS and program.name != ALWAYS_RUN
+    is_heavy = needs_later_arch or (is_cpu_only and build == "G")
     marks = [pytest.mark.heavy] if is_heavy else []
     for device in ["cpu"] if is_cpu_only else ["cpu", "gpu"]:
         name = f"{device}-{program.name}-{build}"

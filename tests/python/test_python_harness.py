@@ -72,6 +72,7 @@ def test_a_target_that_launches_nothing_is_incomplete(tilefuzz):
         ("def (", "SyntaxError"),
         ("def test(case): pass", "declares no @tilefuzz.target"),
         ("@tilefuzz.target(expect='oops')\ndef t(case): pass", "not a kind of finding"),
+        ("@tilefuzz.target(expect=('race', 'tmem'))\ndef t(case): pass", "not a space"),
         ("@tilefuzz.target(axes={'A': [1]})\ndef t(case): pass", "a case and then its axes"),
         ("@tilefuzz.target\ndef t(case): return False", "returned a bool, which nothing checks"),
         ("class T:\n @tilefuzz.target\n def t(self, case): pass", "not in class T"),
@@ -86,6 +87,12 @@ def test_a_mistake_in_the_harness_is_named(tilefuzz, source, words):
     result = tilefuzz("fuzz", "harness.py", "--device", "cpu", "--runs", 5)
     assert result.returncode == 2
     assert words in result.stderr
+
+
+def test_a_target_can_expect_a_finding_in_tensor_memory(tilefuzz):
+    source = "import tilefuzz\n@tilefuzz.target(expect=('race', 'tensor'))\ndef t(case): pass"
+    (tilefuzz.folder / "harness.py").write_text(source)
+    assert "expects race tensor" in tilefuzz("list", "harness.py").stdout
 
 
 def test_a_harness_in_a_package_with_a_bom_under_an_odd_path(tilefuzz):

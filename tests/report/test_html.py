@@ -194,3 +194,60 @@ def test_only_an_overrun_of_rows_draws_more_rows(page, shape, pitch, first, step
     assert page.texts(".tile svg text[text-anchor='end']")[1:] == rows
     places = {(touch.rect["x"], touch.rect["y"]) for touch in page.all(".tile rect.touch")}
     assert len(places) == 32
+
+
+def cells(first_lane, lanes, first_column, columns):
+    return {
+        "first_lane": first_lane,
+        "lanes": lanes,
+        "first_column": first_column,
+        "columns": columns,
+    }
+
+
+def open_tensor_finding(page, **picture):
+    stored = finding(
+        "a.cu",
+        1,
+        space="tensor",
+        related=[{"label": "the earlier load"}],
+        tensor_memory={"allocated": [cells(0, 128, 0, 128)]} | picture,
+    )
+    page.open("show", write_crash_file(page.tilefuzz.folder / "c.json", stored))
+    return page.all(".tensor rect.unallocated")[0].rect
+
+
+@pytest.mark.heavy
+def test_a_race_in_tensor_memory_shows_both_accesses_in_their_place(page):
+    whole = open_tensor_finding(
+        page,
+        touched=[cells(0, 128, 0, 128)],
+        earlier=[cells(32, 32, 64, 128)],
+        at_fault=[cells(32, 32, 64, 64)],
+    )
+    assert page.texts(".tensor svg rect title") == [
+        "allocated: lanes 0-127, columns 0-127",
+        "this instruction: lanes 0-127, columns 0-127",
+        "at fault: lanes 32-63, columns 64-127",
+        "the earlier load: lanes 32-63, columns 64-191",
+    ]
+    fault = page.all(".tensor rect.at-fault")[0].rect
+    assert fault["x"] - whole["x"] == pytest.approx(whole["width"] / 8, abs=2)
+    assert fault["y"] - whole["y"] == pytest.approx(whole["height"] / 4, abs=2)
+    assert page.all(".tensor .ring") == []
+
+
+@pytest.mark.heavy
+def test_one_cell_of_tensor_memory_is_ringed_and_named(page):
+    open_tensor_finding(page, at_fault=[cells(64, 1, 66, 1)])
+    assert page.texts(".tensor figcaption") == ["at fault: lane 64, column 66"]
+    assert page.all(".tensor .ring")[0].rect["width"] >= 20
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("column", [512, 65000])
+def test_columns_beyond_tensor_memory_are_drawn_beside_it(page, column):
+    whole = open_tensor_finding(page, at_fault=[cells(0, 32, column, 16)])
+    fault, picture = (page.all(f".tensor {part}")[0].rect for part in ("rect.at-fault", "svg"))
+    assert whole["x"] + whole["width"] - 2 <= fault["x"] < picture["x"] + picture["width"]
+    assert whole["width"] > picture["width"] / 3

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "campaign/workers/device.hpp"
+#include "report/checks.hpp"
 #include "report/sweep_pattern.hpp"
 
 namespace tilefuzz::campaign {
@@ -59,7 +60,7 @@ std::vector<Occurrences> fold_entries(const report::Report& report) {
 bool looked_for(const Cell& cell, const search::Diagnosis& diagnosis) {
   if (device_kind_named(diagnosis.device) == DeviceKind::UninstrumentedGpu && !cell.device.is_gpu())
     return false;
-  return std::ranges::count(cell.report.checks, diagnosis.finding.kind) != 0;
+  return report::looked_for(cell.report, diagnosis.finding.kind, diagnosis.finding.space);
 }
 
 std::string where_in_matrix(const report::Report& report, const std::vector<Cell>& cells,

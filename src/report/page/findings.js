@@ -150,7 +150,7 @@ function findingCard(fault) {
     (finding.related ?? []).map((place) =>
       stackView(place.label.charAt(0).toUpperCase() + place.label.slice(1), place),
     ),
-    tileFigure(finding),
+    finding.tensor_memory ? tensorFigure(finding) : tileFigure(finding),
     findingTerms(finding, fault),
   );
 }
