@@ -13,19 +13,6 @@ namespace tf = tilefuzz;
 
 constexpr int kMostStages = 4;
 
-// One thread's place in the ring of stages. The producer and the consumers each walk all of it.
-struct Ring {
-  __device__ void advance() {
-    if (++stage < stages) return;
-    stage = 0;
-    parity ^= 1;
-  }
-
-  int stages;
-  int stage = 0;
-  int parity = 0;
-};
-
 template <int BM, int BN, int BK>
 struct Pipeline {
   static constexpr int kConsumers = BM / kWgmmaM * kWarpgroupSize;

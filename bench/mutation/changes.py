@@ -42,6 +42,7 @@ BLOCK_BARRIER = r"bar\.sync 0;"
 BULK_WAIT = r"(cp\.async\.bulk\.wait_group) (\d+;)"
 INIT = r"mbarrier\.init"
 PLAIN_ARRIVE = r"mbarrier\.arrive(\.shared\S* _, \[\S+\]);"
+REMOTE_ARRIVE = r"mbarrier\.arrive\.release(\.cluster\S* _, \[\S+\]);"
 EXPECT = r"mbarrier\.arrive\.expect_tx"
 TRY_WAIT = r"mbarrier\.try_wait\.parity"
 
@@ -49,6 +50,8 @@ CHANGES = [
     removal("bar.sync"),
     Change("bar.sync", "warp only", BLOCK_BARRIER, "bar.warp.sync -1;"),
     removal("bar.warp.sync", may_hang=True),
+    removal("barrier.cluster"),
+    Change("barrier.cluster", "block only", r"barrier\.cluster.*", "barrier.sync 0;"),
     removal("cp.async.commit_group"),
     *group_wait("cp.async.wait_group"),
     removal("cp.async.bulk.commit_group"),
@@ -59,16 +62,23 @@ CHANGES = [
     removal("wgmma.fence"),
     removal("wgmma.commit_group"),
     *group_wait("wgmma.wait_group"),
+    removal("tcgen05.commit"),
+    removal("tcgen05.wait::ld"),
+    removal("tcgen05.wait::st"),
+    removal("tcgen05.fence"),
     removal("mbarrier.init"),
     with_operand("mbarrier.init", "one arrival more", INIT, "add.s32 changed,{},1"),
     with_operand("mbarrier.init", "half the arrivals", INIT, "shr.u32 changed,{},1"),
     Change("mbarrier.arrive", "removed", PLAIN_ARRIVE, ""),
     Change("mbarrier.arrive", "relaxed", PLAIN_ARRIVE, r"mbarrier.arrive.relaxed.cta\1;"),
+    Change("mbarrier.arrive", "removed", REMOTE_ARRIVE, ""),
+    Change("mbarrier.arrive", "relaxed", REMOTE_ARRIVE, r"mbarrier.arrive.relaxed\1;"),
     removal("mbarrier.arrive.expect_tx"),
     with_operand("mbarrier.arrive.expect_tx", "half the bytes", EXPECT, "shr.u32 changed,{},1"),
     with_operand("mbarrier.arrive.expect_tx", "twice the bytes", EXPECT, "shl.b32 changed,{},1"),
     Change("mbarrier.try_wait", "removed", rf"{TRY_WAIT}\S* (\w+),.*", r"setp.eq.u32 \1,0,0;"),
-    Change("mbarrier.try_wait", "relaxed", rf"({TRY_WAIT})(.*)", r"\1.relaxed.cta\2"),
+    Change("mbarrier.try_wait", "relaxed", rf"({TRY_WAIT})(\.shared.*)", r"\1.relaxed.cta\2"),
+    Change("mbarrier.try_wait", "relaxed", rf"({TRY_WAIT})\.acquire(.*)", r"\1.relaxed\2"),
     with_operand("mbarrier.try_wait", "other parity", TRY_WAIT, "xor.b32 changed,{},1"),
     removal("griddepcontrol.wait"),
     removal("griddepcontrol.launch_dependents"),
@@ -80,5 +90,5 @@ STREAM_WAIT = removal("cudaStreamWaitEvent")
 # Every instruction that orders anything. One that no change applies to is an error.
 SYNCHRONIZING = re.compile(
     r"bar\.|barrier\.|membar|fence|mbarrier\.|\S*(wait|commit)_(group|all)|wgmma\.fence"
-    r"|griddepcontrol"
+    r"|griddepcontrol|tcgen05\.(commit|wait|fence)"
 )

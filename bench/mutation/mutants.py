@@ -72,6 +72,10 @@ class Mutant:
         return f"{self.harness.source.name}:{' from '.join(map(str, self.source_lines))}"
 
     @property
+    def source_text(self) -> str:
+        return self.harness.source.read_text().splitlines()[self.source_lines[0] - 1]
+
+    @property
     def name(self) -> str:
         return f"{self.place} {self.change.instruction} {self.change.name}"
 

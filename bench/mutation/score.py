@@ -134,7 +134,7 @@ def print_table(rows: list[Row], gpu_columns: tuple[str, ...]) -> None:
     for row in rows:
         change = row.mutant.change
         name = f"{change.name} (harmless)" if why_harmless(row.mutant) else change.name
-        verdicts = [row.catch.kind if row.catch else SILENT, *row.on_gpu.values()]
+        verdicts = [row.catch or SILENT, *row.on_gpu.values()]
         print_row([f"`{row.mutant.place}`", f"`{change.instruction}`", name, *verdicts])
 
     faulty = [row for row in rows if not why_harmless(row.mutant)]

@@ -16,9 +16,13 @@ NO_CREDIT = "COMPUTE-SANITIZER|SUMMARY|Program hit|[Tt]rap|Target application|di
 class Catch:
     kind: str
     case: Path
+    is_warning: bool
+
+    def __str__(self) -> str:
+        return f"{self.kind} (warning)" if self.is_warning else self.kind
 
 
-def first_error(command: list[str | Path], library: Path, arch: str) -> Catch | None:
+def worst_finding(command: list[str | Path], library: Path, arch: str) -> Catch | None:
     out = library.with_suffix(".out")
     report = library.with_suffix(".json")
     flags: list[str | Path] = ["--device", "cpu", "--jobs", "1", "--out", out, "--json", report]
@@ -26,17 +30,23 @@ def first_error(command: list[str | Path], library: Path, arch: str) -> Catch | 
     if done.returncode not in (0, 1):
         raise RuntimeError(f"tilefuzz gave no verdict on {library}:\n{done.stdout}{done.stderr}")
     findings = json.loads(report.read_text())["findings"]
-    errors = (finding for finding in findings if finding["severity"] == "error")
-    return next((Catch(error["kind"], Path(error["crash_file"])) for error in errors), None)
+    catches = (Catch(f["kind"], Path(f["crash_file"]), f["severity"] != "error") for f in findings)
+    return min(catches, key=lambda catch: catch.is_warning, default=None)
 
 
 def under_tilefuzz(tilefuzz: Path, library: Path, arch: str, seeds: list[Path]) -> Catch | None:
     """Replays the seeds before it fuzzes, since most mutants fail on one and need no shrinking."""
-    for seed in seeds:
-        if catch := first_error([tilefuzz, "replay", seed, "--harness", library], library, arch):
+    commands: list[list[str | Path]] = [
+        *([tilefuzz, "replay", seed, "--harness", library] for seed in seeds),
+        [tilefuzz, "fuzz", library, "--seed", "1", "--runs", str(FUZZED_CASES)],
+    ]
+    warning = None
+    for command in commands:
+        catch = worst_finding(command, library, arch)
+        if catch and not catch.is_warning:
             return catch
-    fuzz: list[str | Path] = [tilefuzz, "fuzz", library, "--seed", "1", "--runs", str(FUZZED_CASES)]
-    return first_error(fuzz, library, arch)
+        warning = warning or catch
+    return warning
 
 
 def complaints_in(output: str) -> frozenset[str] | None:

@@ -51,3 +51,16 @@ struct Mbarrier {
 
   std::uint64_t state;
 };
+
+// One thread's place in a ring of stages. The producer and the consumers each walk all of it.
+struct Ring {
+  __device__ void advance() {
+    if (++stage < stages) return;
+    stage = 0;
+    parity ^= 1;
+  }
+
+  int stages;
+  int stage = 0;
+  int parity = 0;
+};

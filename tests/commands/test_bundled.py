@@ -19,7 +19,9 @@ BLACKWELL = sorted(
 
 # What each planted bug is, and values that its smallest case must have.
 FAULTS = {
+    "column_plan": ("out-of-bounds", "O3", {"BN": 64, "m": 1, "n": 1}),
     "early_dependent": ("race", "O3", {"CHUNK": 128, "n": 129}),
+    "early_pair_free": ("race", "O3", {"BLOCKS": 2, "m": 1, "n": 1}),
     "fragment_copy": ("misaligned", "G", {}),
     "gemv_accumulator": ("misaligned", "G", {}),
     "ldmatrix_fp8_tile": ("out-of-bounds", "O3", {"BK": 16}),
@@ -28,13 +30,16 @@ FAULTS = {
     "odd_warp_count": ("uninitialized-read", "O3", {"WARPS": 3, "rows": 1, "cols": 1}),
     "offset_vector_load": ("misaligned", "O3", {}),
     "offset_wrap": ("out-of-bounds", "O3", {}),
+    "pending_tensor_load": ("race", "O3", {"ACCUMULATORS": 1, "m": 1, "n": 17}),
     "ragged_tail": ("out-of-bounds", "O3", {}),
+    "scale_padding": ("uninitialized-read", "O3", {"BN": 16, "m": 1, "k": 160}),
     "short_last_copy": ("deadlock", "O3", {"TILE": 256, "n": 260}),
     "stage_refill": ("race", "O3", {"STAGES": 2, "warps": 1, "tiles": 3}),
     "tensor_map_by_value": ("bad-tensor-map", "O3", {}),
     "tile_overlap": ("out-of-bounds", "O3", {}),
     "unfenced_ticket": ("race", "O3", {"CHUNK": 128, "n": 129}),
 }
+BUG_IN_EARLIER_ACCESS = ("pending_tensor_load",)
 HISTORY_KINDS = ("race", "uninitialized-read", "barrier-misuse", "deadlock")
 SEEN_BY_GPU = [
     target
@@ -56,7 +61,8 @@ def skip_unless_it_runs(target, device):
 def check_planted_finding(finding):
     kind, build, values = FAULTS[finding["target"]]
     source = ROOT / f"fuzz/planted/{finding['target']}.cu"
-    places = [(Path(frame["file"]).name, frame["line"]) for frame in finding["stack"]]
+    culprit = finding["related"][0] if finding["target"] in BUG_IN_EARLIER_ACCESS else finding
+    places = [(Path(frame["file"]).name, frame["line"]) for frame in culprit["stack"]]
     assert (finding["kind"], finding["build"], finding["expected"]) == (kind, build, True)
     assert (source.name, bug_line(source)) in places
     assert finding["passing_builds"] == (["O3"] if build == "G" else [])
