@@ -172,6 +172,7 @@ tilefuzz_cpu_group(check
 tilefuzz_cpu_group(launches
   check/launches/byte_set.cpp
   check/launches/hazard_report.cpp
+  check/launches/lane_window.cpp
   check/launches/open_accesses.cpp
   check/launches/timeline.cpp
   check/launches/trace.cpp

@@ -1,6 +1,7 @@
 #include "cpu/api/streams.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "cpu/api/device_state.hpp"
@@ -30,7 +31,7 @@ bool is_programmatic(const cudaGraphEdgeData& edge) {
          edge.from_port == cudaGraphKernelNodePortProgrammatic;
 }
 
-// Only a kernel can wait for its primary.
+// The record of an event cannot wait for its primary.
 void add_early_edge(const OperationPtr& kernel, const cudaGraphEdgeData& edge, bool can_wait,
                     Dependencies& dependencies) {
   if (!is_programmatic(edge)) return dependencies.started.push_back(kernel);
@@ -157,6 +158,8 @@ OperationPtr Streams::hold_node(const Work& work, Dependencies dependencies,
                                 const launches::Queueing& queueing) {
   if (work.graph != nullptr) return hold_graph(*work.graph, std::move(dependencies), queueing);
   follow_event(work, dependencies);
+  if (work.type == cudaGraphNodeTypeWaitEvent && events_.all().contains(work.event))
+    add_if_any(dependencies.completed, events_.at(work.event).primary);
   OperationPtr operation = the<Queue>().hold(work, std::move(dependencies), queueing);
   if (work.type == cudaGraphNodeTypeEventRecord && events_.all().contains(work.event))
     events_.at(work.event).set_record(operation);
@@ -223,7 +226,12 @@ void Streams::enqueue(Stream& stream, Work work) {
     return enqueue_beside_primary(stream, std::move(work));
 
   Dependencies dependencies = take_place_in(stream);
-  if (work.launch) dependencies.overlapped = std::exchange(stream.other_primaries, {});
+  // For all but a kernel, a programmatic event is an ordinary one.
+  if (!is_wait) {
+    std::ranges::move(
+        std::exchange(stream.other_primaries, {}),
+        std::back_inserter(work.launch ? dependencies.overlapped : dependencies.completed));
+  }
   if (work.launch && work.launch->overlap.is_dependent && stream.primary != nullptr) {
     std::erase(dependencies.completed, stream.last);
     add_if_any(dependencies.completed, stream.beside_primary);
@@ -308,6 +316,8 @@ void Streams::launch(cudaStream_t handle, Graph& executable) {
   require_no_fault();
   Dependencies dependencies = take_place_in(stream);
   add_if_any(dependencies.completed, executable.last_launch);
+  std::ranges::move(std::exchange(stream.other_primaries, {}),
+                    std::back_inserter(dependencies.completed));
   launches::Queueing queueing = queueing_in(stream);
   queueing.graph_launch = ++graph_launches_;
   stream.primary = stream.beside_primary = nullptr;
@@ -320,7 +330,9 @@ void Streams::wait_for(cudaStream_t handle, bool only_asks) {
   if (cudaGraph_t graph = stream.capture.graph) {
     invalidate(graph, "the stream is being captured", cudaErrorStreamCaptureUnsupported);
   }
-  wait_or_ask(work_ahead(stream), only_asks);
+  std::vector<OperationPtr> ahead = work_ahead(stream);
+  ahead.insert(ahead.end(), stream.other_primaries.begin(), stream.other_primaries.end());
+  wait_or_ask(ahead, only_asks);
 }
 
 void Streams::wait_for(cudaEvent_t event_handle, bool only_asks) {
@@ -330,6 +342,7 @@ void Streams::wait_for(cudaEvent_t event_handle, bool only_asks) {
   }
   std::vector<OperationPtr> ahead;
   add_if_any(ahead, event.record);
+  add_if_any(ahead, event.primary);
   wait_or_ask(ahead, only_asks);
 }
 

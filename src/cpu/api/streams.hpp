@@ -32,7 +32,7 @@ struct Stream {
   // The kernel that a dependent launch would overlap, and what else such a launch would follow.
   OperationPtr primary;
   OperationPtr beside_primary;
-  // The kernels whose programmatic events it has waited for since its last launch.
+  // The kernels whose programmatic events it has waited for since its last other work.
   std::vector<OperationPtr> other_primaries;
 };
 

@@ -33,7 +33,7 @@ struct EarlyStart : OrderingInGraphs {
     EXPECT_EQ(cudaStreamWaitEvent(two, untimed), cudaSuccess);
   }
 
-  // It must be the same in streams and in a graph.
+  // The verdict in streams, a comma, and that in a graph.
   std::string verdict_on(const std::string& primary, cudaLaunchAttribute attribute,
                          const std::string& follower) {
     const auto submit = [&] {
@@ -43,36 +43,40 @@ struct EarlyStart : OrderingInGraphs {
       join(two, one);
     };
     submit();
-    std::string in_streams = verdict();
-    EXPECT_EQ(verdict_of(capture(submit)), in_streams);
-    return in_streams;
+    const std::string in_streams = verdict();
+    return in_streams + "," + verdict_of(capture(submit));
   }
 
   cudaEvent_t untimed = nullptr;
 };
 
 TEST_F(EarlyStart, AProgrammaticEventNeedsTheWait) {
-  EXPECT_EQ(verdict_on(trigger + write, programmatic(), wait + read), "");
-  EXPECT_EQ(verdict_on(trigger + write, programmatic(), read + wait), "error");
+  EXPECT_EQ(verdict_on(trigger + write, programmatic(), wait + read), ",");
+  EXPECT_EQ(verdict_on(trigger + write, programmatic(), read + wait), "warning,error");
   EXPECT_THAT(race.cure, HasSubstr("move it below"));
 }
 
 TEST_F(EarlyStart, AnEventAtBlockStartNeedsNoTrigger) {
-  EXPECT_EQ(verdict_on(write, programmatic(), read + wait), "");
-  EXPECT_EQ(verdict_on(write, programmatic(/*at_block_start=*/true), wait + read), "");
-  EXPECT_EQ(verdict_on(write, programmatic(/*at_block_start=*/true), read + wait), "error");
+  EXPECT_EQ(verdict_on(write, programmatic(), read + wait), ",");
+  EXPECT_EQ(verdict_on(write, programmatic(/*at_block_start=*/true), wait + read), ",");
+  EXPECT_EQ(verdict_on(write, programmatic(/*at_block_start=*/true), read + wait), "warning,error");
 }
 
 TEST_F(EarlyStart, ALaunchCompletionEventOrdersOnlyWhatCameBeforeTheLaunch) {
-  EXPECT_EQ(verdict_on(write, launch_completion(), ""), "");
-  EXPECT_EQ(verdict_on(write, launch_completion(), wait + read), "error");
+  EXPECT_EQ(verdict_on(write, launch_completion(), ""), ",");
+  EXPECT_EQ(verdict_on(write, launch_completion(), wait + read), "error,error");
 }
 
-TEST_F(EarlyStart, ACopyCannotWaitForAKernelThatHasTriggered) {
-  for (const bool triggers : {false, true}) {
-    lead(triggers ? trigger + write : write, programmatic());
+TEST_F(EarlyStart, ToACopyAndTheHostAProgrammaticEventIsAnOrdinaryOne) {
+  for (const bool is_programmatic : {true, false}) {
+    const cudaLaunchAttribute attribute = is_programmatic ? programmatic() : launch_completion();
+    lead(trigger + write, attribute);
     ASSERT_SUCCEEDS(cudaMemcpyAsync(c, a, kBytes, cudaMemcpyDefault, two));
-    EXPECT_EQ(verdict(), triggers ? "error" : "");
+    EXPECT_EQ(verdict(), is_programmatic ? "" : "error");
+    lead(trigger + write, attribute);
+    ASSERT_SUCCEEDS(cudaEventSynchronize(untimed));
+    run(read, nullptr, a);
+    EXPECT_EQ(verdict(), is_programmatic ? "" : "error");
   }
 }
 

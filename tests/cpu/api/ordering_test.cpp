@@ -107,6 +107,23 @@ TEST_F(Ordering, AFlagReachesOtherWarpsOnlyThroughABarrier) {
   }
 }
 
+TEST_F(Ordering, ManyScatteredLanesTouchOnlyTheirOwnBytes) {
+  constexpr std::size_t kPairs = 1 << 14;
+  void* pairs = nullptr;
+  ASSERT_SUCCEEDS(cudaMalloc(&pairs, 8 * kPairs));
+  // It writes the first word of each pair, in an order that leaps about.
+  CUfunction scatter = kernel(R"(
+    next: mul.lo.u32 %r, %t, 1237; and.b32 %r, %r, 16383; mad.wide.u32 %mine, %r, 8, %a;
+    st.global.u32 [%mine], %t; add.u32 %t, %t, 32; setp.lt.u32 %p, %t, 16384; @%p bra next;)");
+  for (const std::size_t turn : {std::size_t{1}, kPairs / 2, kPairs - 1}) {
+    for (const std::size_t word : {0, 1}) {
+      start(scatter, one, pairs);
+      run(read, two, at(pairs, turn * 1237 % kPairs * 8 + 4 * word), nullptr, kOneThread);
+      EXPECT_EQ(verdict(), word == 0 ? "error" : "") << turn;
+    }
+  }
+}
+
 TEST_F(Ordering, TheLegacyStreamOrdersOnlyBlockingStreams) {
   cudaStream_t blocking = nullptr;
   ASSERT_SUCCEEDS(cudaStreamCreate(&blocking));

@@ -44,6 +44,11 @@ void ByteSet::spread() {
   end_ = kPageBytes;
 }
 
+void ByteSet::add_bits(const PageBits& bits) {
+  if (bits_ == nullptr) spread();
+  std::ranges::transform(*bits_, bits, bits_->begin(), std::bit_or{});
+}
+
 PageBits ByteSet::as_bits() const {
   if (bits_ != nullptr) return *bits_;
   PageBits bits{};

@@ -33,8 +33,8 @@ class ByteSet {
     for_each_word(offset, size_bytes,
                   [&](std::size_t index, std::uint64_t mask) { bits[index] |= mask; });
   }
-  // Null while it is one run. Setting a bit adds that byte.
-  PageBits* bits() { return bits_.get(); }
+  // The same holds for this.
+  void add_bits(const PageBits& bits);
   // Gives up the bits if they have come to form one run. Only then does `==` hold for equal sets.
   void compact();
 

@@ -144,6 +144,13 @@ void word_overlap(const Hazard& hazard, const Operation& later, const std::strin
         hazard.earlier.operation->facts.has_triggered
             ? "; CUDA asks for the wait, although that came before its block's trigger"
             : "; CUDA asks for the wait, although that kernel has no early trigger";
+  } else if (later.queueing.graph_launch == 0 &&
+             later.queueing.stream != hazard.earlier.operation->queueing.stream) {
+    // Measured on an H200, with driver 580.
+    finding.is_tolerated = true;
+    finding.message +=
+        "; CUDA asks for the wait, although a programmatic event is known to fire early only in a "
+        "graph";
   }
   finding.cure = later.facts.has_waited ? fmt::format(
                                               "move it below {}, which this thread or one that it "

@@ -9,12 +9,14 @@ namespace {
 
 // Lanes that lie side by side are quicker to record as runs.
 bool are_lanes_apart(const Extent& extent) {
-  if (extent.layout != LaneLayout::Scattered || !extent.is_aligned ||
-      !std::has_single_bit(extent.size_bytes) || extent.size_bytes > kBitsPerWord) {
+  if (!extent.is_aligned || !std::has_single_bit(extent.size_bytes) ||
+      extent.size_bytes > kBitsPerWord) {
     return false;
   }
+  const LaneMask others = extent.lanes & (extent.lanes - 1);
   const Row<std::byte*>& places = *extent.pointers;
-  return extent.lanes != kAllLanes || places[1] != places[0] + extent.size_bytes;
+  return others != 0 && places[std::countr_zero(others)] !=
+                            places[std::countr_zero(extent.lanes)] + extent.size_bytes;
 }
 
 }  // namespace
@@ -30,14 +32,15 @@ void Tracer::on_resume(const Launch& launch) {
 }
 
 Trace Tracer::take() {
-  for (LateBits& late : late_bits_) std::exchange(late, {}).set();
+  for (std::uint32_t accessor = 0; accessor < windows_.size(); ++accessor)
+    windows_[accessor].move_to(accessor, trace_);
+  windows_.clear();
   ++generation_;
   first_accessor_ += std::exchange(accessor_count_, 0);
   // A key has room for twice this many.
   if (first_accessor_ >> (kBitsPerWord - Trace::kPageNumberBits - 1) != 0) {
     first_accessor_ = 1;
     recent_pages_ = {};
-    recent_bits_ = {};
   }
   uncontested_page_ = 0;
   return std::exchange(trace_, {});
@@ -85,8 +88,9 @@ void Tracer::on_block_begin(const Block& block) {
 
 [[gnu::always_inline]] inline ByteSet& Tracer::bytes_of(std::uint32_t accessor,
                                                         std::uint64_t page) {
-  const std::uint64_t key = key_of(accessor, page);
-  RecentPage& recent = recent_pages_[slot_of(accessor, page)];
+  constexpr std::uint64_t kSpread = 1237;
+  const std::uint64_t key = (first_accessor_ + accessor) << Trace::kPageNumberBits | page;
+  RecentPage& recent = recent_pages_[(page + accessor * kSpread) % kRecentPages];
   if (recent.key != key) [[unlikely]]
     recent = {key, &trace_.bytes_of(accessor, page)};
   return *recent.bytes;
@@ -100,33 +104,27 @@ void Tracer::on_block_begin(const Block& block) {
                 });
 }
 
-[[gnu::noinline]] void Tracer::add_lane_slowly(std::uint32_t accessor, std::uint64_t address,
-                                               std::size_t size_bytes) {
-  const std::uint64_t page = address / kPageBytes;
-  ByteSet& bytes = bytes_of(accessor, page);
-  bytes.add_run(address % kPageBytes, size_bytes);
-  if (bytes.bits() != nullptr)
-    recent_bits_[slot_of(accessor, page)] = {key_of(accessor, page), bytes.bits()};
+void Tracer::add_joined_lanes(std::uint32_t accessor, const Extent& extent) {
+  const Row<std::byte*>& places = *extent.pointers;
+  const std::byte* begin = nullptr;
+  const std::byte* end = nullptr;
+  for (const int lane : EachLane(extent.lanes)) {
+    if (places[lane] != end) {
+      add_run(accessor, begin, end - begin);
+      begin = places[lane];
+    }
+    end = places[lane] + extent.size_bytes;
+  }
+  add_run(accessor, begin, end - begin);
 }
 
-// Each lane is aligned, so its bits lie in one word.
-[[gnu::always_inline]] inline void Tracer::add_lanes(std::uint32_t accessor, const Extent& extent) {
-  const Row<std::byte*>& places = *extent.pointers;
-  const std::size_t size_bytes = extent.size_bytes;
-  const std::uint64_t mask = ~std::uint64_t{0} >> (kBitsPerWord - size_bytes);
-  const std::uint64_t first_key = key_of(accessor, 0);
-  for (const int lane : EachLane(extent.lanes)) {
-    const std::uint64_t address = address_of(places[lane]);
-    const std::uint64_t page = address / kPageBytes;
-    const RecentBits& recent = recent_bits_[slot_of(accessor, page)];
-    if (recent.key != (first_key | page)) [[unlikely]] {
-      add_lane_slowly(accessor, address, size_bytes);
-      continue;
-    }
-    std::uint64_t* word = &(*recent.bits)[address % kPageBytes / kBitsPerWord];
-    __builtin_prefetch(word, /*rw=*/1);
-    std::exchange(late_bits_[lane], {word, mask << address % kBitsPerWord}).set();
+TILEFUZZ_VECTOR_CLONES void Tracer::add_scattered(std::uint32_t accessor, const Extent& extent) {
+  if (are_lanes_apart(extent)) {
+    if (accessor >= windows_.size()) windows_.resize(accessor + 1);
+    if (windows_[accessor].try_add(extent)) return;
+    windows_[accessor].note_miss(extent, accessor, trace_);
   }
+  add_joined_lanes(accessor, extent);
 }
 
 void Tracer::keep_if_contested(const std::byte* bytes, std::size_t size_bytes) {
@@ -143,11 +141,10 @@ void Tracer::keep_if_contested(const std::byte* bytes, std::size_t size_bytes) {
 
 TILEFUZZ_VECTOR_CLONES void Tracer::add_extent(const Step& step, const Extent& extent) {
   const std::uint32_t accessor = accessor_of(step, extent.writes);
-  if (are_lanes_apart(extent)) {
-    add_lanes(accessor, extent);
+  if (extent.layout == LaneLayout::Scattered) {
+    add_scattered(accessor, extent);
   } else {
-    extent.for_each_joined_run([&](const std::byte* bytes, std::size_t size_bytes) __attribute__((
-                                   always_inline)) { add_run(accessor, bytes, size_bytes); });
+    add_run(accessor, extent.first, extent.length_bytes);
   }
   if (!extent.writes || is_contested_ == nullptr || step.traits().is_update) return;
   extent.for_each_run(

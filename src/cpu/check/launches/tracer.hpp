@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "cpu/check/launches/lane_window.hpp"
 #include "cpu/check/launches/trace.hpp"
 #include "cpu/events/listener.hpp"
 
@@ -49,7 +50,7 @@ class Tracer {
     bool cluster_has_seen_flag = false;
   };
 
-  // These caches spare most accesses a look into the trace. An entry counts only while its
+  // These two caches spare most accesses a look into the trace. An entry counts only while its
   // generation is the current one.
   struct RecentAccessor {
     std::uint64_t generation = 0;
@@ -60,35 +61,14 @@ class Tracer {
     std::uint64_t key = 0;  // of the page and the accessor: see `first_accessor_`
     ByteSet* bytes = nullptr;
   };
-  struct RecentBits {
-    std::uint64_t key = 0;
-    PageBits* bits = nullptr;
-  };
   static constexpr std::size_t kRecentPages = 4096;
-  // The bits of scattered lanes are seldom in the cache. They are set one access later, once they
-  // have been fetched.
-  struct LateBits {
-    std::uint64_t* word = nullptr;
-    std::uint64_t mask = 0;
-
-    void set() const {
-      if (word != nullptr) *word |= mask;
-    }
-  };
 
   std::uint32_t accessor_of(const Step& step, bool writes);
   std::uint32_t add_accessor(const Step& step, bool writes, Stage stage);
-  std::uint64_t key_of(std::uint32_t accessor, std::uint64_t page) const {
-    return (first_accessor_ + accessor) << Trace::kPageNumberBits | page;
-  }
-  static std::size_t slot_of(std::uint32_t accessor, std::uint64_t page) {
-    constexpr std::uint64_t kSpread = 1237;
-    return (page + accessor * kSpread) % kRecentPages;
-  }
   ByteSet& bytes_of(std::uint32_t accessor, std::uint64_t page);
   void add_run(std::uint32_t accessor, const std::byte* bytes, std::size_t size_bytes);
-  void add_lanes(std::uint32_t accessor, const Extent& extent);
-  void add_lane_slowly(std::uint32_t accessor, std::uint64_t address, std::size_t size_bytes);
+  void add_joined_lanes(std::uint32_t accessor, const Extent& extent);
+  void add_scattered(std::uint32_t accessor, const Extent& extent);
   void keep_if_contested(const std::byte* bytes, std::size_t size_bytes);
   void add_extent(const Step& step, const Extent& extent);
   void on_observation(const WarpState& warp, ptx::Space space);
@@ -106,8 +86,7 @@ class Tracer {
   std::uint64_t first_accessor_ = 1;
   std::uint32_t accessor_count_ = 0;
   std::array<RecentPage, kRecentPages> recent_pages_{};
-  std::array<RecentBits, kRecentPages> recent_bits_{};  // of the pages that are not one run
-  std::array<LateBits, kWarpSize> late_bits_{};         // by lane
+  std::vector<LaneWindow> windows_;  // by accessor, as far as any has scattered lanes
   std::uint64_t uncontested_page_ = 0;
 };
 
