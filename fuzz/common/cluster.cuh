@@ -65,7 +65,8 @@ struct alignas(16) CancelReply {
     int block = kNone;
     asm volatile("{ .reg .b128 reply; .reg .pred canceled; ld.shared.b128 reply, [%1];\n"
                  "clusterlaunchcontrol.query_cancel.is_canceled.pred.b128 canceled, reply;\n"
-                 "@canceled clusterlaunchcontrol.query_cancel.get_first_ctaid::x.b32.b128 %0, reply; }"
+                 "@canceled clusterlaunchcontrol.query_cancel.get_first_ctaid::x.b32.b128 "
+                 "%0, reply; }"
                  : "+r"(block) : "r"(shared_address(this)) : "memory");
     return block;
   }

@@ -62,6 +62,19 @@ def test_a_cute_copy_is_clean(tilefuzz, device):
 
 
 @pytest.mark.heavy
+def test_a_gemm_by_a_pair_of_blocks_only_exits_before_its_last_store(tilefuzz):
+    # With every compile-time axis fixed, shrinking builds no other point.
+    point = "T=half_t LayoutA=RowMajor LayoutB=ColumnMajor LayoutD=RowMajor"
+    point += " BLOCKS=2 BM=64 BN=64 CM=2 CN=1 STAGES=2"
+    flags = ["--device", "cpu", "--seed", 1, "--runs", 100]
+    flags += [f"--set={axis}" for axis in point.split()]
+    result = tilefuzz.json("fuzz", "cutlass_sm100_gemm", *flags, env=WITH_WHEEL)
+    (race,) = result.findings
+    assert (result.returncode, race["severity"], race["config"]["beta"]) == (0, "warning", 0)
+    assert "may have exited" in race["message"]
+
+
+@pytest.mark.heavy
 def test_the_faults_found_in_cutlass_replay(tilefuzz, device):
     folder = ROOT / "corpus/cutlass_basic_gemm"
     result = tilefuzz.json("replay", folder, "--device", device, env=WITH_WHEEL)

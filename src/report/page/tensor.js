@@ -1,4 +1,4 @@
-// The picture of a finding in tensor memory: a block's lanes and columns, and the cells that matter.
+// The picture of a finding in tensor memory: all of a block's cells, and those that matter.
 
 const TENSOR_LANES = 128;
 const TENSOR_COLUMNS = 512;
