@@ -37,9 +37,9 @@ def worst_finding(command: list[str | Path], library: Path, arch: str) -> Catch 
 def under_tilefuzz(tilefuzz: Path, library: Path, arch: str, seeds: list[Path]) -> Catch | None:
     """Replays the seeds before it fuzzes, since most mutants fail on one and need no shrinking."""
     commands: list[list[str | Path]] = [
-        *([tilefuzz, "replay", seed, "--harness", library] for seed in seeds),
-        [tilefuzz, "fuzz", library, "--seed", "1", "--runs", str(FUZZED_CASES)],
+        [tilefuzz, "replay", seed, "--harness", library] for seed in seeds
     ]
+    commands.append([tilefuzz, "fuzz", library, "--seed", "1", "--runs", str(FUZZED_CASES)])
     warning = None
     for command in commands:
         catch = worst_finding(command, library, arch)
