@@ -57,6 +57,21 @@ Finding finding_of_gap(const TensorAccess& access, std::uint32_t gap) {
   return finding;
 }
 
+// The fast path, for the matrix in the warp's own block: it counts as its whole range.
+bool try_whole_range(Executor& executor, const Step& step, const SharedMatrix& matrix) {
+  const auto [begin, end] = matrix.range();
+  const Block& block = *step.warp.block;
+  const Extent extent{.first = block.shared + begin,
+                      .length_bytes = end - begin,
+                      .marks = block.shared_marks + begin,
+                      .lanes = step.lanes,
+                      .size_bytes = end - begin,
+                      .space = ptx::Space::Shared,
+                      .layout = LaneLayout::Packed,
+                      .is_tracked = true};
+  return executor.listener.on_simple_transfer({step, {&extent, 1}});
+}
+
 }  // namespace
 
 void stop_at(const Step& step, Kind kind, std::string message, std::string cure) {
@@ -141,10 +156,13 @@ bool judge_matrix(WarpState& warp, const Step& step, const AccessCheck& check,
 void tell_matrix(Executor& executor, const Step& step, const SharedMatrix& matrix,
                  std::span<Block* const> owners, bool by_quarter) {
   if (!executor.needs_transfers()) return;
+  const Block* told = try_whole_range(executor, step, matrix) ? step.warp.block : nullptr;
+  if (told != nullptr && owners.size() == 1) return;
   const std::uint32_t parts = by_quarter ? kQuarters : 1;
   for (std::uint32_t part = 0; part < parts; ++part) {
     executor.transfers.clear();
     for (const Block* owner : owners) {
+      if (owner == told) continue;
       matrix.for_each_run(part, parts, [&](std::uint32_t address, std::uint32_t size_bytes) {
         executor.transfers.add_side(step, first_lane(step.lanes), owner->shared + address,
                                     size_bytes, /*is_written=*/false);

@@ -60,14 +60,9 @@ SharedMatrix::SharedMatrix(std::uint64_t descriptor, ElementPacking element, std
                                         (has_several_spans ? matrix.leading_bytes : 0) |
                                         1U << matrix.span_log2);
   }
-}
-
-ptx::SharedRange SharedMatrix::range() const {
-  ptx::SharedRange range{~0U, 0};
   for (const std::uint32_t address : chunks()) {
-    range = {std::min(range.begin, address), std::max(range.end, address + ptx::kChunkBytes)};
+    range_ = {std::min(range_.begin, address), std::max(range_.end, address + ptx::kChunkBytes)};
   }
-  return range;
 }
 
 }  // namespace tilefuzz::cpu

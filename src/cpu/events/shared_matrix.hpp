@@ -46,7 +46,7 @@ class SharedMatrix {
                std::uint32_t depth, bool mn_major);
 
   std::span<const std::uint32_t> chunks() const { return {chunks_.data(), lines_ * line_chunks_}; }
-  ptx::SharedRange range() const;
+  ptx::SharedRange range() const { return range_; }
 
   // Calls `visit(address, row, k)` with the first element of each chunk. Its others follow along
   // K, or along the rows if the matrix is MN-major.
@@ -82,6 +82,7 @@ class SharedMatrix {
   bool is_mn_major;
 
  private:
+  ptx::SharedRange range_{~0U, 0};
   std::uint32_t lines_;
   std::uint32_t line_chunks_;
   std::uint32_t run_bytes_ = ptx::kChunkBytes;

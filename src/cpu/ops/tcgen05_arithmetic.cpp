@@ -15,10 +15,15 @@ namespace {
 constexpr int kWindowBits = 25;
 constexpr int kPackedWindowBits = 35;
 
-// Sums are made for this many lanes of one column at a time.
+// Sums are made for a tile at a time: a band of lanes in each of a few columns. Every N is a
+// multiple of those. One column alone would be a long chain of steps that wait for each other.
 constexpr std::uint32_t kBandLanes = kHalfQuarterLanes;
+constexpr std::uint32_t kTileColumns = 8;
+constexpr std::uint32_t kTileCells = kTileColumns * kBandLanes;
 template <typename T>
 using Band = std::array<T, kBandLanes>;
+template <typename T>
+using Tile = std::array<T, kTileCells>;
 
 // Floats hold the terms exactly while their largest exponent lies between these. The other two
 // stand for the exponent of zero, and for that of an element which needs the slow way.
@@ -75,8 +80,8 @@ TILEFUZZ_VECTOR_CLONES void apply_scales(const TensorProduct& product, const Ten
   }
 }
 
-// One band of one column.
-struct BandSum {
+// The first lane and the first column of a tile.
+struct TileSum {
   const TensorProduct& product;
   const ProductWorkspace& factors;
   std::uint32_t first_lane;
@@ -87,12 +92,12 @@ struct BandSum {
 };
 
 // Handles every value. The result is rounded to odd if it is to become an f16.
-[[gnu::noinline]] float slow_sum(const BandSum& sum, std::uint32_t lane, float c) {
+[[gnu::noinline]] float slow_sum(const TileSum& sum, std::uint32_t lane, std::uint32_t n, float c) {
   const TensorFactor& a = sum.factors.a;
   const TensorFactor& b = sum.factors.b;
   const bool is_scaled = sum.product.scale_count != 0;
   const float a_scale = is_scaled ? a.scales[0][lane] : 1;
-  const float b_scale = is_scaled ? b.scales[0][sum.n] : 1;
+  const float b_scale = is_scaled ? b.scales[0][n] : 1;
   const int least_of_a = least_exponent_of(a.element);
   const int least_of_b = least_exponent_of(b.element);
   std::array<double, ScaledFactor::kMaxDepth> terms{};
@@ -101,7 +106,7 @@ struct BandSum {
   for (std::uint32_t k = 0; k < sum.product.depth; ++k) {
     if (sum.product.metadata && !a.present[lane][k]) continue;
     const float left = a.values[k][lane];
-    const float right = b.values[k][sum.n];
+    const float right = b.values[k][n];
     terms[k] = double{left} * a_scale * right * b_scale;
     plain_total += terms[k];
     if (terms[k] == 0) continue;
@@ -127,83 +132,109 @@ using AlignedFloats = float __attribute__((vector_size(sizeof(Floats))));
 using Integers = std::int32_t __attribute__((vector_size(sizeof(Floats)), aligned(4)));
 using Exponents = std::int16_t __attribute__((vector_size(kBandLanes * 2), aligned(2)));
 
-// Replaces each element of C by its sum.
-[[gnu::always_inline]] inline void add_in_window(const BandSum& sum, Band<float>& sums) {
+// Eight terms always fit in 32 bits, and every depth is a multiple of that.
+constexpr std::size_t kTerms = 8;
+// A total can have more bits than a float or an integer, so it is kept in two parts.
+constexpr int kLowBits = 12;
+constexpr int kLowMask = (1 << kLowBits) - 1;
+
+struct WindowSums {
+  Tile<float> units;  // what a term is multiplied by before it is cut to an integer
+  Tile<std::int32_t> highs;
+  Tile<std::int32_t> lows;
+};
+
+[[gnu::always_inline]] inline void find_largest_exponents(const TileSum& sum,
+                                                          Tile<std::int16_t>& tops) {
   const ScaledFactor& a = sum.factors.scaled_a;
   const ScaledFactor& b = sum.factors.scaled_b;
-  const std::size_t depth = sum.product.depth;
-  const std::size_t first = sum.first_lane;
-  const std::size_t n = sum.n;
-  // Eight terms always fit in 32 bits, and every depth is a multiple of that.
-  constexpr std::size_t kTerms = 8;
-
-  Exponents largest = Exponents{} + std::int16_t{kZeroExponent};
-  for (std::size_t start = 0; start < depth; start += kTerms) {
-#pragma GCC unroll 8
-    for (std::size_t k = start; k < start + kTerms; ++k) {
-      const Exponents next =
-          *reinterpret_cast<const Exponents*>(&a.exponents[k][first]) + b.exponents[k][n];
-      largest = largest > next ? largest : next;
-    }
-  }
-  Band<std::int16_t> tops;
-  std::memcpy(tops.data(), &largest, sizeof tops);
-
-  // A total can have more bits than a float or an integer, so it is kept in two parts.
-  constexpr int kLowBits = 12;
-  constexpr int kLowMask = (1 << kLowBits) - 1;
-  const int least_of_d = sum.least_exponent_of_d();
-  Band<float> units;
-  Band<float> quanta;
-  Band<std::int32_t> highs;
-  Band<std::int32_t> lows;
-  LaneMask slow_lanes = 0;
+  tops.fill(kZeroExponent);
+  for (std::size_t first_k = 0; first_k < sum.product.depth; first_k += kTerms) {
+    const auto* left = &a.exponents[first_k];
+    const auto* right = &b.exponents[first_k];
 #pragma GCC unroll 1
-  for (std::size_t lane = 0; lane < kBandLanes; ++lane) {
-    const float c = sums[lane];
-    const int top =
-        std::max<int>(tops[lane], c == 0 ? kZeroExponent : encoded_exponent(c, least_of_d));
-    const int quick = std::min(std::max(top, kLeastQuickExponent), kGreatestQuickExponent);
-    slow_lanes |= (top != quick) & (top > kZeroExponent / 2) ? kLaneBits[lane] : 0;
-    units[lane] = std::bit_cast<float>((kF32.bias() + kWindowBits - quick) << kF32.fraction_bits);
-    quanta[lane] = std::bit_cast<float>((kF32.bias() - kWindowBits + quick) << kF32.fraction_bits);
-    const auto term = static_cast<std::int32_t>((top == quick ? c : 0) * units[lane]);
-    highs[lane] = term >> kLowBits;
-    lows[lane] = term & kLowMask;
-  }
-
-  for (std::size_t start = 0; start < depth; start += kTerms) {
-#pragma GCC unroll 2
-    for (std::size_t lane = 0; lane < kBandLanes; lane += kVectorLanes) {
-      const Floats unit = *reinterpret_cast<const Floats*>(&units[lane]);
-      Integers part{};
+    for (std::size_t at = 0, n = sum.n; at < kTileCells; at += kBandLanes, ++n) {
+      Exponents largest = *reinterpret_cast<const Exponents*>(&tops[at]);
 #pragma GCC unroll 8
-      for (std::size_t k = start; k < start + kTerms; ++k) {
-        const Floats left = *reinterpret_cast<const Floats*>(&a.values[k][first + lane]);
-        part += __builtin_convertvector(left * b.values[k][n] * unit, Integers);
+      for (std::size_t k = 0; k < kTerms; ++k) {
+        const Exponents next =
+            *reinterpret_cast<const Exponents*>(&left[k][sum.first_lane]) + right[k][n];
+        largest = largest > next ? largest : next;
       }
-      *reinterpret_cast<Integers*>(&highs[lane]) += part >> kLowBits;
-      *reinterpret_cast<Integers*>(&lows[lane]) += part & kLowMask;
+      *reinterpret_cast<Exponents*>(&tops[at]) = largest;
     }
   }
+}
 
-  const Band<float> c = sums;
-  const std::int32_t odd_bit = sum.is_half ? 1 : 0;
+[[gnu::always_inline]] inline void add_products(const TileSum& sum, WindowSums& window) {
+  const ScaledFactor& a = sum.factors.scaled_a;
+  const ScaledFactor& b = sum.factors.scaled_b;
+  for (std::size_t first_k = 0; first_k < sum.product.depth; first_k += kTerms) {
+    const TensorFactor::Line* right = &b.values[first_k];
+    for (std::size_t lane = 0; lane < kBandLanes; lane += kVectorLanes) {
+      std::array<AlignedFloats, kTerms> left;
+#pragma GCC unroll 8
+      for (std::size_t k = 0; k < kTerms; ++k)
+        left[k] = *reinterpret_cast<const Floats*>(&a.values[first_k + k][sum.first_lane + lane]);
 #pragma GCC unroll 1
-  for (std::size_t lane = 0; lane < kBandLanes; ++lane) {
-    const float high = static_cast<float>(highs[lane]) * (1 << kLowBits);
-    const auto low = static_cast<float>(lows[lane]);
+      for (std::size_t at = lane, n = sum.n; at < kTileCells; at += kBandLanes, ++n) {
+        const Floats unit = *reinterpret_cast<const Floats*>(&window.units[at]);
+        Integers part{};
+#pragma GCC unroll 8
+        for (std::size_t k = 0; k < kTerms; ++k)
+          part += __builtin_convertvector(left[k] * right[k][n] * unit, Integers);
+        *reinterpret_cast<Integers*>(&window.highs[at]) += part >> kLowBits;
+        *reinterpret_cast<Integers*>(&window.lows[at]) += part & kLowMask;
+      }
+    }
+  }
+}
+
+[[gnu::always_inline]] inline void add_in_window(const TileSum& sum, const Tile<float>& c,
+                                                 Tile<float>& d) {
+  Tile<std::int16_t> product_tops;
+  find_largest_exponents(sum, product_tops);
+  // Each choice here is a mask, a minimum or a maximum, so that the loop vectorizes.
+  const int least_of_d = sum.least_exponent_of_d();
+  WindowSums window;
+  Tile<std::int32_t> is_slow;
+  std::int32_t any_is_slow = 0;
+  for (std::size_t at = 0; at < kTileCells; ++at) {
+    const int of_c = encoded_exponent(c[at], least_of_d) + (-int{c[at] == 0} & kZeroExponent);
+    const int top = std::max<int>(product_tops[at], of_c);
+    const int quick = std::min(std::max(top, kLeastQuickExponent), kGreatestQuickExponent);
+    is_slow[at] = -int{top != quick} & -int{top > kZeroExponent / 2};
+    any_is_slow |= is_slow[at];
+    const auto unit =
+        std::bit_cast<float>((kF32.bias() + kWindowBits - quick) << kF32.fraction_bits);
+    const auto term = static_cast<std::int32_t>(
+        std::bit_cast<float>(std::bit_cast<std::int32_t>(c[at]) & ~is_slow[at]) * unit);
+    window.units[at] = unit;
+    window.highs[at] = term >> kLowBits;
+    window.lows[at] = term & kLowMask;
+  }
+  add_products(sum, window);
+
+  const std::int32_t odd_bit = sum.is_half ? 1 : 0;
+  for (std::size_t at = 0; at < kTileCells; ++at) {
+    const float high = static_cast<float>(window.highs[at]) * (1 << kLowBits);
+    const auto low = static_cast<float>(window.lows[at]);
     const float nearest = high + low;
     const float error = high - nearest + low;
     const std::int32_t cut = std::bit_cast<std::int32_t>(nearest) - (error * nearest < 0 ? 1 : 0);
-    sums[lane] = std::bit_cast<float>(cut | (error != 0 ? odd_bit : 0)) * quanta[lane];
+    const auto reciprocal_unit = std::bit_cast<float>(
+        2 * std::bit_cast<std::int32_t>(1.0F) - std::bit_cast<std::int32_t>(window.units[at]));
+    d[at] = std::bit_cast<float>(cut | (error != 0 ? odd_bit : 0)) * reciprocal_unit;
   }
-  for (const int lane : EachLane(slow_lanes)) sums[lane] = slow_sum(sum, first + lane, c[lane]);
+  for (std::uint32_t at = 0; any_is_slow != 0 && at < kTileCells; ++at) {
+    if (is_slow[at] != 0)
+      d[at] = slow_sum(sum, sum.first_lane + at % kBandLanes, sum.n + at / kBandLanes, c[at]);
+  }
 }
 
 // Sums of small integers or of fp4 are exact in a float.
-[[gnu::always_inline]] inline Band<float> exact_sums(const BandSum& sum, std::size_t first_k,
-                                                     std::size_t count) {
+[[gnu::always_inline]] inline Band<float> exact_sums(const TileSum& sum, std::size_t n,
+                                                     std::size_t first_k, std::size_t count) {
   const auto& left = sum.factors.a.values;
   const auto& right = sum.factors.b.values;
   std::array<AlignedFloats, 4> parts{};
@@ -211,7 +242,7 @@ using Exponents = std::int16_t __attribute__((vector_size(kBandLanes * 2), align
 #pragma GCC unroll 4
     for (std::size_t i = 0; i < parts.size(); ++i) {
       const float* lanes = &left[k + i / 2][sum.first_lane + i % 2 * kVectorLanes];
-      parts[i] += *reinterpret_cast<const Floats*>(lanes) * right[k + i / 2][sum.n];
+      parts[i] += *reinterpret_cast<const Floats*>(lanes) * right[k + i / 2][n];
     }
   }
   Band<float> sums;
@@ -226,16 +257,17 @@ using Exponents = std::int16_t __attribute__((vector_size(kBandLanes * 2), align
 }
 
 // The products under one pair of scales make one term, and the scales alone place the window.
-[[gnu::always_inline]] inline void add_packed_fp4(const BandSum& sum, Band<float>& sums) {
+[[gnu::always_inline]] inline void add_packed_fp4(const TileSum& sum, std::size_t n, const float* c,
+                                                  float* d) {
   const std::size_t count = sum.product.scale_count;
   const std::size_t block_depth = sum.product.depth / count;
   std::array<Band<double>, TensorFactor::kMaxScales> terms;
   Band<double> tops;
   for (std::size_t lane = 0; lane < kBandLanes; ++lane)
-    tops[lane] = std::max(power_of_two_below(sums[lane]), 0x1p-300);
+    tops[lane] = std::max(power_of_two_below(c[lane]), 0x1p-300);
   for (std::size_t block = 0; block < count; ++block) {
-    const Band<float> products = exact_sums(sum, block * block_depth, block_depth);
-    const double right = sum.factors.b.scales[block][sum.n];
+    const Band<float> products = exact_sums(sum, n, block * block_depth, block_depth);
+    const double right = sum.factors.b.scales[block][n];
 #pragma GCC unroll 1
     for (std::size_t lane = 0; lane < kBandLanes; ++lane) {
       const double left = sum.factors.a.scales[block][sum.first_lane + lane];
@@ -249,7 +281,7 @@ using Exponents = std::int16_t __attribute__((vector_size(kBandLanes * 2), align
 #pragma GCC unroll 1
   for (std::size_t lane = 0; lane < kBandLanes; ++lane) {
     units[lane] = (std::int64_t{1} << kPackedWindowBits) / std::min(tops[lane], 0x1p300);
-    totals[lane] = std::trunc(sums[lane] * units[lane]) + 0.0;
+    totals[lane] = std::trunc(c[lane] * units[lane]) + 0.0;
   }
   for (std::size_t block = 0; block < count; ++block) {
 #pragma GCC unroll 1
@@ -261,54 +293,72 @@ using Exponents = std::int16_t __attribute__((vector_size(kBandLanes * 2), align
   for (std::size_t lane = 0; lane < kBandLanes; ++lane) {
     const auto cut = static_cast<float>(std::bit_cast<double>(
         std::bit_cast<std::uint64_t>(totals[lane] / units[lane]) & kBitsOfFloat));
-    sums[lane] = std::isnan(cut) ? std::bit_cast<float>(kF32.nan()) : cut;
+    d[lane] = std::isnan(cut) ? std::bit_cast<float>(kF32.nan()) : cut;
   }
 }
 
-[[gnu::always_inline]] inline void add_integers(const BandSum& sum, bool saturates,
-                                                Band<std::uint32_t>& cells) {
+[[gnu::always_inline]] inline void add_integers(const TileSum& sum, bool saturates,
+                                                Tile<std::uint32_t>& cells) {
   using Limits = std::numeric_limits<std::int32_t>;
-  const Band<float> products = exact_sums(sum, 0, sum.product.depth);
-  for (std::size_t lane = 0; lane < kBandLanes; ++lane) {
-    const std::int64_t total = std::int64_t{static_cast<std::int32_t>(cells[lane])} +
-                               static_cast<std::int32_t>(products[lane]);
-    cells[lane] = saturates ? std::clamp<std::int64_t>(total, Limits::min(), Limits::max()) : total;
+  for (std::size_t column = 0; column < kTileColumns; ++column) {
+    const Band<float> products = exact_sums(sum, sum.n + column, 0, sum.product.depth);
+    for (std::size_t lane = 0; lane < kBandLanes; ++lane) {
+      std::uint32_t& cell = cells[column * kBandLanes + lane];
+      const std::int64_t total =
+          std::int64_t{static_cast<std::int32_t>(cell)} + static_cast<std::int32_t>(products[lane]);
+      cell = saturates ? std::clamp<std::int64_t>(total, Limits::min(), Limits::max()) : total;
+    }
   }
 }
 
-[[gnu::always_inline]] inline void add_floats(const BandSum& sum, const ProductForm& form,
-                                              Band<std::uint32_t>& cells) {
-  auto sums = std::bit_cast<Band<float>>(cells);
-  if (sum.is_half) std::ranges::transform(cells, sums.begin(), f16_to_float);
-  if (form.d_shift != 0) {
-    for (float& value : sums) value /= static_cast<float>(1 << form.d_shift);
-  }
-  if (is_packed_fp4(form.kind)) {
-    add_packed_fp4(sum, sums);
+[[gnu::always_inline]] inline void add_floats(const TileSum& sum, const ProductForm& form,
+                                              Tile<std::uint32_t>& cells) {
+  Tile<float> c;
+  const float factor = 1.0F / static_cast<float>(1 << form.d_shift);
+  if (sum.is_half) {
+    for (std::size_t at = 0; at < kTileCells; ++at) c[at] = f16_to_float(cells[at]) * factor;
   } else {
-    add_in_window(sum, sums);
+    for (std::size_t at = 0; at < kTileCells; ++at)
+      c[at] = std::bit_cast<float>(cells[at]) * factor;
   }
-  cells = std::bit_cast<Band<std::uint32_t>>(sums);
-  if (sum.is_half) std::ranges::transform(sums, cells.begin(), nearest_f16);
+  Tile<float> d;
+  if (is_packed_fp4(form.kind)) {
+    for (std::size_t column = 0; column < kTileColumns; ++column)
+      add_packed_fp4(sum, sum.n + column, &c[column * kBandLanes], &d[column * kBandLanes]);
+  } else {
+    add_in_window(sum, c, d);
+  }
+  if (sum.is_half) {
+    for (std::size_t at = 0; at < kTileCells; ++at) cells[at] = nearest_f16(d[at]);
+  } else {
+    for (std::size_t at = 0; at < kTileCells; ++at) cells[at] = std::bit_cast<std::uint32_t>(d[at]);
+  }
 }
 
-TILEFUZZ_VECTOR_CLONES void multiply_band(BandSum sum, const ProductForm& form, bool saturates,
+TILEFUZZ_VECTOR_CLONES void multiply_band(TileSum sum, const ProductForm& form, bool saturates,
                                           LaneMask lanes, TensorMemory& memory) {
   const TensorProduct& product = sum.product;
-  for (std::uint32_t column = product.d.first_column; column < product.d.end_column();
-       ++column, ++sum.n) {
-    std::uint32_t* stored = memory.column(column) + sum.first_lane;
-    Band<std::uint32_t> cells{};
-    if (product.accumulates) std::memcpy(cells.data(), stored, sizeof cells);
+  for (std::uint32_t first = product.d.first_column; first < product.d.end_column();
+       first += kTileColumns, sum.n += kTileColumns) {
+    const auto stored = [&](std::uint32_t column) {
+      return memory.column(first + column) + sum.first_lane;
+    };
+    Tile<std::uint32_t> cells;
+    if (!product.accumulates) cells.fill(0);
+    for (std::size_t column = 0; product.accumulates && column < kTileColumns; ++column)
+      std::memcpy(&cells[column * kBandLanes], stored(column), sizeof(Band<float>));
     if (form.kind == ProductKind::I8) {
       add_integers(sum, saturates, cells);
     } else {
       add_floats(sum, form, cells);
     }
-    if (lanes == kLowerHalfQuarter) {
-      std::memcpy(stored, cells.data(), sizeof cells);
-    } else {
-      for (const int lane : EachLane(lanes)) stored[lane] = cells[lane];
+    for (std::size_t column = 0; column < kTileColumns; ++column) {
+      const std::uint32_t* band = &cells[column * kBandLanes];
+      if (lanes == kLowerHalfQuarter) {
+        std::memcpy(stored(column), band, sizeof(Band<float>));
+      } else {
+        for (const int lane : EachLane(lanes)) stored(column)[lane] = band[lane];
+      }
     }
   }
 }
@@ -330,7 +380,7 @@ void multiply(const TensorProduct& product, const ProductForm& form,
     for (std::uint32_t first = 0; first < kWarpSize; first += kBandLanes) {
       const LaneMask lanes = product.d.lanes[quarter] >> first & kLowerHalfQuarter;
       if (lanes == 0) continue;
-      const BandSum sum{product, workspace, quarter * kWarpSize + first, first_n,
+      const TileSum sum{product, workspace, quarter * kWarpSize + first, first_n,
                         description.d == ptx::Type::F16};
       multiply_band(sum, form, description.saturates, lanes, memory);
     }

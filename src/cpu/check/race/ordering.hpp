@@ -29,8 +29,9 @@ class Ordering {
     const AsyncWork work = step.traits().work;
     return clocks_of(step.warp).stamp(work == AsyncWork::None
                                           ? (writes ? Role::Writes : Role::Reads)
-                                      : work == AsyncWork::SmallCopy ? Role::SmallCopies
-                                                                     : Role::Wgmmas);
+                                      : work == AsyncWork::SmallCopy  ? Role::SmallCopies
+                                      : work == AsyncWork::TensorCore ? Role::TensorCore
+                                                                      : Role::Wgmmas);
   }
   // The vector clock of all that happened before the threads of a block exited.
   VectorClock last_knowledge(const Block& block) const;

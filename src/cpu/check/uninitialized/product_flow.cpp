@@ -22,8 +22,13 @@ struct LineMarks {
 
 class ProductFlow {
  public:
-  ProductFlow(const TensorProduct& product, TensorMarks& marks, Sources& sources)
-      : product_(product), layout_(product.layout), marks_(marks), sources_(sources) {}
+  ProductFlow(const TensorProduct& product, TensorMarks& marks, MatrixMarks& matrices,
+              Sources& sources)
+      : product_(product),
+        layout_(product.layout),
+        marks_(marks),
+        matrices_(matrices),
+        sources_(sources) {}
 
   void follow() {
     const bool has_marked_factors = mark_factors();
@@ -45,11 +50,11 @@ class ProductFlow {
   // Calls `note(row, k, mark)` for each element of a matrix that has any mark.
   template <typename Note>
   bool read_matrix(const Block& owner, const SharedMatrix& matrix, const Note& note) {
-    if (!is_marked(owner, matrix)) return false;
+    if (!matrices_.is_marked(owner, matrix)) return false;
     matrix.for_each_chunk([&](std::uint32_t address, std::uint32_t row, std::uint32_t k) {
       for (std::uint32_t i = 0; i < matrix.packing.per_chunk(); ++i) {
         note(matrix.is_mn_major ? row + i : row, matrix.is_mn_major ? k : k + i,
-             read_element_mark(sources_, product_, owner, matrix, address, i));
+             matrices_.read(product_, owner, matrix, address, i));
       }
     });
     return true;
@@ -190,6 +195,7 @@ class ProductFlow {
   const TensorProduct& product_;
   const ProductLayout& layout_;
   TensorMarks& marks_;
+  MatrixMarks& matrices_;
   Sources& sources_;
   // Both are empty while the factors are clean.
   std::vector<LineMarks> a_;  // by lane
@@ -198,8 +204,9 @@ class ProductFlow {
 
 }  // namespace
 
-void follow_product(const TensorProduct& product, TensorMarks& marks, Sources& sources) {
-  ProductFlow(product, marks, sources).follow();
+void follow_product(const TensorProduct& product, TensorMarks& marks, MatrixMarks& matrices,
+                    Sources& sources) {
+  ProductFlow(product, marks, matrices, sources).follow();
 }
 
 }  // namespace tilefuzz::cpu

@@ -6,6 +6,7 @@
 
 namespace tilefuzz::cpu {
 
-void follow_product(const TensorProduct& product, TensorMarks& marks, Sources& sources);
+void follow_product(const TensorProduct& product, TensorMarks& marks, MatrixMarks& matrices,
+                    Sources& sources);
 
 }  // namespace tilefuzz::cpu

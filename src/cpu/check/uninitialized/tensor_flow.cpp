@@ -38,7 +38,9 @@ void TensorMarks::mark_unwritten(const TensorArea& columns) {
               Cell{kUnwritten, kAllBytes});
 }
 
-bool is_marked(const Block& owner, const SharedMatrix& matrix) {
+bool MatrixMarks::is_marked(const Block& owner, const SharedMatrix& matrix) const {
+  const auto [begin, end] = matrix.range();
+  if (is_clean_(owner, AreaRange::of(begin, end - begin))) return false;
   std::array<Mark, ptx::kChunkBytes> any{};
   for (const std::uint32_t address : matrix.chunks()) {
     const Mark* marks = owner.shared_marks + address;
@@ -49,8 +51,8 @@ bool is_marked(const Block& owner, const SharedMatrix& matrix) {
                              [](Mark mark) { return mark != kClean; });
 }
 
-Mark read_element_mark(Sources& sources, const Step& step, const Block& owner,
-                       const SharedMatrix& matrix, std::uint32_t address, std::uint32_t index) {
+Mark MatrixMarks::read(const Step& step, const Block& owner, const SharedMatrix& matrix,
+                       std::uint32_t address, std::uint32_t index) {
   const std::uint32_t bits = matrix.packing.value_bits;
   const std::uint32_t first = address + index * bits / 8;
   const std::uint32_t end = address + ((index + 1) * bits + 7) / 8;
@@ -60,7 +62,7 @@ Mark read_element_mark(Sources& sources, const Step& step, const Block& owner,
   for (std::uint32_t i = 0; i < span.size_bytes; ++i) {
     if (span.marks[i] == kClean) continue;
     mark = stronger(
-        mark, sources.of_read({step, AsyncWork::TensorCore, {&span, 1}}, span, i, span.marks[i]));
+        mark, sources_.of_read({step, AsyncWork::TensorCore, {&span, 1}}, span, i, span.marks[i]));
   }
   return mark;
 }
@@ -124,14 +126,13 @@ void TensorFlow::on_rows(const TensorRows& rows) {
 void TensorFlow::on_copy(const TensorCopy& copy) {
   TensorMarks& marks = blocks_[copy.owner];
   marks.clear(copy.area);
-  if (!is_marked(copy.owner, copy.source)) return;
+  if (!matrices_.is_marked(copy.owner, copy.source)) return;
   copy.source.for_each_chunk(
       [&](std::uint32_t address, std::uint32_t row, std::uint32_t first_byte) {
         for (std::uint32_t first = 0; first < ptx::kChunkBytes; first += kCellBytes) {
           TensorMarks::Cell cell;
           for (std::uint32_t byte = 0; byte < kCellBytes; ++byte) {
-            const Mark mark =
-                read_element_mark(sources_, copy, copy.owner, copy.source, address, first + byte);
+            const Mark mark = matrices_.read(copy, copy.owner, copy.source, address, first + byte);
             cell.mark = stronger(cell.mark, mark);
             cell.bytes |= (mark != kClean ? 1 : 0) << byte;
           }
@@ -151,7 +152,7 @@ void TensorFlow::on_shift(const Block& owner, std::uint32_t first_column) {
 }
 
 void TensorFlow::on_product(const TensorProduct& product) {
-  follow_product(product, blocks_[product.owner], sources_);
+  follow_product(product, blocks_[product.owner], matrices_, sources_);
 }
 
 }  // namespace tilefuzz::cpu

@@ -3,10 +3,12 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "cpu/check/uninitialized/sources.hpp"
 #include "cpu/events/per_block.hpp"
+#include "cpu/events/shared_areas.hpp"
 #include "cpu/events/tensor_product.hpp"
 
 namespace tilefuzz::cpu {
@@ -38,9 +40,30 @@ class TensorMarks {
   std::vector<Cell> cells_;                              // only the marked ones count
 };
 
+// Reads the marks of the matrices in shared memory.
+class MatrixMarks {
+ public:
+  // A quick way to say that some bytes of a block's shared memory have no mark.
+  using IsClean = std::function<bool(const Block& owner, const AreaRange& areas)>;
+
+  MatrixMarks(Sources& sources, IsClean is_clean)
+      : sources_(sources), is_clean_(std::move(is_clean)) {}
+
+  // Whether any byte that holds elements has a mark.
+  bool is_marked(const Block& owner, const SharedMatrix& matrix) const;
+  // Of one element of the chunk at this address, as the step reads it.
+  Mark read(const Step& step, const Block& owner, const SharedMatrix& matrix, std::uint32_t address,
+            std::uint32_t index);
+
+ private:
+  Sources& sources_;
+  IsClean is_clean_;
+};
+
 class TensorFlow {
  public:
-  explicit TensorFlow(Sources& sources) : sources_(sources) {}
+  TensorFlow(Sources& sources, MatrixMarks::IsClean is_clean)
+      : sources_(sources), matrices_(sources, std::move(is_clean)) {}
 
   void on_turnover(const Block& owner, const TensorArea& columns) {
     blocks_.seat(owner).mark_unwritten(columns);
@@ -55,13 +78,8 @@ class TensorFlow {
   static void store(const TensorRows& rows, TensorMarks& marks);
 
   Sources& sources_;
+  MatrixMarks matrices_;
   PerBlock<TensorMarks> blocks_;
 };
-
-// Whether any byte that holds elements of the matrix has a mark.
-bool is_marked(const Block& owner, const SharedMatrix& matrix);
-// The mark of one element of the chunk at this address, as the step reads it.
-Mark read_element_mark(Sources& sources, const Step& step, const Block& owner,
-                       const SharedMatrix& matrix, std::uint32_t address, std::uint32_t index);
 
 }  // namespace tilefuzz::cpu

@@ -77,7 +77,9 @@ class UninitializedChecker {
   OutputJudge outputs_{sources_};
   RegisterFlow registers_{sources_};
   MemoryFlow memory_{sources_, registers_, outputs_};
-  TensorFlow tensor_memory_{sources_};
+  TensorFlow tensor_memory_{sources_, [this](const Block& block, const AreaRange& areas) {
+                              return is_known_clean(block, areas) || learn_if_clean(block, areas);
+                            }};
   RangeFlow ranges_;
   ForkFinder forks_;
   ChosenLoad chosen_load_;
