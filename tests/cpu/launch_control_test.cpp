@@ -121,6 +121,7 @@ TEST_F(LaunchControl, AReplyNeedsAProxyFenceBeforeItsPlaceIsReleased) {
   EXPECT_EQ(reuse_after("fence.proxy.async::generic.release.sync_restrict::shared::cta.cluster;"),
             "");
   EXPECT_EQ(reuse_after(""), "race shared");
+  EXPECT_FALSE(finding().is_tolerated);
   EXPECT_THAT(finding().cure, HasSubstr("fence.proxy.async"));
 }
 

@@ -97,6 +97,13 @@ TEST_F(TensorChecks, AllocationsKeepTheirRules) {
             "barrier-misuse tensor");
 }
 
+TEST_F(TensorChecks, AFreeStartsWhereAnAllocationDoes) {
+  EXPECT_EQ(whole_verdict(prologue() + allocation(64) + kSync +
+                          "@%first tcgen05.dealloc.cta_group::1.sync.aligned.b32 32, 32;"),
+            "trap tensor");
+  EXPECT_THAT(finding().message, HasSubstr("column 32, where no allocation starts"));
+}
+
 TEST_F(TensorChecks, AnAllocationWaitsForColumnsToBeFreed) {
   const std::string start = prologue() + allocation(512) + kSync + R"(
     @%first tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [tiles], 32;)";

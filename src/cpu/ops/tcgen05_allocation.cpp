@@ -144,6 +144,12 @@ void allocate_columns(Warp& any_warp, const Op& op, LaneMask lanes) {
   if (has_lane(lanes, 0)) std::memcpy(warp.pointers[0][0], &*first, sizeof *first);
 }
 
+// Columns that are not allocated at all get a finding of their own.
+bool is_inside_allocation(const TensorMemory& memory, std::uint32_t column) {
+  if (column % kAllocationUnitColumns != 0) return true;
+  return !memory.first_gap(column, 1) && !memory.unit_at(column).starts_allocation;
+}
+
 void free_columns(Warp& any_warp, const Op& op, LaneMask lanes) {
   WarpState& warp = state_of(any_warp);
   const Step step{warp, op, lanes};
@@ -151,9 +157,9 @@ void free_columns(Warp& any_warp, const Op& op, LaneMask lanes) {
   const std::uint32_t columns = column_count_of(step);
   const std::uint32_t first =
       TensorAddress::of(uniform_operand(step, op.sources[1], "address")).column;
-  if (first % kAllocationUnitColumns != 0) {
+  if (is_inside_allocation(warp.block->tensor_memory, first)) {
     stop_at(step, Kind::Trap,
-            fmt::format("it frees from column {}, where no allocation can start", first),
+            fmt::format("it frees from column {}, where no allocation starts", first),
             "free the address that tcgen05.alloc stored");
   }
   request_columns(warp, step, blocks, {.frees = true, .first_column = first, .columns = columns},

@@ -48,6 +48,7 @@ void TensorMemory::allocate(std::uint32_t first_column, std::uint32_t columns, S
   std::fill(column(first_column), column(first_column + columns), 0);
   std::ranges::fill(units_of(units, first_column, columns),
                     Unit{stack, kNoStack, static_cast<std::uint8_t>(warp)});
+  units[first_column / kAllocationUnitColumns].starts_allocation = true;
   last_allocation_columns = columns;
 }
 

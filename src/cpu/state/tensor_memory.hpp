@@ -46,6 +46,7 @@ class TensorMemory {
     StackId allocated_at = kNoStack;
     StackId freed_at = kNoStack;
     std::uint8_t warp = 0;  // that allocated it
+    bool starts_allocation = false;
   };
 
   // A warp that has come to an alloc or a dealloc of a pair.

@@ -98,8 +98,9 @@ void add_loads_of_replies(const Function& function, std::set<const Instruction*>
 
 std::set<const Instruction*> loads_pending_at_arrivals(const Function& function) {
   std::set<const Instruction*> pending;
-  if (std::ranges::none_of(function.body, is_arrival)) return pending;
+  // Under -G, the arrival after the load of a reply lies in another function.
   add_loads_of_replies(function, pending);
+  if (std::ranges::none_of(function.body, is_arrival)) return pending;
   const FlowGraph graph = flow_graph_of(function);
   for (BlockId block = 0; block < graph.blocks.size(); ++block) {
     for (std::size_t at = graph.blocks[block].begin; at < graph.blocks[block].end; ++at) {

@@ -80,7 +80,8 @@ std::string cure_between_threads(const Race& race, RacingLoads& loads) {
   std::string barrier =
       flag.empty() ? missing_synchronization(race.transfer.warp, earlier, race.distance()) : flag;
   const auto updates = [&](const Record& record) {
-    return record.is_update || loads.updates_in_place(race.site_of(record));
+    return record.stamp.is_by_thread() &&
+           (record.is_update || loads.updates_in_place(race.site_of(record)));
   };
   if (updates(access) && updates(earlier)) {
     if (access.is_update != earlier.is_update && access.writes != earlier.writes) {
@@ -216,6 +217,8 @@ std::string cure_for(const Race& race, Lapse lapse, RacingLoads& loads) {
     case Lapse::NoProxyFence:
       return cure_for_missing_proxy_fence(race);
     case Lapse::OvertakenLoad:
+      if (race.site_of(race.access()).instruction->is("clusterlaunchcontrol"))
+        return "put fence.proxy.async.shared::cta between the load of the reply and the arrival";
       return "use the loaded value before the arrival, or put fence.proxy.async.shared::cta "
              "between the load and the arrival";
     default:

@@ -212,6 +212,7 @@ void Ordering::on_barrier_arrival(const Step& step, const BarrierArrival& arriva
   const std::uint32_t id = arrival.barrier % kBarriersPerBlock;
   block.used_barriers |= 1U << id;
   WarpClocks& clocks = clocks_of(step.warp);
+  clocks.acquire_observed(kAllLanes);
   clocks.acquire_flags(kAllLanes, Strength::Block);
   clocks.release_finished_loads(/*is_barrier=*/true, block.barriers[id]);
   clocks.release(kAllLanes, block.barriers[id]);
@@ -238,6 +239,7 @@ void Ordering::on_cluster_arrival(const Step& step, bool is_relaxed) {
     clocks.release_mbarrier_inits(lanes, arriving);
     clocks.release_fenced(lanes, Strength::Cluster, arriving);
   } else {
+    clocks.acquire_observed(lanes);
     clocks.acquire_flags(lanes, Strength::Cluster);
     clocks.release(lanes, arriving);
   }

@@ -182,7 +182,6 @@ void WarpClocks::acquire_flags(LaneMask lanes, Strength scope) {
     change_views(lanes, [&](View& view) { view.knowledge.happened.join(flagged); });
     if (lanes == kAllLanes) flagged.clear();
   };
-  if (!observed_.happened.empty()) acquire(lanes, observed_);
   take(flagged_in_block_);
   if (scope != Strength::Block) take(flagged_in_cluster_);
 }

@@ -140,8 +140,11 @@ class WarpClocks {
   // Also all the asynchronous work in this role that the lanes have issued, waited for or not.
   void release_issued(LaneMask lanes, Role role, Gathering& to);
   void acquire(LaneMask lanes, const Knowledge& knowledge);
-  // A relaxed wait acquires only at the warp's next fence or barrier.
+  // A relaxed wait acquires only at the warp's next fence, or barrier of the block or cluster.
   void observe(const Knowledge& knowledge) { observed_.join(knowledge); }
+  void acquire_observed(LaneMask lanes) {
+    if (!observed_.happened.empty()) acquire(lanes, observed_);
+  }
   // The same for a flag that was read with no acquire, and set at this distance. A fence of that
   // scope will do.
   void observe_flag(Strength distance, const VectorClock& released);
