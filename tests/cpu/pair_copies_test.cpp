@@ -52,8 +52,8 @@ TEST_F(PairCopies, EveryWayToASharedAddressGivesTheRank) {
   for (const char* way :
        {"mov.u32 %r0, tile;", "mov.u32 %r0, window;", "mov.u64 %d0, full; cvt.u32.u64 %r0, %d0;",
         "cvta.shared.u64 %d0, tile; cvta.to.shared.u64 %d0, %d0; cvt.u32.u64 %r0, %d0;",
-        "mov.u64 %d0, window; cvta.shared.u64 %d0, %d0; cvta.to.shared::cluster.u64 %d0, %d0;"
-        "cvt.u32.u64 %r0, %d0;"}) {
+        R"(mov.u64 %d0, window; cvta.shared.u64 %d0, %d0; cvta.to.shared::cluster.u64 %d0, %d0;
+           cvt.u32.u64 %r0, %d0;)"}) {
     EXPECT_EQ(results(std::string(way) + "shr.u32 %r0, %r0, 24;"), counting(4)) << way;
   }
 }

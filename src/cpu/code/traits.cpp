@@ -70,6 +70,18 @@ bool keeps_low_bits(const ptx::Instruction& mask) {
              ptx::bits_of(mask.types().at(0)) / 2U;
 }
 
+Flow flow_of_arithmetic(const ptx::Instruction& instruction) {
+  const std::string_view opcode = instruction.opcode();
+  const bool is_sum = opcode == "add" || opcode == "sub";
+  if (!is_sum && opcode != "cvt" && opcode != "mul" && opcode != "mad") return Flow::Arithmetic;
+  if (std::ranges::any_of(instruction.types(), ptx::is_float) || instruction.has("cc")) {
+    return Flow::Arithmetic;
+  }
+  if (is_sum) return instruction.has("sat") ? Flow::Arithmetic : Flow::Sum;
+  // An integer times zero is zero.
+  return opcode == "cvt" && !instruction.has("sat") ? Flow::Extracts : Flow::Mixes;
+}
+
 Flow flow_of(const ptx::Instruction& instruction) {
   static const std::unordered_map<std::string_view, Flow> kByOpcode{
       {"mov", Flow::Extracts},   {"and", Flow::Moves},        {"or", Flow::Or},
@@ -96,14 +108,7 @@ Flow flow_of(const ptx::Instruction& instruction) {
   }
   // Nor do the bytes or halves of vadd4, vabsdiff2 and their kin.
   if (opcode.starts_with('v') && (opcode.ends_with('2') || opcode.ends_with('4'))) return Flow::Sum;
-  const bool is_sum = opcode == "add" || opcode == "sub";
-  if (!is_sum && opcode != "cvt" && opcode != "mul" && opcode != "mad") return Flow::Arithmetic;
-  if (std::ranges::any_of(instruction.types(), ptx::is_float) || instruction.has("cc")) {
-    return Flow::Arithmetic;
-  }
-  if (is_sum) return instruction.has("sat") ? Flow::Arithmetic : Flow::Sum;
-  // An integer times zero is zero.
-  return opcode == "cvt" && !instruction.has("sat") ? Flow::Extracts : Flow::Mixes;
+  return flow_of_arithmetic(instruction);
 }
 
 }  // namespace

@@ -76,7 +76,8 @@ std::vector<Work> WorkLog::maybe_running() {
     auto entry = newest == entries.rend() ? entries.begin() : std::prev(newest.base());
     do {
       by_number[entry->ticket.number] = &entry->work;
-    } while (++entry != entries.end() && entry->work.is_dependent);
+      ++entry;
+    } while (entry != entries.end() && entry->work.is_dependent);
   }
   std::vector<Work> running;
   running.reserve(by_number.size());

@@ -1,4 +1,4 @@
-"""Triton kernels that compile to tcgen05. Each argument names a check, and prints the instructions that it used."""
+"""Triton kernels that compile to tcgen05. Each argument names a check, which prints its forms."""
 
 import re
 import sys
@@ -45,7 +45,7 @@ def persistent_product(
 def scaled_product(
     a, a_scales, b, b_scales, d, steps, FORMAT: tl.constexpr, SPECIALIZED: tl.constexpr
 ):
-    """One tile of 128 by 128. Each step's scales lie in blocks of 128 rows by 4, which tcgen05.cp can take."""
+    """One tile of 128 by 128. Scales lie in blocks of 128 rows by 4, for tcgen05.cp."""
     depth_bytes: tl.constexpr = a.block_shape[1]
     groups: tl.constexpr = a_scales.block_shape[1]
     total = tl.zeros((128, 128), tl.float32)
