@@ -32,7 +32,7 @@ __device__ __forceinline__ void arrive_and_expect_in_block(int rank, Mbarrier& b
 // As Mbarrier::wait, for a barrier at which other blocks arrive.
 __device__ __forceinline__ void wait_for_cluster(Mbarrier& barrier, int parity) {
   std::uint32_t over;
-  do {
+  do {  // NOLINT(bugprone-infinite-loop): the asm statement writes `over`.
     asm volatile("{ .reg .pred over;\n"
                  "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 over, [%1], %2;\n"
                  "selp.u32 %0, 1, 0, over; }"

@@ -1,4 +1,5 @@
 // CUTLASS's GEMMs for sm_100a: tcgen05 in one block and in a pair, TMA, and launch control.
+#include <cutlass/cutlass.h>
 #include <tilefuzz/tilefuzz.cuh>
 
 #include "collective_gemm.cuh"

@@ -1,4 +1,5 @@
 // CUTLASS's warp-specialized GEMMs for sm_90a: TMA, multicast, wgmma, and each tile scheduler.
+#include <cutlass/cutlass.h>
 #include <tilefuzz/tilefuzz.cuh>
 
 #include "collective_gemm.cuh"

@@ -53,7 +53,7 @@ struct alignas(128) Ones {
 
   // One thread starts 128 x 8 sums of ints.
   __device__ __forceinline__ void multiply(std::uint32_t sums, bool accumulates) const {
-    constexpr std::uint32_t kInstruction = 128 / 16 << 24 | 8 / 8 << 17 | 2 << 4;
+    constexpr std::uint32_t kInstruction = 128 / 16 << 24 | 1 << 17 | 2 << 4;
     constexpr std::uint64_t kUnswizzled = 1ULL << 46 | 256ULL / 16 << 32 | 128 / 16 << 16;
     const std::uint64_t operand = kUnswizzled | (shared_address(this) & 0x3ffff) / 16;
     asm volatile("{ .reg .pred p; setp.ne.u32 p, %3, 0; tcgen05.mma.cta_group::1.kind::i8 [%0], %1, %1, %2, p; }"
