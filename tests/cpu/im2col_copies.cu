@@ -53,6 +53,7 @@ struct Tensor {
                  : "memory");                                                                    \
   }
 
+// NOLINTBEGIN(bugprone-branch-clone): the check does not read the text of an asm statement.
 __device__ void issue(const Copy& c, const CUtensorMap* map, unsigned tile, unsigned barrier) {
   if (c.rank == 3) {
     ISSUE("3d", "{%3, %4, %5}", "{%8}")
@@ -62,6 +63,8 @@ __device__ void issue(const Copy& c, const CUtensorMap* map, unsigned tile, unsi
     ISSUE("5d", "{%3, %4, %5, %6, %7}", "{%8, %9, %10}")
   }
 }
+
+// NOLINTEND(bugprone-branch-clone)
 
 // A load that brings other bytes than expected leaves the output as it was.
 __global__ void run_copy(const __grid_constant__ CUtensorMap map, Copy copy, unsigned* out) {
