@@ -202,7 +202,7 @@ TEST(Footprint, WhatHasNoRuleIsUncheckedWithARemedy) {
            {"sust.b.1d.b32.trap [%rd1, {%r1}], %r2", "surface"},
            {"multimem.st.b32 [%rd1], %r1", "multimem"},
            {"cp.async.bulk.global.shared::cta.bulk_group.cp_mask [%rd1], [%r1], 16, 1",
-            "newer than sm_90a"},
+            "with .cp_mask"},
            {"cp.async.bulk.tensor.2d.global.shared::cta.im2col_no_offs [%rd1, {0, 0}], [%r1]",
             "this form"},
            {"cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4 [%rd1, {0, 0}], [%r1]",

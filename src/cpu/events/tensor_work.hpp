@@ -17,6 +17,7 @@ constexpr LaneMask kLowerHalfQuarter = 0xffff;
 // tcgen05.shift moves each lane's cells in this many columns to the lane before, within a quarter.
 constexpr std::uint32_t kShiftedColumns = 8;
 
+// The order matters: reads come before writes, and the uses of cells before Allocation and Free.
 enum class TensorUse : std::uint8_t {
   Load,
   Operand,  // of a product: A, the metadata or the scales

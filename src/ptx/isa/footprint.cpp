@@ -26,8 +26,8 @@ constexpr Limitation kSurfaces = {"surface accesses are not checked",
                                   "use cudaBoundaryModeTrap, so that the GPU checks them itself"};
 constexpr Limitation kMultimem = {"multimem accesses reach other GPUs, whose memory is not tracked",
                                   "check a build that uses ordinary loads, stores and atomics"};
-constexpr Limitation kAfterHopper = {"instruction forms newer than sm_90a are not checked",
-                                     "check the sm_90a build of this kernel"};
+constexpr Limitation kBulkCopyMasks = {"bulk copies with .cp_mask or .ignore_oob are not checked",
+                                       "check the sm_90a build of this kernel"};
 constexpr Limitation kUnknown = {"no memory rule is known for this instruction",
                                  "check a build that does without it"};
 constexpr Limitation kMalformed = {"tilefuzz does not know this form of the instruction",
@@ -321,7 +321,7 @@ Footprints small_copy(const MemoryInstruction& op) {
 
 Footprints bulk_copy(const MemoryInstruction& op) {
   if (op.instruction.has("cp_mask") || op.instruction.has("ignore_oob")) {
-    return unchecked(kAfterHopper);
+    return unchecked(kBulkCopyMasks);
   }
   const Footprint destination = sized_by_operand(at_address(op, 0, 0), 2, kBulkAlignment);
   const Footprint source = sized_by_operand(at_address(op, 1, 0), 2, kBulkAlignment);
@@ -440,7 +440,6 @@ Footprints apply_rule(MemoryRule rule, const MemoryInstruction& op) {
     case MemoryRule::Texture: return unchecked(kTextures);
     case MemoryRule::Surface: return unchecked(kSurfaces);
     case MemoryRule::Multimem: return unchecked(kMultimem);
-    case MemoryRule::AfterHopper: return unchecked(kAfterHopper);
     case MemoryRule::Unknown: break;
   }
   // clang-format on

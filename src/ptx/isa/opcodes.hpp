@@ -98,7 +98,7 @@ enum class MemoryRule : std::uint8_t {
   AnyMbarrier,  // it may lie in another block of the cluster
   OwnMbarrier,
   // These are reported as unchecked, each with a reason of its own.
-  Texture, Surface, Multimem, AfterHopper,
+  Texture, Surface, Multimem,
 };
 // clang-format on
 

@@ -69,7 +69,8 @@ Verdict verdict_on(const Race& race, RacingLoads& loads, const CachedLines& cach
   const Record& earlier = race.earlier();
   if (race.access().is_read_only) return verdict_on_read_only_load(race);
   if (race.is_ordered_by(race.viewpoint.order_but_for_proxy(earlier))) {
-    // A reply that is reused with no fence has been reported as a fault of real kernels.
+    // An overtaken load is only a warning, except of a try_cancel reply: that has broken real
+    // kernels.
     const bool is_reply = race.site_of(race.access()).instruction->is("clusterlaunchcontrol");
     if (!earlier.writes) return {Lapse::OvertakenLoad, !is_reply};
     // Triton 3.6 has no fence after cp.async, although that is blamed for wrong results on a B200.
