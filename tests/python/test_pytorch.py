@@ -55,6 +55,10 @@ def test_each_missing_wait_is_a_race_between_two_python_lines(tilefuzz, python):
         ("uses the result", "produces", "wait_stream"),
         ("takes the memory", "still reads", "record_stream"),
         ("picks rows", "fills rows", "wait_stream"),
+        ("picks from a large table", "fills the low rows", "wait_stream"),
+        ("reads scores", "fills the low rows", "wait_stream"),
+        ("keeps rows", "fills the low rows", "wait_stream"),
+        ("masks rows", "fills the low rows", "wait_stream"),
         ("uploads the stage", "fills the stage", "wait_stream"),
     ]
     for finding, (later, earlier, cure) in zip(result.findings, expected, strict=True):

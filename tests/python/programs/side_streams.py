@@ -87,6 +87,40 @@ def rows_by_index():
     return table, table.index_select(0, high if IS_CORRECT else low)  # picks rows
 
 
+def table_with_low_rows_in_use(columns):
+    """Also gives the rows that the main stream goes on to use, as an index."""
+    table = torch.zeros(8, columns, device="cuda")
+    low, high = torch.arange(8, device="cuda").split(4)
+    side.wait_stream(main)
+    with torch.cuda.stream(side):
+        table[:4] = 1  # fills the low rows
+    return table, high if IS_CORRECT else low
+
+
+def rows_of_a_large_table():
+    table, rows = table_with_low_rows_in_use(600_000)
+    return table, table.index_select(0, rows)  # picks from a large table
+
+
+def scores_of_targets():
+    table, rows = table_with_low_rows_in_use(3)
+    return table, torch.nn.functional.nll_loss(table.t(), rows[:3])  # reads scores
+
+
+def copy_with_rows_replaced():
+    table, rows = table_with_low_rows_in_use(16)
+    others = (7 - rows)[:, None].expand(4, 16)
+    return table, table.scatter(0, others, 5.0)  # keeps rows
+
+
+def copy_with_a_mask():
+    table, rows = table_with_low_rows_in_use(16)
+    others = torch.ones(8, dtype=torch.bool, device="cuda").index_fill_(0, rows, False)
+    if IS_CORRECT:
+        main.wait_stream(side)  # it copies the whole tensor first
+    return table, table.masked_fill(others[:, None], 5.0)  # masks rows
+
+
 def pinned_memory_as_a_stage():
     stage, first = torch.zeros(128).pin_memory(), torch.ones(128, device="cuda")
     stage.copy_(first, non_blocking=True)  # fills the stage
@@ -125,6 +159,10 @@ for step in (
     tensor_that_dies_in_use,
     halves_on_two_streams,
     rows_by_index,
+    rows_of_a_large_table,
+    scores_of_targets,
+    copy_with_rows_replaced,
+    copy_with_a_mask,
     pinned_memory_as_a_stage,
     training_with_a_prefetch_and_a_branch,
 ):

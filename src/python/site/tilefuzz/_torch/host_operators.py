@@ -190,7 +190,7 @@ def _run_on_host(operator: Any, kernel: Kernel, /, *arguments: Any, **options: A
     with _drawing_from_cuda_generator() if uses_default_generator else contextlib.nullcontext():
         results = kernel(*copies, **named_copies)
     first = arguments[0] if arguments else None
-    selected = selections.elements_of(first, operator, copies, named_copies)
+    selected = selections.elements_of(first, operator, copies, named_copies, results)
     call.write_back()
     results = _mapped(results, call.result)
     if on_cpu_device():

@@ -3,66 +3,116 @@
 Two streams may work on different rows of one table, so the whole tensor must not count.
 """
 
+import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import torch
 
 from tilefuzz._core.process import on_cpu_device
-from tilefuzz._torch.transfer import download, span_bytes
+from tilefuzz._torch.transfer import download
 
-# An operator with one of these arguments touches only some elements of its first tensor.
+# An operator that writes its first tensor, and has one of these arguments, writes only a part.
 _SELECTING = frozenset({"index", "indices", "mask"})
-# So do these.
-_PARTIAL = ("aten::nll_loss", "aten::trace", "aten::tril", "aten::triu")
 # The result of these holds only elements of that tensor, and zeros.
 _PICKING = frozenset({"gather", "index", "index_select", "masked_select", "take", "tril", "triu"})
-_MOST_ELEMENTS = 1 << 22
+# The result of these is that tensor with some elements replaced, unless they are told to combine.
+_REPLACING = frozenset(
+    {"index_copy", "index_fill", "index_put", "masked_fill", "masked_scatter", "put", "scatter"}
+)
 
 
 class Selection(NamedTuple):
     tensor: torch.Tensor
-    runs: list[list[int]]  # the address and size of each stretch that it has surely touched
+    runs: torch.Tensor  # a row for each stretch that it has surely touched: its address and size
     writes: bool
 
 
+def _at_targets(numbers: torch.Tensor, given: dict[str, Any]) -> torch.Tensor:
+    by_class = torch.atleast_2d(numbers).movedim(1, -1).flatten(0, -2)
+    targets = given["target"].flatten().long()
+    rows = (targets != given.get("ignore_index", -100)).nonzero().flatten()
+    return by_class[rows, targets[rows]]
+
+
+def _in_bags(numbers: torch.Tensor, given: dict[str, Any]) -> torch.Tensor:
+    rows = given["indices"]
+    return numbers[rows[rows != given.get("padding_idx", -1)]]
+
+
+# These compute their result from the elements that the function picks.
+_READING: dict[str, Callable[[torch.Tensor, dict[str, Any]], torch.Tensor]] = {
+    "_embedding_bag": _in_bags,
+    "_embedding_bag_forward_only": _in_bags,
+    "nll_loss_forward": _at_targets,
+    "nll_loss2d_forward": _at_targets,
+    "trace": lambda numbers, _: numbers.diagonal(),
+}
+
+
 def elements_of(
-    tensor: Any, operator: Any, copies: list[Any], named_copies: dict[str, Any]
+    tensor: Any, operator: Any, copies: list[Any], named_copies: dict[str, Any], result: Any
 ) -> Selection | None:
     """None if it touches all of them. The operator has run on the copies, but not on the tensor."""
-    if not on_cpu_device() or not isinstance(tensor, torch.Tensor):
+    if not on_cpu_device() or not isinstance(tensor, torch.Tensor) or not tensor.is_cuda:
         return None
-    schema = operator._schema.arguments
+    if tensor.numel() == 0:
+        return None
+    name, schema = operator._opname, operator._schema.arguments
     given = {one.name: copy for one, copy in zip(schema, copies, strict=False)} | named_copies
-    is_selecting = any(given.get(name) is not None for name in _SELECTING)
-    if not is_selecting and not operator.name().startswith(_PARTIAL):
-        return None
     writes = bool(schema[0].alias_info and schema[0].alias_info.is_write)
-    span = span_bytes(tuple(tensor.shape), tensor.stride(), 1)
-    is_known = writes or operator._opname in _PICKING
-    if not is_known or not tensor.is_cuda or not 0 < span <= _MOST_ELEMENTS:
-        return Selection(tensor, [], writes)
-
-    numbers = torch.arange(1, span + 1, device="cpu").as_strided(tensor.shape, tensor.stride())
-    if writes:
-        touched = numbers.flatten()[(_bytes_of(download(tensor)) != _bytes_of(copies[0])).any(1)]
-    else:
+    is_selecting = any(given.get(argument) is not None for argument in _SELECTING)
+    if writes and (is_selecting or name in ("tril_", "triu_")):
+        touched = _numbers_of(tensor).flatten()[_differences(download(tensor), copies[0])]
+    elif name in _PICKING:
         options = {one.name: given[one.name] for one in schema[1:] if one.name in given}
         options.pop("out", None)
-        touched = operator.overloadpacket(numbers, **options)
-    return Selection(tensor, _runs_in(tensor, touched[touched != 0].unique() - 1), writes)
+        touched = operator.overloadpacket(_numbers_of(tensor), **options)
+    elif name in _REPLACING and not given.get("reduce") and not given.get("accumulate"):
+        if result.shape != tensor.shape:  # a mask has broadcast it
+            return None
+        touched = _numbers_of(tensor).flatten()[~_differences(copies[0], result)]
+    elif name in _READING:
+        touched = _READING[name](_numbers_of(tensor), given)
+    else:
+        return None
+    return Selection(tensor, _runs_in(tensor, touched[touched != 0].long() - 1), writes)
 
 
-def _bytes_of(tensor: torch.Tensor) -> torch.Tensor:
-    """A row for each element."""
-    plain = tensor.resolve_conj().resolve_neg().flatten()
-    packed = plain.clone(memory_format=torch.contiguous_format)
-    return packed.view(torch.uint8).view(-1, tensor.itemsize)
+def _stored_shape(tensor: torch.Tensor) -> list[int]:
+    """Its shape before any `expand`."""
+    return [size if step else 1 for size, step in zip(tensor.shape, tensor.stride(), strict=True)]
 
 
-def _runs_in(tensor: torch.Tensor, offsets: torch.Tensor) -> list[list[int]]:
+def _numbers_of(tensor: torch.Tensor) -> torch.Tensor:
+    """Its elements, counted from 1."""
+    shape = _stored_shape(tensor)
+    count = math.prod(shape)
+    dtype = torch.int32 if count < torch.iinfo(torch.int32).max else torch.int64
+    return torch.arange(1, count + 1, dtype=dtype, device="cpu").view(shape).expand(tensor.shape)
+
+
+def _differences(one: torch.Tensor, other: torch.Tensor) -> torch.Tensor:
+    """Whether the bytes of each element differ."""
+
+    def words_of(tensor: torch.Tensor) -> torch.Tensor:
+        plain = tensor.resolve_conj().resolve_neg().flatten()
+        word = {1: torch.int8, 2: torch.int16, 4: torch.int32}.get(tensor.itemsize, torch.int64)
+        return plain.clone(memory_format=torch.contiguous_format).view(word).view(len(plain), -1)
+
+    return (words_of(one) != words_of(other)).any(1)
+
+
+def _runs_in(tensor: torch.Tensor, numbers: torch.Tensor) -> torch.Tensor:
+    offsets = numbers
+    if not tensor.is_contiguous():
+        offsets = torch.zeros_like(numbers)
+        for size, step in zip(_stored_shape(tensor)[::-1], tensor.stride()[::-1], strict=True):
+            offsets += numbers % size * step
+            numbers = numbers // size
+    offsets = offsets.unique()
     # Within a run, each offset is ahead of its place in the list by the same distance.
     places = torch.arange(len(offsets), device="cpu")
     _, lengths = (offsets - places).unique_consecutive(return_counts=True)
     starts = tensor.data_ptr() + offsets[lengths.cumsum(0) - lengths] * tensor.itemsize
-    runs: list[list[int]] = torch.stack([starts, lengths * tensor.itemsize], 1).tolist()
-    return runs
+    return torch.stack([starts, lengths * tensor.itemsize], 1)

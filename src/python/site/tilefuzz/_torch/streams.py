@@ -94,14 +94,15 @@ def note_operator(
         for offset, *rows in _rows_of(tensor)
         for word in (tensor.data_ptr() + offset, *rows, writes)
     ]
+    table = torch.tensor(words, dtype=torch.int64, device="cpu").view(-1, _WORDS_PER_OPERAND)
     if selection:
-        for address, size_bytes in selection.runs:
-            words += (address, size_bytes, 0, 1, selection.writes)
+        rest = torch.tensor([0, 1, selection.writes], device="cpu").expand(len(selection.runs), -1)
+        table = torch.cat([table, torch.cat([selection.runs, rest], 1)])
     with cuda.at_python_lines():
         cuda.device_library().tilefuzz_note_operator_v1(
             operator.name().encode(),
-            (ctypes.c_uint64 * len(words))(*words),
-            ctypes.c_size_t(len(words) // _WORDS_PER_OPERAND),
+            ctypes.c_void_p(table.data_ptr()),
+            ctypes.c_size_t(len(table)),
             ctypes.c_void_p(current()),
         )
     if _waits_for_stream(operator, arguments, results):
