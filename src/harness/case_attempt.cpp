@@ -90,6 +90,7 @@ CaseResult CaseAttempt::run() {
   std::ranges::move(seen.unchecked, std::back_inserter(outcome_.unchecked));
   outcome_.left_out.merge(seen.left_out);
   outcome_.launches = seen.launches;
+  outcome_.vendor_launches = seen.vendor_launches;
   note_draws_before_launches(seen.kernels.size());
   for (std::size_t i = 0; i < seen.kernels.size(); ++i) {
     outcome_.kernels[i].symbol = std::move(seen.kernels[i]);

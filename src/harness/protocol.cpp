@@ -52,7 +52,8 @@ TILEFUZZ_SENDS(search::Draw, m.axis, m.value, m.domain)
 TILEFUZZ_SENDS(search::Gene, m.axis, m.word, m.mode, m.steps)
 TILEFUZZ_SENDS(search::Genome, m.point, m.data_seed, m.draw_seed, m.genes)
 TILEFUZZ_SENDS(search::Outcome, m.draws, m.findings, m.unchecked, m.rejection, m.launches,
-               m.is_unsupported, m.later_errors, m.kernels, m.checks, m.left_out, m.skip_reason)
+               m.vendor_launches, m.is_unsupported, m.later_errors, m.kernels, m.checks, m.left_out,
+               m.skip_reason)
 TILEFUZZ_SENDS(search::CompileAxis, m.name, m.values)
 TILEFUZZ_SENDS(search::Target, m.name, m.file, m.line, m.axes, m.allowed, m.compiled, m.builds,
                m.expected_kind, m.expected_space, m.expected_place, m.needed_arch, m.suits_arch,

@@ -27,6 +27,7 @@ CaseCounts& CaseCounts::operator+=(const CaseCounts& other) {
   rejected += other.rejected;
   passed += other.passed;
   launches += other.launches;
+  vendor_launches += other.vendor_launches;
   return *this;
 }
 

@@ -17,6 +17,7 @@ struct CaseCounts {
   std::uint64_t rejected = 0;
   std::uint64_t passed = 0;
   std::uint64_t launches = 0;
+  std::uint64_t vendor_launches = 0;
 
   CaseCounts& operator+=(const CaseCounts& other);
 };

@@ -237,6 +237,7 @@ void Worker::give_feedback(const search::Genome& genome, const CaseResult& resul
 void Worker::count(const search::Outcome& outcome, Slice& slice) {
   CaseCounts& counts = status_->counts;
   counts.launches += outcome.launches;
+  counts.vendor_launches += outcome.vendor_launches;
   if (outcome.passed()) ++counts.passed;
   if (!outcome.rejection.empty()) {
     ++counts.rejected;

@@ -136,6 +136,8 @@ void list_fields(auto& field, Report& report) {
   field("shard", report.shard, OmittedIfEmpty);
   field("rejected", report.rejected, Optional);
   field("launches", report.launches, Optional);
+  field("library_calls", report.library_calls, OmittedIfEmpty);
+  field("vendor_launches", report.vendor_launches, OmittedIfEmpty);
   field("fallback_sites", report.fallback_sites, Optional);
   field("skipped", skipped, Optional);
   field("suppressions", report.suppressions, Optional);

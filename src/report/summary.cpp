@@ -16,6 +16,7 @@ std::string work_text(const Report& report) {
   if (report.skipped_launches > 0) {
     launches += fmt::format(" (and {} skipped)", grouped(report.skipped_launches));
   }
+  if (report.library_calls > 0) launches += " and " + counted(report.library_calls, "library call");
   if (!report.cases) return launches;
   return fmt::format("{} ({} rejected), {}", counted(*report.cases, "case"),
                      grouped(report.rejected), launches);
@@ -126,6 +127,11 @@ std::string summary_of(const Report& report) {
   }
   for (const std::string& target : report.missed) lines.push_back("error: " + missed_text(target));
   for (const SuppressionUse& use : report.suppressions) lines.push_back(use_text(use));
+  if (report.vendor_launches > 0) {
+    lines.push_back(fmt::format(
+        "out of scope: {} of kernels that PyTorch and NVIDIA's libraries ship without PTX",
+        counted(report.vendor_launches, "launch", "launches")));
+  }
   for (const std::string& note : report.notes) lines.push_back("note: " + note);
 
   lines.push_back("checks: " + joined(check_names(report), ", "));

@@ -12,6 +12,8 @@ void add_to(Report& total, const Report& part) {
   total.launches += part.launches;
   total.fallback_sites += part.fallback_sites;
   total.skipped_launches += part.skipped_launches;
+  total.vendor_launches += part.vendor_launches;
+  total.library_calls += part.library_calls;
   total.skipped_findings += part.skipped_findings;
   std::ranges::copy(part.targets, std::back_inserter(total.targets));
   std::ranges::copy(part.entries, std::back_inserter(total.entries));
@@ -37,6 +39,7 @@ void add_to(Report& total, const Report& part) {
 void add_to(Report& total, const search::Outcome& outcome) {
   total.rejected += outcome.rejection.empty() ? 0 : 1;
   total.launches += outcome.launches;
+  total.vendor_launches += outcome.vendor_launches;
   for (const Unchecked& item : outcome.unchecked) merge_into(total.unchecked, item);
 }
 

@@ -46,6 +46,7 @@ struct Outcome {
   std::vector<Unchecked> unchecked;
   std::string rejection;  // why the case did not count; empty if it did
   std::uint64_t launches = 0;
+  std::uint64_t vendor_launches = 0;
   bool is_unsupported = false;        // it was rejected as a static_assert rejects a point
   std::vector<Finding> later_errors;  // they may only follow from the first
   std::vector<LaunchedKernel> kernels;

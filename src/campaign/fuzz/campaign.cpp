@@ -261,6 +261,7 @@ FuzzResult Campaign::result() const {
   report.cases = own.counts.cases;
   report.rejected = own.counts.rejected;
   report.launches = own.counts.launches;
+  report.vendor_launches = own.counts.vendor_launches;
   report.fallback_sites = own.fallback_sites;
   report.cpu_cases = report.targets.front().cpu_cases;
   report.unchecked = own.unchecked;

@@ -55,6 +55,15 @@ void restore_deleted_findings(const JournalWatcher& watcher, std::vector<Finding
   }
 }
 
+Unchecked idle_program(const shadow::Observations& seen) {
+  if (seen.vendor_launches > 0) {
+    return {"the program", "it launched only kernels that are out of scope, so nothing was checked",
+            "check that it reaches the kernels that you mean to test"};
+  }
+  return {"the program", "it launched no kernel that tilefuzz could see",
+          "run tilefuzz doctor, and check that the program uses CUDA"};
+}
+
 report::Entry entry_in(const ProgramCheck& check, const Finding& finding) {
   return {.diagnosis = {report::with_related_source(finding),
                         report::source_lines_of(finding.stack), check.device.name()},
@@ -129,14 +138,15 @@ report::Report check_program(
          "they were killed" + (name.empty() ? "" : ", " + name + " among them"),
          "have the program wait for them, or start them outside tilefuzz"});
   }
-  if (seen.launches + seen.skipped_launches == 0 && seen.findings.empty() &&
+  if (seen.launches + seen.skipped_launches + seen.library_calls == 0 && seen.findings.empty() &&
       seen.unchecked.empty()) {
     report.lists_idle_subject = true;
-    seen.unchecked.push_back({"the program", "it launched no kernel that tilefuzz could see",
-                              "run tilefuzz doctor, and check that the program uses CUDA"});
+    seen.unchecked.push_back(idle_program(seen));
   }
 
   report.launches = seen.launches;
+  report.vendor_launches = seen.vendor_launches;
+  report.library_calls = seen.library_calls;
   report.fallback_sites = seen.fallback_sites;
   report.unchecked = seen.unchecked;
   account_for_scope(options, check.scope, seen, report);

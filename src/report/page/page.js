@@ -73,6 +73,8 @@ function pageHeader(sections) {
     ["rejected", amount(report.rejected)],
     ["launches", amount(report.launches)],
     ["launches skipped", amount(report.skipped.launches)],
+    ["vendors' launches, out of scope", amount(report.vendor_launches ?? 0)],
+    ["library calls", amount(report.library_calls ?? 0)],
     ["sites with no known object", amount(report.fallback_sites)],
     ["seed", report.seed?.toString()],
   ]);

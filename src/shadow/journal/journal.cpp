@@ -77,6 +77,12 @@ std::vector<Finding> fold_errors(std::vector<Finding> findings,
   return folded;
 }
 
+void note_unadapted_python(Journal& journal) {
+  // Never destroyed: programs launch kernels from their own static destructors.
+  static const auto& unadapted = *new std::optional(unadapted_python());
+  if (unadapted) journal.add(*unadapted);
+}
+
 }  // namespace
 
 Silence::Silence(bool silent) : was_silent_(std::exchange(is_silent, is_silent || silent)) {}
@@ -209,9 +215,7 @@ void Journal::note_errors_seen() {
 
 void Journal::count_launch(std::string_view symbol) {
   if (is_silent) return;
-  // Never destroyed: programs launch kernels from their own static destructors.
-  static const auto& unadapted = *new std::optional(unadapted_python());
-  if (unadapted) add(*unadapted);
+  note_unadapted_python(*this);
   const auto held = state_->lock();
   if (JournalFile* file = state_->file()) file->count_launch();
   ++state_->observations.launches;
@@ -219,6 +223,20 @@ void Journal::count_launch(std::string_view symbol) {
   if (state_->folder.empty() && std::ranges::count(kernels, symbol) == 0) {
     kernels.emplace_back(symbol);
   }
+}
+
+void Journal::count_vendor_launch() {
+  if (is_silent) return;
+  note_unadapted_python(*this);
+  const auto held = state_->lock();
+  if (JournalFile* file = state_->file()) file->count_vendor_launch();
+  ++state_->observations.vendor_launches;
+}
+
+void Journal::count_library_call() {
+  note_unadapted_python(*this);
+  const auto held = state_->lock();
+  if (JournalFile* file = state_->file()) file->count_library_call();
 }
 
 void Journal::count_fallback_sites(std::uint64_t sites) {

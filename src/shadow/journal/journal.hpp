@@ -31,8 +31,10 @@ inline bool runs_uninstrumented() { return std::getenv(kUninstrumentedVariable) 
 struct Observations {
   std::vector<Finding> findings;  // merged, in the order they first occurred
   std::vector<Unchecked> unchecked;
-  std::uint64_t launches = 0;        // that were checked
-  std::uint64_t fallback_sites = 0;  // accesses with no known origin, in kernels first launched
+  std::uint64_t launches = 0;         // that were checked
+  std::uint64_t fallback_sites = 0;   // accesses with no known origin, in kernels first launched
+  std::uint64_t vendor_launches = 0;  // of kernels that a vendor ships without PTX: out of scope
+  std::uint64_t library_calls = 0;    // whose operands were judged; only files have it
 
   std::string last_kernel;  // the symbol that any process launched last; only files have it
 
@@ -90,6 +92,8 @@ class Journal {
   void add_refusal(Finding finding, bool is_seen = false);
   void note_errors_seen();
   void count_launch(std::string_view symbol);
+  void count_vendor_launch();
+  void count_library_call();
   void count_fallback_sites(std::uint64_t sites);
 
   // How many different kernels have been launched since the last `take`.

@@ -28,6 +28,8 @@ namespace tilefuzz::shadow {
 struct StoredCounts {
   std::uint64_t launches;
   std::uint64_t skipped_launches;
+  std::uint64_t vendor_launches;
+  std::uint64_t library_calls;
   std::uint64_t fallback_sites;
   std::uint64_t lines;  // raised before a line is written, so that a reader can tell one is lost
   std::uint64_t lines_seen;  // the program knows of the refusals among this many lines
@@ -105,6 +107,8 @@ void read_process(std::filesystem::path path, bool program_failed, Timeline& tim
   }
   all.launches += counts->launches;
   all.skipped_launches += counts->skipped_launches;
+  all.vendor_launches += counts->vendor_launches;
+  all.library_calls += counts->library_calls;
   all.fallback_sites += counts->fallback_sites;
 
   std::uint64_t lines_read = 0;
@@ -179,6 +183,10 @@ void JournalFile::note_kernel(std::string_view symbol) {
 void JournalFile::count_launch() { ++counts_->launches; }
 
 void JournalFile::count_skipped_launch() { ++counts_->skipped_launches; }
+
+void JournalFile::count_vendor_launch() { ++counts_->vendor_launches; }
+
+void JournalFile::count_library_call() { ++counts_->library_calls; }
 
 void JournalFile::count_fallback_sites(std::uint64_t sites) { counts_->fallback_sites += sites; }
 

@@ -34,6 +34,8 @@ class JournalFile {
   void note_kernel(std::string_view symbol);
   void count_launch();
   void count_skipped_launch();
+  void count_vendor_launch();
+  void count_library_call();
   void count_fallback_sites(std::uint64_t sites);
 
  private:
