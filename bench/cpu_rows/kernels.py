@@ -17,6 +17,7 @@ LARGE_ROUNDS = 1
 PRODUCT = "SIMT GEMM"
 PRODUCT_SIDE = 2048 // SHRINK
 HOPPER_GEMM, BLACKWELL_GEMM = "TMA and `wgmma` GEMM", "TMA and `tcgen05` GEMM"
+BLACKWELL_GEMMS = {"whole numbers": BLACKWELL_GEMM, "fractions": f"{BLACKWELL_GEMM} of fractions"}
 BOUNDS_ONLY, ALL_CHECKS, BASELINE = "bounds only", "all checks", "baseline"
 
 Launcher = tuple[str | Path, ...]
@@ -76,16 +77,16 @@ def blackwell_table(hopper: Path, blackwell: Path) -> Iterator[str]:
     on_blackwell = one_core_launchers(None, "--arch", "sm_100a")
     for name, on_hopper in one_core_launchers(None).items():
         rounds = [
-            (
-                timings_of(*on_hopper, hopper)[HOPPER_GEMM],
-                timings_of(*on_blackwell[name], blackwell)[BLACKWELL_GEMM],
-            )
+            timings_of(*on_hopper, hopper) | timings_of(*on_blackwell[name], blackwell)
             for _ in range(ROUNDS)
         ]
-        if len({timing.result_hash for pair in rounds for timing in pair}) != 1:
+        if any(own[HOPPER_GEMM].result_hash != own[BLACKWELL_GEMM].result_hash for own in rounds):
             sys.exit("the two GEMMs give different results")
-        old, new = (min(timings).milliseconds for timings in zip(*rounds, strict=True))
-        yield row(name, f"{old:.1f} ms", f"{new:.1f} ms", f"{new / old:.2f}x")
+        old = min(own[HOPPER_GEMM] for own in rounds).milliseconds
+        # The time of wgmma does not depend on the values.
+        for values, gemm in BLACKWELL_GEMMS.items():
+            new = min(own[gemm] for own in rounds).milliseconds
+            yield row(f"{name}, {values}", f"{old:.1f} ms", f"{new:.1f} ms", f"{new / old:.2f}x")
 
 
 def launch_checks_table(programs: Sequence[Path]) -> Iterator[str]:

@@ -63,13 +63,22 @@ __global__ void __launch_bounds__(kTensorLanes)
   if (threadIdx.x < kWarpSize) tensor_free<1>(accumulator, kTile);
 }
 
+// Sums of whole numbers are never rounded, which is quicker to do.
+__global__ void divide(half* values) {
+  values[blockIdx.x * blockDim.x + threadIdx.x] /= half(threadIdx.x + 1.0F);
+}
+
 int main() {
-  const CUtensorMap a = map_of(random_values<half>(kCount));
-  const CUtensorMap b = map_of(random_values<half>(kCount));
+  half* left = random_values<half>(kCount);
+  half* right = random_values<half>(kCount);
+  const CUtensorMap a = map_of(left);
+  const CUtensorMap b = map_of(right);
   float* d = allocate<float>(kCount);
   const dim3 grid(kSide / kTile, kSide / kTile);
   check(cudaFuncSetAttribute(tcgen05_gemm, cudaFuncAttributeMaxDynamicSharedMemorySize,
                              kSharedBytes));
-  measure("TMA and `tcgen05` GEMM", d + kCount,
-          [&] { tcgen05_gemm<<<grid, kTensorLanes, kSharedBytes>>>(a, b, d, kSide); });
+  const auto multiply = [&] { tcgen05_gemm<<<grid, kTensorLanes, kSharedBytes>>>(a, b, d, kSide); };
+  measure("TMA and `tcgen05` GEMM", d + kCount, multiply);
+  for (half* factor : {left, right}) divide<<<kCount / kTensorLanes, kTensorLanes>>>(factor);
+  measure("TMA and `tcgen05` GEMM of fractions", d + kCount, multiply);
 }

@@ -114,9 +114,10 @@ tilefuzz_cpu_group(tcgen05
   access/tensor_gate.cpp events/shared_matrix.cpp events/tensor_findings.cpp
   ops/tcgen05_allocation.cpp ops/tcgen05_copy.cpp ops/tcgen05_descriptors.cpp
   ops/tcgen05_load_store.cpp ops/tcgen05_mma.cpp ops/tcgen05_synchronization.cpp)
-tilefuzz_cpu_group(tcgen05_arithmetic ops/tcgen05_arithmetic.cpp ops/tcgen05_factors.cpp)
+tilefuzz_cpu_group(tcgen05_arithmetic ops/tcgen05_arithmetic.cpp ops/tcgen05_exact_sums.cpp ops/tcgen05_factors.cpp)
 tilefuzz_cpu_group(tcgen05_checks
-  check/exemptions/stored_loads.cpp check/protocol/tensor_leaks.cpp
+  check/exemptions/loaded_values.cpp check/exemptions/tensor_idioms.cpp
+  check/protocol/tensor_leaks.cpp
   check/race/tensor_race_report.cpp check/race/tensor_races.cpp
   check/uninitialized/product_flow.cpp check/uninitialized/tensor_flow.cpp)
 tilefuzz_cpu_group(race

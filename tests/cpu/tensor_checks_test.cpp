@@ -54,6 +54,8 @@ TEST_F(TensorChecks, ColumnsMustBeAllocated) {
   EXPECT_EQ(picture.at_fault.at(0).first_column, 128);
   EXPECT_EQ(verdict_on(load("%own+512")), "out-of-bounds tensor");
   EXPECT_THAT(finding().message, HasSubstr("has only 512 columns"));
+  EXPECT_EQ(verdict_on("sub.u32 %r1, %own, 1;" + load("%r1")), "out-of-bounds tensor");
+  EXPECT_THAT(finding().message, HasSubstr("1 column before column 0"));
   EXPECT_EQ(verdict_on(fill() + product("%base+120") + finish()), "out-of-bounds tensor");
   EXPECT_THAT(finding().message, HasSubstr("columns 128-135"));
 }
@@ -102,6 +104,23 @@ TEST_F(TensorChecks, AFreeStartsWhereAnAllocationDoes) {
                           "@%first tcgen05.dealloc.cta_group::1.sync.aligned.b32 32, 32;"),
             "trap tensor");
   EXPECT_THAT(finding().message, HasSubstr("column 32, where no allocation starts"));
+  EXPECT_EQ(whole_verdict(prologue() + allocation() + kSync + "add.u32 %base, %base, 0x200000;" +
+                          release()),
+            "trap tensor");
+  EXPECT_FALSE(is_error(finding()));
+}
+
+TEST_F(TensorChecks, AnOverrunDoesNotPassInTheNextAllocation) {
+  const auto with_two = [&](std::uint32_t columns, const std::string& use) {
+    return whole_verdict(prologue() + allocation(columns) + "mov.u32 %r3, %base;" + kSync +
+                         allocation(columns) + use + wait_for_stores + kSync + release(columns) +
+                         "mov.u32 %base, %r3;" + release(columns));
+  };
+  EXPECT_EQ(with_two(32, store("%r3+31") + store("%base+31")), "");
+  EXPECT_EQ(with_two(32, store("%r3+32")), "out-of-bounds tensor");
+  EXPECT_EQ(with_two(256, "tcgen05.st.sync.aligned.32x32b.x2.b32 [%r3+255], {%t, %t};"),
+            "out-of-bounds tensor");
+  EXPECT_THAT(finding().message, HasSubstr("its allocation ends at column 255"));
 }
 
 TEST_F(TensorChecks, AnAllocationWaitsForColumnsToBeFreed) {
@@ -132,7 +151,11 @@ TEST_F(TensorChecks, DescriptorsMustBeValid) {
         shape(128, 8, kIntoF32 | types(2, 0)), shape(128, 8, kIntoF32 | 4)}) {
     EXPECT_EQ(with(invalid), "bad-tensor-map tensor") << std::hex << invalid;
   }
-  for (const int bit : {46, 52}) {
+  for (const std::uint32_t unassigned : {1U << 6, types(0, 1)}) {
+    EXPECT_EQ(with(shape(128, 8, kIntoF32 | unassigned)), "bad-tensor-map tensor");
+    EXPECT_FALSE(is_error(finding()));
+  }
+  for (const int bit : {46, 52, 55}) {
     EXPECT_EQ(
         with(shape(128, 8, kIntoF32), fmt::format("xor.b64 %b_tile, %b_tile, {};", 1ULL << bit)),
         "bad-tensor-map tensor");
@@ -140,6 +163,22 @@ TEST_F(TensorChecks, DescriptorsMustBeValid) {
   }
   EXPECT_EQ(with(shape(128, 8, kIntoF32), "add.u64 %a_tile, %a_tile, 1600;"),
             "out-of-bounds shared");
+}
+
+TEST_F(TensorChecks, SparseMetadataMustBeValidWhereItPlacesAValue) {
+  const auto with = [&](const char* metadata, const char* first_word) {
+    return verdict_on(
+        store("%own+64", metadata) + wait_for_stores + fill() +
+        fmt::format("@%issuer st.shared.u32 [tiles], {}; fence.proxy.async;", first_word) +
+        fmt::format("@%issuer tcgen05.mma.sp.cta_group::1.kind::f16 [%base], %a_tile, %b_tile, "
+                    "[%base+64], {}, %no;",
+                    shape(128, 8, kIntoF32 | 4)) +
+        finish());
+  };
+  EXPECT_EQ(with("0x44444444", "0x3c00"), "");
+  EXPECT_EQ(with("0", "0"), "");
+  EXPECT_EQ(with("0", "0x3c00"), "bad-tensor-map tensor");
+  EXPECT_THAT(finding().message, HasSubstr("row 0 of A has the sparse metadata 0b0000"));
 }
 
 TEST_F(TensorChecks, AResultIsReadOnlyAfterItsCommit) {
@@ -225,6 +264,85 @@ TEST_F(TensorChecks, ALoadEndsAtItsWaitOrWhenItsValuesAreStored) {
   EXPECT_EQ(with("st.global.u32 [%mine], %t;", output), "race tensor");
 }
 
+class OpenLoads : public TensorChecks {
+ protected:
+  // The first runs between a product and the arrival that lets the next one overwrite its result.
+  std::string around_arrival(const std::string& before, const std::string& after) {
+    return verdict_on(fill() + product() + finish() + before + arrive + wait_at("released") +
+                      product() + finish(1) + after);
+  }
+};
+
+TEST_F(OpenLoads, AreFollowedThroughTheStackAndThroughCalls) {
+  declarations += R"(
+    .func (.param .b32 result) second_of(.param .b32 one, .param .b32 other) {
+      .reg .b32 %value; ld.param.b32 %value, [other]; st.param.b32 [result], %value; ret; })";
+  const std::string saved = load() + R"(
+    .local .align 4 .b8 variables[8];
+    st.local.u32 [variables], %r0; st.local.u32 [variables+4], %t;)";
+  const std::string reload = "ld.local.u32 %r0, [variables];";
+  EXPECT_EQ(around_arrival(saved + reload + output, wait_for_loads), "");
+  EXPECT_EQ(around_arrival(saved + "ld.local.u32 %r0, [variables+4];" + output, reload + output),
+            "race tensor");
+  const auto passed = [&](const char* one, const char* other) {
+    return load() +
+           fmt::format(R"({{
+      .param .b32 one; .param .b32 other; .param .b32 result;
+      st.param.b32 [one], {}; st.param.b32 [other], {};
+      call (result), second_of, (one, other); ld.param.b32 %r0, [result]; }})",
+                       one, other) +
+           output;
+  };
+  EXPECT_EQ(around_arrival(passed("%t", "%r0"), wait_for_loads), "");
+  EXPECT_EQ(around_arrival(passed("%r0", "%t"), wait_for_loads), "race tensor");
+}
+
+TEST_F(OpenLoads, EndOnlyWithTheirOwnRoundsValues) {
+  const std::string rounds =
+      load() + "mov.u32 %i, 1; next: add.u32 %r2, %own, %i;" + load("%r2", "%r1") + output + R"(
+    mov.u32 %r0, %r1; add.u32 %i, %i, 1; setp.lt.u32 %more, %i, 4; @%more bra next;)";
+  EXPECT_EQ(around_arrival(rounds + output, ""), "");
+  EXPECT_EQ(around_arrival(rounds, output), "race tensor");
+}
+
+TEST_F(OpenLoads, AllEndWithTheirSum) {
+  const std::string both = load() + load("%own+1", "%r1");
+  EXPECT_EQ(around_arrival(both + "add.u32 %r0, %r0, %r1;" + output, wait_for_loads), "");
+  EXPECT_EQ(around_arrival(both + output, wait_for_loads), "race tensor");
+}
+
+TEST_F(OpenLoads, CountAsUsedByABranch) {
+  const std::string branch =
+      "setp.ne.u32 %p1, %r0, 0; @%p1 bra skip; st.global.u32 [%mine], 1; skip:";
+  EXPECT_EQ(around_arrival(load() + branch, wait_for_loads), "");
+  EXPECT_EQ(around_arrival(load(), branch), "race tensor");
+}
+
+TEST_F(TensorChecks, AStaleParityLetsTheLoadRunAheadOfItsProduct) {
+  const auto with = [&](int parity) {
+    return verdict_on(fill() + product() + finish() + kSync + product() + finish(parity) + load() +
+                      wait_for_loads + output);
+  };
+  EXPECT_EQ(with(1), "");
+  EXPECT_EQ(with(0), "race tensor");
+  EXPECT_THAT(finding().cure, HasSubstr("that very phase"));
+}
+
+TEST_F(TensorChecks, ARaceIsListedBeforeALaterWaitThatGivesUp) {
+  const std::string bounded_wait = R"(
+    mov.u32 %i, 0; retry: mbarrier.try_wait.parity.shared.b64 %more, [released], 0;
+    add.u32 %i, %i, 1; setp.lt.and.u32 %more, %i, 20, !%more; @%more bra retry;)";
+  const std::string early_read = product() + kSync + load() + wait_for_loads + finish();
+  EXPECT_EQ(verdict_on(fill() + early_read + bounded_wait), "race tensor");
+  EXPECT_EQ(verdict_on(fill() + bounded_wait + early_read), "deadlock");
+}
+
+TEST_F(TensorChecks, OneThreadCommits) {
+  EXPECT_EQ(verdict_on(fill() + "mov.pred %issuer, %first;" + product() + finish()),
+            "barrier-misuse tensor");
+  EXPECT_THAT(finding().cure, HasSubstr("elect.sync"));
+}
+
 TEST_F(TensorChecks, AStoreEndsAtItsWait) {
   const std::string fill_a = R"(
     tcgen05.st.sync.aligned.32x32b.x8.b32 [%own+64], {%t, %t, %t, %t, %t, %t, %t, %t};)";
@@ -254,6 +372,20 @@ TEST_F(TensorChecks, WarpsOfOneQuarterRaceUnlessTheyStoreTheSame) {
   EXPECT_EQ(verdict_on("and.b32 %r1, %t, 127;" + store("%own", "%r1") + wait_for_stores + load() +
                        wait_for_loads + output),
             "");
+}
+
+TEST_F(TensorChecks, AStoreOfTheSameStillRacesWithALoadOfWhatWasThereBefore) {
+  config.block = {2 * kLanes, 1, 1};
+  const auto with = [&](const char* first_value) {
+    return verdict_on("setp.ge.u32 %p1, %t, 128; @!%p1 " + store("%own", first_value) +
+                      wait_for_stores + kSync + "@%p1 bra clear;" + load() + wait_for_loads +
+                      output + store("%own", "0") + "bra end; clear: mov.u32 %i, 0; delay:" +
+                      "nanosleep.u32 1; add.u32 %i, %i, 1; setp.lt.u32 %more, %i, 999;" +
+                      "@%more bra delay;" + store("%own", "0") + "end:" + wait_for_stores);
+  };
+  EXPECT_EQ(with("0"), "");
+  EXPECT_EQ(with("1"), "race tensor");
+  EXPECT_THAT(finding().message, HasSubstr("after the earlier tcgen05.ld"));
 }
 
 TEST_F(TensorChecks, ColumnsAreFreedOnlyAfterTheirUsers) {

@@ -1,7 +1,9 @@
 // What the instructions of tcgen05 leave in tensor memory.
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <fstream>
+#include <random>
 #include <sstream>
 
 #include "tensor_fixture.hpp"
@@ -255,6 +257,30 @@ Words hexadecimal_words(const std::string& text) {
   std::istringstream stream(text);
   for (std::uint32_t word = 0; stream >> std::hex >> word;) words.push_back(word);
   return words;
+}
+
+// An infinity in the last row keeps the whole product from being summed exactly.
+TEST_F(TensorResults, ExactSumsHaveTheBitsOfAnyOthers) {
+  constexpr std::uint32_t kColumnsOfD = 32;
+  constexpr std::uint32_t kInfinity = 0x7c00;
+  const std::array<std::uint32_t, 6> halves{0, 0x8000, 0x3c00, 0xbc00, 0x4200, 0xb800};
+  const std::array cells_of_tiles{-0.0F, -5.25F, 1.0F / 3, 0x1p25F, 0x1p20F, NAN};
+  std::mt19937 random;
+  for (std::uint32_t k = 0; k < 16; ++k) {
+    for (std::uint32_t row = 1; row < kLanes; ++row) put(0, row, k, halves[random() % 6], 16);
+    for (std::uint32_t n = 0; n < kColumnsOfD; ++n) put(kTileOfB, n, k, halves[random() % 6], 16);
+  }
+  const auto result_with = [&](std::uint32_t last_element) {
+    for (std::uint32_t lane = 0; lane < kLanes; ++lane) {
+      for (std::uint32_t n = 0; n < kColumnsOfD; ++n)
+        cell(lane, n) = std::bit_cast<std::uint32_t>(n < 8 ? 7 : cells_of_tiles[lane / 16 % 6]);
+    }
+    put(0, kLanes - 1, 0, last_element, 16);
+    multiply(".kind::f16", plain(shape(128, kColumnsOfD, kIntoF32), "%yes"));
+    return Words(cells.begin(), cells.begin() + number_of(kLanes - 1, 0));
+  };
+  EXPECT_EQ(result_with(0), result_with(kInfinity));
+  EXPECT_EQ(real(0, 0), 7);
 }
 
 TEST_F(TensorResults, SumsAreThoseOfAB200) {

@@ -34,7 +34,10 @@ Finding finding_of_gap(const TensorAccess& access, std::uint32_t gap) {
   const std::string owner =
       access.owner == warp.block ? "the block" : "the other block of the pair";
   const std::string cells = cells_text(at_fault);
-  if (gap >= kTensorColumns) {
+  if (const auto signed_gap = static_cast<std::int16_t>(access.area.first_column); signed_gap < 0) {
+    finding.message = fmt::format("it starts {} before column 0 of tensor memory",
+                                  counted(-signed_gap, "column"));
+  } else if (gap >= kTensorColumns) {
     finding.message =
         fmt::format("it uses {}, but tensor memory has only {} columns", cells, kTensorColumns);
   } else if (is_freed) {
@@ -55,6 +58,26 @@ Finding finding_of_gap(const TensorAccess& access, std::uint32_t gap) {
     }
   }
   return finding;
+}
+
+// Nothing promises that two allocations lie side by side.
+bool judge_one_allocation(const TensorAccess& access) {
+  const TensorMemory& memory = access.owner->tensor_memory;
+  const TensorArea& area = access.area;
+  std::uint32_t next = (area.first_column / kAllocationUnitColumns + 1) * kAllocationUnitColumns;
+  while (next < area.end_column() && !memory.unit_at(next).starts_allocation)
+    next += kAllocationUnitColumns;
+  if (next >= area.end_column()) return true;
+  const TensorArea at_fault{area.lanes, next, area.end_column() - next};
+  Finding finding = tensor_finding(Kind::OutOfBounds, access, at_fault);
+  finding.message =
+      fmt::format("it {} {}, but its allocation ends at column {}, and another follows",
+                  access.use == TensorUse::Free ? "frees" : "uses",
+                  columns_text(area.first_column, area.columns), next - 1);
+  finding.related = {access.step->warp.stacks->related_place(
+      "allocated", memory.unit_at(area.first_column).allocated_at)};
+  report_once(*access.step, std::move(finding));
+  return false;
 }
 
 // The fast path, for the matrix in the warp's own block: it counts as its whole range.
@@ -79,6 +102,14 @@ void stop_at(const Step& step, Kind kind, std::string message, std::string cure)
   finding.message = std::move(message);
   finding.cure = std::move(cure);
   end_launch(*step.warp.faults, LaunchStatus::Stopped, std::move(finding));
+}
+
+void warn_at(const Step& step, Kind kind, std::string message, std::string cure) {
+  Finding finding = tensor_finding(kind, step);
+  finding.message = std::move(message);
+  finding.cure = std::move(cure);
+  finding.is_tolerated = true;
+  report_once(step, std::move(finding));
 }
 
 std::span<Block* const> blocks_of_group(const Step& step, std::uint32_t cta_group) {
@@ -140,7 +171,7 @@ bool judge_cells(std::span<const TensorAccess> accesses) {
     const std::optional<std::uint32_t> gap =
         access.owner->tensor_memory.first_gap(access.area.first_column, access.area.columns);
     if (gap) report_once(*access.step, finding_of_gap(access, *gap));
-    return !gap;
+    return !gap && judge_one_allocation(access);
   });
 }
 

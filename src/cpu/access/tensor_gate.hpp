@@ -14,6 +14,9 @@ namespace tilefuzz::cpu {
 // Ends the launch with a finding about tensor memory.
 [[noreturn]] void stop_at(const Step& step, Kind kind, std::string message, std::string cure = {});
 
+// For a rule that no GPU is known to punish.
+void warn_at(const Step& step, Kind kind, std::string message, std::string cure = {});
+
 // The warp's block, or both blocks of its pair.
 std::span<Block* const> blocks_of_group(const Step& step, std::uint32_t cta_group);
 

@@ -32,10 +32,7 @@ class AllCheckers final : public Checkers {
   bool finds_races() const override { return checks_races_; }
   const ScreenPlan& doubts() const override { return screen_.doubts(); }
 
-  void forget_code() override {
-    races_.forget_code();
-    tensor_races_.forget_code();
-  }
+  void forget_code() override { races_.forget_code(); }
 
   void on_launch_begin(const Launch& launch, const ScreenPlan& plan) override {
     if (launch.config.gathers_coverage) coverage.on_launch_begin(*launch.kernel);
@@ -82,6 +79,7 @@ class AllCheckers final : public Checkers {
 
   void on_activation(const WarpState& warp, Activation& activation) override {
     if (checks_races_) fragments_.on_activation(warp, activation);
+    if (checks_races_) tensor_races_.on_activation(warp, activation);
     if (checks_values_) values_.on_activation(warp, activation);
   }
 
@@ -130,6 +128,7 @@ class AllCheckers final : public Checkers {
       }
       note_registers(transfer,
                      !transfer.writes.empty() && transfer.writes.front().space != Space::Local);
+      if (follows_loads(transfer)) tensor_races_.on_stack_access(transfer);
     }
     if (checks_values_) values_.on_transfer(transfer);
   }
@@ -141,6 +140,7 @@ class AllCheckers final : public Checkers {
   }
 
   void on_print(const Transfer& transfer) override {
+    if (follows_loads(transfer)) tensor_races_.on_print(transfer);
     if (checks_values_) values_.on_print(transfer);
   }
 
@@ -153,6 +153,7 @@ class AllCheckers final : public Checkers {
   void on_op(const Step& step) override {
     const std::uint8_t watchers = step.warp.activation->watchers;
     if ((watchers & kFragmentWatcher) != 0) fragments_.on_op(step);
+    if ((watchers & kLoadWatcher) != 0) tensor_races_.on_op(step);
     if ((watchers & kUninitializedWatcher) != 0) values_.on_op(step);
   }
 
@@ -161,6 +162,7 @@ class AllCheckers final : public Checkers {
   }
 
   void on_passage(const Passage& passage) override {
+    if ((passage.from.watchers & kLoadWatcher) != 0) tensor_races_.on_passage(passage);
     if (checks_values_) values_.on_passage(passage);
   }
 
@@ -326,6 +328,10 @@ class AllCheckers final : public Checkers {
     return ordering_;
   }
 
+  static bool follows_loads(const Step& step) {
+    return (step.warp.activation->watchers & kLoadWatcher) != 0;
+  }
+
   void note_pending_load(const Step& load) {
     if (checks_races_) ordering_.clocks_of(load.warp).note_pending_load();
   }
@@ -340,7 +346,7 @@ class AllCheckers final : public Checkers {
       fragments_.on_wgmma(step);
     } else if (stores_outside_stack) {
       fragments_.on_store(step);
-      tensor_races_.on_store(step);
+      if (follows_loads(step)) tensor_races_.on_store(step);
     }
   }
 
@@ -389,7 +395,12 @@ class AllCheckers final : public Checkers {
       if (checks_values_) values_.on_extent(transfer, extent);
       live_mbarriers_.on_extent(transfer, extent);
     }
-    if (transfer.extents.empty() || transfer.extents.front().space == Space::Local) return true;
+    if (transfer.extents.empty()) return true;
+    if (transfer.extents.front().space == Space::Local) {
+      if (follows_loads(transfer))
+        tensor_races_.on_stack_access(transfer, transfer.extents.front());
+      return true;
+    }
     note_work(transfer);
     if (checks_races_) note_registers(transfer, transfer.extents.front().writes);
     return true;

@@ -34,6 +34,7 @@ enum class CancelEvent : std::uint8_t { Request, SeesFailure, TakesIdOfFailure }
 
 // Arguments on their way to parameters, or results on their way back.
 struct Passage {
+  const WarpState& warp;
   Activation& to;
   std::span<const CallValue> places;
   const Activation& from;

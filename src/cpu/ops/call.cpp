@@ -19,9 +19,8 @@ using OperandKind = ptx::Operand::Kind;
 constexpr std::uint32_t kDeepestCall = 4096;
 
 void pass(WarpState& warp, const Passage& passage) {
-  const auto& [to, places, from, values, lanes] = passage;
-  if ((to.watchers | from.watchers) != 0) listener_of(warp).on_passage(passage);
-  pass_values(to, places, from, values, lanes);
+  if ((passage.to.watchers | passage.from.watchers) != 0) listener_of(warp).on_passage(passage);
+  pass_values(passage.to, passage.places, passage.from, passage.values, passage.lanes);
 }
 
 // Lanes that come to the same call later join those that are already inside.
@@ -51,7 +50,7 @@ void enter(WarpState& warp, const Op& op, FunctionId id, LaneMask lanes) {
          fmt::format("the stack overflows: calls are nested {} deep", caller.depth + 1));
   }
   Activation& callee = callee_for(warp, op, routine);
-  pass(warp, {callee, routine.parameters, caller, op.site->arguments, lanes});
+  pass(warp, {warp, callee, routine.parameters, caller, op.site->arguments, lanes});
   warp.enter(lanes, callee);
 }
 
@@ -125,7 +124,8 @@ Handler decode_call(Decoder& decoder) {
 
 void return_from_call(WarpState& warp, LaneMask lanes) {
   const Activation& callee = *warp.activation;
-  pass(warp, {*callee.caller, callee.call->site->results, callee, callee.routine->results, lanes});
+  pass(warp,
+       {warp, *callee.caller, callee.call->site->results, callee, callee.routine->results, lanes});
   warp.return_to_caller(lanes);
 }
 

@@ -31,10 +31,7 @@ void end_phase_if_complete(Listener& listener, const MbarrierEvent& event) {
   notes = {.init = notes.init, .phase = notes.phase + 1};
 }
 
-// Every change to an mbarrier goes through here, so that the checkers hear of it.
-void apply(Listener& listener, const MbarrierEvent& event) {
-  listener.on_mbarrier(event);
-  if (event.action == Action::Pass || event.action == Action::Fail) return;
+void change(Listener& listener, const MbarrierEvent& event) {
   Mbarrier& barrier = barrier_of(event);
   if (event.action == Action::Init) {
     barrier = {.expected = event.arrivals, .pending = event.arrivals, .is_initialized = 1};
@@ -57,6 +54,13 @@ void apply(Listener& listener, const MbarrierEvent& event) {
   }
   barrier.pending -= arrivals;
   end_phase_if_complete(listener, event);
+}
+
+// The checkers hear of each change before it is made.
+void apply(Listener& listener, const MbarrierEvent& event) {
+  event.owner.cluster->finish_commit(event.place);
+  listener.on_mbarrier(event);
+  change(listener, event);
 }
 
 std::uint32_t operand_of(const Warp& warp, const Op& op, int lane) {
@@ -97,7 +101,10 @@ void initialize(Warp& warp, const Op& op, LaneMask lanes) {
 }
 
 void invalidate(Warp& warp, const Op& /*op*/, LaneMask lanes) {
-  for (const int lane : EachLane(lanes)) Mbarrier::at(warp.pointers[0][lane]) = {};
+  for (const int lane : EachLane(lanes)) {
+    state_of(warp).block->cluster->finish_commit(warp.pointers[0][lane]);
+    Mbarrier::at(warp.pointers[0][lane]) = {};
+  }
 }
 
 template <int kSign>
@@ -121,6 +128,7 @@ void arrive(Warp& warp, const Op& op, LaneMask lanes) {
     event.arrivals = arrival.expects_tx ? std::popcount(event.step->lanes) : sum;
     event.tx_bytes = arrival.expects_tx ? sum : 0;
     event.drops = arrival.drops;
+    event.owner.cluster->finish_commit(event.place);
     Mbarrier before = Mbarrier::at(event.place);
     for (const int lane : EachLane(event.step->lanes)) {
       const std::uint32_t count = arrival.expects_tx ? 1 : operand_of(warp, op, lane);
@@ -160,7 +168,7 @@ void test(Warp& warp, const Op& op, LaneMask lanes) {
     passed |= passing;
     for (const Action action : {Action::Pass, Action::Fail}) {
       const Step part{state, op, action == Action::Pass ? passing : testing & ~passing};
-      if (part.lanes != 0) apply(listener_of(warp), {event.owner, event.place, action, &part});
+      if (part.lanes != 0) listener_of(warp).on_mbarrier({event.owner, event.place, action, &part});
     }
   });
   warp.write_predicate(op.destinations[0], passed, lanes);
@@ -234,7 +242,11 @@ void land(Listener& listener, Cluster& cluster, std::byte* place, std::uint32_t 
 }
 
 void arrive_after_work(Listener& listener, const Step& step, const Block& owner, std::byte* place) {
-  apply(listener, {owner, place, Action::ArriveAfterCopies, &step, 1});
+  listener.on_mbarrier({owner, place, Action::ArriveAfterCopies, &step, 1});
+  owner.cluster->hold_arrival({place, [&listener, &owner, place] {
+                                 change(listener,
+                                        {owner, place, Action::ArriveAfterCopies, nullptr, 1});
+                               }});
 }
 
 void add_mbarriers(InstructionSet& set) {

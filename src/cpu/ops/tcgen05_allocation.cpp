@@ -34,13 +34,18 @@ std::uint32_t column_count_of(const Step& step) {
   return columns;
 }
 
-// Kernels rely on the first allocation starting at column 0.
+// Kernels rely on the first allocation starting at column 0. The others keep their distance where
+// they can, so that an overrun does not land in one.
 std::optional<std::uint32_t> find_room(std::span<Block* const> blocks, std::uint32_t columns) {
-  for (std::uint32_t first = 0; first < kTensorColumns; first += columns) {
-    const auto has_room = [&](const Block* block) {
-      return block->tensor_memory.are_free(first, columns);
-    };
-    if (std::ranges::all_of(blocks, has_room)) return first;
+  for (const std::uint32_t margin : {kAllocationUnitColumns, 0U}) {
+    for (std::uint32_t first = 0; first < kTensorColumns; first += columns) {
+      const std::uint32_t begin = first - std::min(first, margin);
+      const std::uint32_t end = std::min(first + columns + margin, kTensorColumns);
+      const auto has_room = [&](const Block* block) {
+        return block->tensor_memory.are_free(begin, end - begin);
+      };
+      if (std::ranges::all_of(blocks, has_room)) return first;
+    }
   }
   return std::nullopt;
 }
@@ -155,8 +160,13 @@ void free_columns(Warp& any_warp, const Op& op, LaneMask lanes) {
   const Step step{warp, op, lanes};
   const std::span<Block* const> blocks = blocks_of_group(step, op.options<std::uint8_t>());
   const std::uint32_t columns = column_count_of(step);
-  const std::uint32_t first =
-      TensorAddress::of(uniform_operand(step, op.sources[1], "address")).column;
+  const TensorAddress address = TensorAddress::of(uniform_operand(step, op.sources[1], "address"));
+  const std::uint32_t first = address.column;
+  if (address.lane != 0) {
+    warn_at(step, Kind::Trap,
+            fmt::format("it frees from lane {}, but an allocation starts at lane 0", address.lane),
+            "free the address that tcgen05.alloc stored");
+  }
   if (is_inside_allocation(warp.block->tensor_memory, first)) {
     stop_at(step, Kind::Trap,
             fmt::format("it frees from column {}, where no allocation starts", first),

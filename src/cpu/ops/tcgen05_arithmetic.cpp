@@ -5,8 +5,11 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <optional>
+#include <utility>
 
 #include "cpu/ops/float_formats.hpp"
+#include "cpu/ops/tcgen05_exact_sums.hpp"
 #include "cpu/ops/tcgen05_factors.hpp"
 
 namespace tilefuzz::cpu::ops {
@@ -15,10 +18,6 @@ namespace {
 constexpr int kWindowBits = 25;
 constexpr int kPackedWindowBits = 35;
 
-// Sums are made for a tile at a time: a band of lanes in each of a few columns. Every N is a
-// multiple of those. One column alone would be a long chain of steps that wait for each other.
-constexpr std::uint32_t kBandLanes = kHalfQuarterLanes;
-constexpr std::uint32_t kTileColumns = 8;
 constexpr std::uint32_t kTileCells = kTileColumns * kBandLanes;
 template <typename T>
 using Band = std::array<T, kBandLanes>;
@@ -126,9 +125,7 @@ struct TileSum {
   return std::bit_cast<float>(bits | (sum.is_half && std::bit_cast<float>(bits) != total ? 1 : 0));
 }
 
-constexpr std::size_t kVectorLanes = 8;
 using Floats = float __attribute__((vector_size(kVectorLanes * sizeof(float)), aligned(4)));
-using AlignedFloats = float __attribute__((vector_size(sizeof(Floats))));
 using Integers = std::int32_t __attribute__((vector_size(sizeof(Floats)), aligned(4)));
 using Exponents = std::int16_t __attribute__((vector_size(kBandLanes * 2), aligned(2)));
 
@@ -336,9 +333,11 @@ struct WindowSums {
 }
 
 TILEFUZZ_VECTOR_CLONES void multiply_band(TileSum sum, const ProductForm& form, bool saturates,
-                                          LaneMask lanes, TensorMemory& memory) {
+                                          LaneMask lanes, std::uint32_t done_columns,
+                                          TensorMemory& memory) {
   const TensorProduct& product = sum.product;
-  for (std::uint32_t first = product.d.first_column; first < product.d.end_column();
+  sum.n += done_columns;
+  for (std::uint32_t first = product.d.first_column + done_columns; first < product.d.end_column();
        first += kTileColumns, sum.n += kTileColumns) {
     const auto stored = [&](std::uint32_t column) {
       return memory.column(first + column) + sum.first_lane;
@@ -370,20 +369,35 @@ void multiply(const TensorProduct& product, const ProductForm& form,
               TensorMemory& memory) {
   const ProductLayout& layout = product.layout;
   const bool has_window = form.kind != ProductKind::I8 && !is_packed_fp4(form.kind);
-  if (has_window) apply_scales(product, workspace.a, 0, kTensorLanes, workspace.scaled_a);
-  for (std::uint32_t quarter = 0; quarter < kQuarters; ++quarter) {
+  const auto least_normal = [](const TensorFactor& factor) {
+    return std::ldexp(1.0F, least_exponent_of(factor.element));
+  };
+  const bool is_plain = has_window && product.scale_count == 0 && form.d_shift == 0 &&
+                        description.d == ptx::Type::F32;
+  const std::optional<float> unit =
+      is_plain ? exact_unit_of(product, least_normal(workspace.a), least_normal(workspace.b))
+               : std::nullopt;
+  bool is_a_scaled = false;
+  std::optional<std::uint32_t> scaled_n;  // the first of B's columns that are
+  for (std::uint32_t lane = 0; lane < kTensorLanes; lane += kBandLanes) {
+    const std::uint32_t quarter = lane / kWarpSize;
     const std::uint32_t first_n = layout.first_n_of(quarter);
-    const bool has_new_scales =
-        product.scale_count != 0 && read_b_scales(product, description, quarter, workspace.b);
-    if (has_window && (has_new_scales || quarter == 0 || first_n != layout.first_n_of(quarter - 1)))
-      apply_scales(product, workspace.b, first_n, layout.columns(), workspace.scaled_b);
-    for (std::uint32_t first = 0; first < kWarpSize; first += kBandLanes) {
-      const LaneMask lanes = product.d.lanes[quarter] >> first & kLowerHalfQuarter;
-      if (lanes == 0) continue;
-      const TileSum sum{product, workspace, quarter * kWarpSize + first, first_n,
-                        description.d == ptx::Type::F16};
-      multiply_band(sum, form, description.saturates, lanes, memory);
+    if (lane % kWarpSize == 0 && product.scale_count != 0 &&
+        read_b_scales(product, description, quarter, workspace.b)) {
+      scaled_n.reset();
     }
+    const LaneMask lanes = product.d.lanes[quarter] >> lane % kWarpSize & kLowerHalfQuarter;
+    const std::uint32_t done_columns =
+        unit && lanes == kLowerHalfQuarter
+            ? add_exact_columns(product, *unit, lane, first_n, memory)
+            : 0;
+    if (lanes == 0 || done_columns == product.d.columns) continue;
+    if (has_window && !std::exchange(is_a_scaled, true))
+      apply_scales(product, workspace.a, 0, kTensorLanes, workspace.scaled_a);
+    if (has_window && std::exchange(scaled_n, first_n) != first_n)
+      apply_scales(product, workspace.b, first_n, layout.columns(), workspace.scaled_b);
+    const TileSum sum{product, workspace, lane, first_n, description.d == ptx::Type::F16};
+    multiply_band(sum, form, description.saturates, lanes, done_columns, memory);
   }
 }
 

@@ -70,6 +70,7 @@ class InstructionDescriptor {
       add_accumulator(product);
     }
     check_shape(product);
+    check_unassigned(product);
     return product;
   }
 
@@ -79,6 +80,21 @@ class InstructionDescriptor {
   [[noreturn]] void refuse(const std::string& problem) const {
     stop_at(step_, Kind::BadTensorMap,
             fmt::format("the instruction descriptor {:#010x} {}", bits_, problem));
+  }
+
+  void check_unassigned(const ProductDescription& product) const {
+    constexpr std::uint32_t kReserved = 1U << 6 | 1U << 23 | 1U << 29;
+    constexpr std::uint32_t kReservedWithScales = 3U | 1U << 3 | 1U << 6;
+    const std::uint32_t set =
+        bits_ & (is_block_scaled(form_.kind) ? kReservedWithScales : kReserved);
+    const bool mixes_halves =
+        form_.kind == ProductKind::F16 && product.a.element != product.b.element;
+    if (set == 0 && !mixes_halves) return;
+    warn_at(
+        step_, Kind::BadTensorMap,
+        fmt::format("the instruction descriptor {:#010x} {}", bits_,
+                    set != 0 ? fmt::format("has bit {}, which is reserved", std::countr_zero(set))
+                             : "multiplies f16 with bf16, which the manual does not offer"));
   }
 
   FactorDescription factor(int index) const {
@@ -215,6 +231,11 @@ ProductLayout layout_of(const ProductForm& form, const ProductDescription& descr
 
 void check_matrix_descriptor(const Step& step, std::uint64_t descriptor, const char* name,
                              const FactorDescription& factor) {
+  if (const std::uint32_t reserved = field(descriptor, 53, 8); reserved != 0) {
+    warn_at(step, Kind::BadTensorMap,
+            fmt::format("the descriptor of {}, {:#018x}, has bit {}, which is reserved", name,
+                        descriptor, 53 + std::countr_zero(reserved)));
+  }
   const std::string problem = problem_with(step, descriptor, factor);
   if (problem.empty()) return;
   stop_at(step, Kind::BadTensorMap,

@@ -1,8 +1,11 @@
 #include "cpu/ops/tcgen05_factors.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstring>
 
+#include "cpu/access/tensor_gate.hpp"
 #include "cpu/ops/float_formats.hpp"
 
 namespace tilefuzz::cpu::ops {
@@ -140,18 +143,35 @@ std::uint8_t byte_at(const TensorMemory& memory, TensorByte byte) {
   return memory.column(byte.cell.column)[byte.cell.lane] >> byte.index * 8;
 }
 
+// Four bits name two units in rising order, and those of a tf32 lie side by side.
+bool is_valid_metadata(std::uint32_t bits, TensorElement element) {
+  if (element == TensorElement::Tf32) return bits == 0b0100 || bits == 0b1110;
+  return bits % 4 < bits / 4;
+}
+
 // A unit of the metadata is half of a tf32, one element, or a pair of fp4.
 void expand_sparse(const TensorProduct& product, const MetadataLayout& metadata, TensorFactor& a) {
   const std::uint32_t stored = product.depth / 2;
   const std::uint32_t per_group = stored / metadata.groups();
   const std::uint32_t per_unit = std::max(per_group / 2, 1U);
+  bool has_warned = false;
   for (std::uint32_t lane = 0; lane < kTensorLanes; ++lane) {
     std::array<float, TensorFactor::kMaxDepth> row{};
     a.present[lane].reset();
     for (std::uint32_t i = 0; i < stored; ++i) {
       const std::uint32_t group = i / per_group;
       const std::uint32_t units =
-          byte_at(product.owner.tensor_memory, metadata.byte_of(lane, group)) >> group % 2 * 4;
+          byte_at(product.owner.tensor_memory, metadata.byte_of(lane, group)) >> group % 2 * 4 &
+          0xf;
+      // A copy fills the tiles beyond a matrix with zeros, and their metadata too.
+      if (a.values[i][lane] != 0 && !is_valid_metadata(units, a.element) && !has_warned &&
+          has_lane(product.d.lanes[lane / kWarpSize], static_cast<int>(lane % kWarpSize))) {
+        has_warned = true;
+        warn_at(
+            product, Kind::BadTensorMap,
+            fmt::format("row {} of A has the sparse metadata {:#06b}, whose result is undefined",
+                        product.layout.row_of(lane), units));
+      }
       const std::uint32_t unit = units >> i % per_group / per_unit * 2 & 3;
       const std::uint32_t k = 2 * per_group * group + unit * per_group / 2 + i % per_unit;
       row[k] += a.values[i][lane];

@@ -85,7 +85,10 @@ bool with_rows(WarpState& warp, const Step& step, TensorUse use, std::span<const
   const std::array both{TensorAccess{warp.block, use, areas[0], &step, &rows},
                         TensorAccess{warp.block, use, areas[1], &step, &rows}};
   const auto accesses = std::span(both).first(rows.areas.size());
-  if (!judge_lane(both[0], named.lane, form.shape) || !judge_cells(accesses)) return false;
+  // A column below 0 borrows from the lane, which is then wrong only for that reason.
+  const bool has_borrowed = named.column >= kTensorColumns;
+  if ((!has_borrowed && !judge_lane(both[0], named.lane, form.shape)) || !judge_cells(accesses))
+    return false;
   Listener& listener = listener_of(warp);
   for (const TensorAccess& access : accesses) listener.on_tensor_access(access);
   listener.on_tensor_rows(rows);

@@ -1,5 +1,5 @@
 // tcgen05.commit, wait and fence (PTX ISA 9.7.16.8.5, 9.7.16.11, 9.7.16.12). The work is done when
-// it is issued, so a commit arrives at once, and the rest matters only to the checkers.
+// it is issued, and a commit arrives once it is waited for. The rest matters only to the checkers.
 #include <fmt/core.h>
 
 #include "cpu/access/tensor_gate.hpp"
@@ -14,7 +14,9 @@ namespace {
 void commit_work(WarpState& warp, const Step& step) {
   blocks_of_group(step, step.op.options<std::uint8_t>());
   Executor& executor = executor_of(warp);
-  const Cluster& cluster = *warp.block->cluster;
+  Cluster& cluster = *warp.block->cluster;
+  // Commits arrive in order.
+  cluster.finish_commit(nullptr);
   const int lane = first_lane(step.lanes);
   std::byte* named = warp.pointers[0][lane];
   const Block& home = *cluster.owner_of(named);
@@ -41,6 +43,22 @@ void commit_work(WarpState& warp, const Step& step) {
   }
 }
 
+// Each thread makes an arrival of its own, so a whole warp would run through many phases.
+void commit_by_each_thread(Warp& warp, const Op& op, LaneMask lanes) {
+  std::byte* place = warp.pointers[0][first_lane(lanes)];
+  LaneMask alike = 0;
+  for (const int lane : EachLane(lanes))
+    alike |= warp.pointers[0][lane] == place ? lane_bit(lane) : 0;
+  const Mbarrier& barrier = Mbarrier::at(place);
+  if (barrier.is_initialized != 0 && std::popcount(alike) > std::max<int>(barrier.expected, 1)) {
+    stop_at({state_of(warp), op, alike}, Kind::BarrierMisuse,
+            fmt::format("each of {} threads arrives, but a phase of the mbarrier expects only {}",
+                        std::popcount(alike), +barrier.expected),
+            "let one thread issue the products and the commit: choose it with elect.sync");
+  }
+  ops::issue_by_each_thread<commit_work>(warp, op, lanes);
+}
+
 Handler decode_commit(Decoder& decoder) {
   ops::Form form(decoder);
   decoder.options(ops::take_cta_group(form));
@@ -51,7 +69,7 @@ Handler decode_commit(Decoder& decoder) {
   form.finish();
   if (is_multicast) decoder.source(1, ptx::Type::U16);
   decoder.site().on_refusal = stop_launch;
-  return decoder.site().checks.empty() ? nullptr : ops::issue_by_each_thread<commit_work>;
+  return decoder.site().checks.empty() ? nullptr : commit_by_each_thread;
 }
 
 template <AsyncWork kWork>

@@ -20,6 +20,7 @@ void Activation::start(const Routine& code, Activation* from, const Op* by) {
   stack = kNoStack;
   watchers = 0;
   taint.close();
+  load_marks.clear();
   frame_address = from == nullptr ? kFirstLocalAddress
                                   : align_up(from->stack_top, kFrameGapBytes) + kFrameGapBytes;
   stack_top = frame_address + code.frame_span_bytes;

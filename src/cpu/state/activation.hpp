@@ -19,7 +19,7 @@ using StackId = std::uint32_t;
 constexpr StackId kNoStack = 0;
 
 // The checkers that can ask to be told of every op of a call.
-enum Watcher : std::uint8_t { kUninitializedWatcher = 1, kFragmentWatcher = 2 };
+enum Watcher : std::uint8_t { kUninitializedWatcher = 1, kFragmentWatcher = 2, kLoadWatcher = 4 };
 
 // Made by alloca. Its base is a local address.
 struct StackAllocation {
@@ -61,6 +61,7 @@ struct Activation {
   Taint taint;
   Mark* frame_marks = nullptr;  // null unless uninitialized values are followed
   Storage mark_storage;
+  mutable std::vector<std::uint32_t> load_marks;  // see check/exemptions/loaded_values.hpp
 };
 
 // Copies arguments into parameters, or results back.

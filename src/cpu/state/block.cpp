@@ -93,6 +93,7 @@ void Cluster::start(Processor& processor, std::uint64_t number) {
   const std::uint64_t size = volume(launch.cluster_size);
   live_threads = threads_to_arrive = size * volume(launch.config.block);
   loads_.clear();
+  arrivals_.clear();
   blocks.clear();
   for (std::uint32_t rank = 0; rank < size; ++rank) {
     Block& block = *blocks.emplace_back(&processor.blocks.take());
@@ -113,14 +114,24 @@ bool Cluster::has_load_for(const std::byte* mbarrier) const {
   return std::ranges::count(loads_, mbarrier, &PendingLoad::mbarrier) != 0;
 }
 
+bool Cluster::finish_commit(const std::byte* mbarrier) {
+  if (arrivals_.empty() || (mbarrier != nullptr &&
+                            std::ranges::count(arrivals_, mbarrier, &PendingLoad::mbarrier) == 0)) {
+    return false;
+  }
+  for (const PendingLoad& arrival : std::exchange(arrivals_, {})) arrival.finish();
+  return true;
+}
+
 bool Cluster::finish_loads(const std::byte* mbarrier) {
+  const bool had_commit = finish_commit(mbarrier);
   const auto is_due = [&](const PendingLoad& load) {
     return mbarrier == nullptr || load.mbarrier == mbarrier;
   };
   for (const PendingLoad& load : loads_) {
     if (is_due(load)) load.finish();
   }
-  return std::erase_if(loads_, is_due) != 0;
+  return std::erase_if(loads_, is_due) != 0 || had_commit;
 }
 
 }  // namespace tilefuzz::cpu

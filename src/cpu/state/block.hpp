@@ -125,6 +125,12 @@ struct Cluster {
   // Those that signal `mbarrier`, or all of them if it is null. True if there were any.
   bool finish_loads(const std::byte* mbarrier);
 
+  // The arrivals of the latest tcgen05.commit come as late as a copy does. They come together, and
+  // before anything else changes one of their mbarriers.
+  void hold_arrival(PendingLoad arrival) { arrivals_.push_back(std::move(arrival)); }
+  // If one of them is at `mbarrier`, or that is null. True if so.
+  bool finish_commit(const std::byte* mbarrier);
+
   Dim3 index{};
   std::vector<Block*> blocks;  // by rank
   std::uint32_t live_threads = 0;
@@ -132,6 +138,7 @@ struct Cluster {
 
  private:
   std::vector<PendingLoad> loads_;
+  std::vector<PendingLoad> arrivals_;
 };
 
 }  // namespace tilefuzz::cpu

@@ -115,6 +115,10 @@ void FaultLog::rank_as_root(Kind kind, std::uint64_t key) {
   entries_[keys_.at({kind, key})].rank = Rank::Root;
 }
 
+void FaultLog::limit_cause(Kind kind, std::uint64_t key, std::size_t size_at_start) {
+  entries_[keys_.at({kind, key})].first_symptom = size_at_start;
+}
+
 std::optional<std::uint64_t> FaultLog::first_cause(Kind kind) const {
   const auto first = std::ranges::find(entries_, Rank::Cause, &Entry::rank);
   for (const auto& [kind_and_key, index] : keys_) {
@@ -142,13 +146,16 @@ void FaultLog::withdraw(Kind kind, std::uint64_t key) {
 std::vector<Finding> FaultLog::take() {
   std::vector<Finding> findings;
   std::size_t settled_count = 0;
-  for (auto& [fault, rank, is_withdrawn] : entries_) {
+  std::vector<std::size_t> counts_before;  // by entry
+  for (auto& [fault, rank, is_withdrawn, first_symptom] : entries_) {
+    counts_before.push_back(findings.size());
     if (is_withdrawn) continue;
     const auto* access = std::get_if<shadow::AccessFault>(&fault);
     Finding finding = access != nullptr ? shadow::describe(*access)
                                         : at_start_of_asm(std::move(std::get<Finding>(fault)));
     if (rank == Rank::Cause) {
-      const auto rest = std::views::drop(findings, settled_count);
+      const auto rest =
+          std::views::drop(findings, std::max(settled_count, counts_before[first_symptom]));
       findings.insert(std::ranges::find_if(rest, can_be_a_symptom), std::move(finding));
     } else if (finding.kind == Kind::Race && is_error(finding)) {
       add_race(findings, std::move(finding));

@@ -45,6 +45,10 @@ class FaultLog {
   const Finding* find(Kind kind, std::uint64_t key) const;
   void withdraw(Kind kind, std::uint64_t key);
   void rank_as_root(Kind kind, std::uint64_t key);
+  // Counts what has been added so far.
+  std::size_t size() const { return entries_.size(); }
+  // What was added before the log had this size did not come of that cause.
+  void limit_cause(Kind kind, std::uint64_t key, std::size_t size_at_start);
   // The key of the first cause, if it is of this kind.
   std::optional<std::uint64_t> first_cause(Kind kind) const;
 
@@ -65,6 +69,7 @@ class FaultLog {
     std::variant<shadow::AccessFault, Finding> fault;
     Rank rank = Rank::InOrder;
     bool is_withdrawn = false;
+    std::size_t first_symptom = 0;  // of a cause, as an index of the entries
   };
 
   std::vector<Entry> entries_;

@@ -20,7 +20,8 @@ void AbandonedWaitChecker::on_mbarrier(const MbarrierEvent& event) {
   Waits& waits = blocks_[*warp.block];
   Wait& wait = waits.current[warp.index];
   const StackId stack = warp.stack_of(op);
-  if (wait.mbarrier != event.place) wait = {event.place};
+  if (wait.mbarrier != event.place)
+    wait = {.mbarrier = event.place, .earlier_findings = warp.faults->size()};
   wait.stack = stack;
   wait.lanes = lanes;
   Wait& abandoned = waits.abandoned[warp.index];
@@ -49,6 +50,9 @@ void AbandonedWaitChecker::report(const Block& block, std::uint32_t warps) {
                                     mbarrier_wait_text(block, wait.mbarrier));
       finding.related = mbarrier_places(*warp.stacks, block, wait.mbarrier);
       warp.faults->add_first(wait.stack, std::move(finding), FaultLog::Rank::Cause);
+      // A wrong count of bytes may have ended an earlier phase too soon.
+      if (!is_about_bytes)
+        warp.faults->limit_cause(Kind::Deadlock, wait.stack, wait.earlier_findings);
     }
   }
 }

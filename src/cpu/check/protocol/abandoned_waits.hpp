@@ -35,6 +35,7 @@ class AbandonedWaitChecker {
     StackId stack = kNoStack;
     LaneMask lanes = 0;
     std::uint32_t tries = 0;  // in a row, with no work in between
+    std::size_t earlier_findings = 0;
   };
 
   struct Waits {

@@ -124,6 +124,11 @@ std::string cure_for_missing_order(const Race& race, RacingLoads& loads) {
   const Record& access = race.access();
   const Record& earlier = race.earlier();
   const WarpState& warp = race.transfer.warp;
+  if (race.site_of(access).instruction->is("clusterlaunchcontrol") &&
+      earlier.stamp.is_by_thread()) {
+    return "every thread that loads the last reply must then put fence.proxy.async.shared::cta and "
+           "arrive at an mbarrier, for which this thread waits before its next request";
+  }
   if (warp.launch->kernel->module.ptx().producer == ptx::Producer::Triton) {
     if (std::string cure = triton_cure_for(race); !cure.empty()) return cure;
   }

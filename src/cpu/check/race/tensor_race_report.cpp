@@ -51,6 +51,11 @@ std::string cure_for(const TensorAccess& access, const TensorRecord& earlier, bo
   }
   if (earlier.use == TensorUse::Allocation || access.use == TensorUse::Allocation)
     return "put a barrier between the allocation and the first use of its columns";
+  if (earlier.use == TensorUse::Load && is_by_tensor_core(access.use)) {
+    return "if that load is meant to see this result, its warp must first wait for that very phase "
+           "of the mbarrier at which this thread commits. If it is meant to see the last one, this "
+           "thread must first wait for that warp, which signals after its tcgen05.wait::ld";
+  }
   return "one warp must wait for the other at a barrier or an mbarrier, after the other's "
          "tcgen05.wait or commit; or give each its own columns";
 }

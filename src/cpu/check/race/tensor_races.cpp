@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cpu/check/exemptions/tensor_idioms.hpp"
 #include "cpu/events/tensor_findings.hpp"
 #include "cpu/state/fault_log.hpp"
 #include "support/wording.hpp"
@@ -54,39 +55,58 @@ void cut_out(std::vector<TensorRecord>& records, const TensorRecord& newer,
       records, [](const TensorRecord& record) { return record.first_column >= record.end_column; });
 }
 
-bool stores_what_is_there(const TensorRows& rows) {
-  const TensorMemory& memory = rows.warp.block->tensor_memory;
-  for (std::uint32_t index = 0; index < rows.registers.size(); ++index) {
-    const Row<std::uint32_t>& values = rows.warp.row<std::uint32_t>(rows.registers[index]);
-    for (int thread = 0; thread < kWarpSize; ++thread) {
-      const auto [lane, column] = rows.cell_of(thread, index);
-      for (std::uint32_t half = 0; half < rows.cells_per_register(); ++half) {
-        if (memory.column(column + half)[lane] != rows.stored_part(values[thread], half))
-          return false;
-      }
-    }
+// A store that changes the cells keeps the reads before it, since a twin of it may yet race with
+// those.
+void keep_overwritten_reads(const TensorAccess& store, const TensorRecord& record,
+                            std::vector<TensorRecord>& records, std::vector<TensorRecord>& kept) {
+  for (const TensorRecord& older : records) {
+    if (writes(older.use) || older.is_overwritten || !overlap(older, record)) continue;
+    if (kept.empty() && stores_what_is_there(*store.rows)) return;
+    TensorRecord& read = kept.emplace_back(older);
+    read.first_column = std::max(older.first_column, record.first_column);
+    read.end_column = std::min(older.end_column, record.end_column);
+    read.lanes &= record.lanes;
+    read.is_overwritten = true;
   }
-  return true;
 }
 
-void add_race(const WarpState& warp, std::uint64_t key, LaneMask lanes, Finding finding) {
-  if (!warp.faults->repeat(Kind::Race, key, warp, lanes))
-    warp.faults->add_first(key, std::move(finding));
+// Adds a record in the place of those that it supersedes.
+void add_record(const TensorAccess& access, const TensorRecord& record,
+                std::vector<TensorRecord>& records) {
+  const bool overwrites = writes(access.use) && !record.has_twin;
+  std::vector<TensorRecord> kept;
+  if (overwrites && access.use == TensorUse::Store)
+    keep_overwritten_reads(access, record, records, kept);
+  cut_out(records, record, [&](const TensorRecord& older) {
+    // The other block of a pair has yet to be compared with what these two would supersede.
+    if (access.use == TensorUse::Allocation || access.use == TensorUse::Free) return false;
+    if (overwrites) return older.use < TensorUse::Allocation;
+    if (older.use != access.use || older.is_overwritten || !is_by_warp(older, access.step->warp))
+      return false;
+    return access.use != TensorUse::Load || (!older.ended && older.stack == record.stack);
+  });
+  records.insert(records.end(), kept.begin(), kept.end());
+  records.push_back(record);
 }
 
 }  // namespace
+
+void TensorRaceChecker::on_launch_begin() {
+  is_in_use_ = false;
+  racing_.clear();
+}
 
 void TensorRaceChecker::on_block_begin(const Block& block) {
   BlockRecords& records = blocks_.seat(block);
   if (!std::exchange(records.is_used, false)) return;
   for (std::vector<TensorRecord>& quarter : records.quarters) quarter.clear();
-  for (std::vector<OpenLoad>& loads : records.loads) loads.clear();
+  records.loads.fill({});
 }
 
 // The values of its open loads are never used.
 void TensorRaceChecker::on_warp_end(const WarpState& warp) {
-  if (!is_in_use_ || loads_of(warp).empty()) return;
-  loads_of(warp).clear();
+  if (!is_in_use_ || !loads_of(warp).values.has_open_loads()) return;
+  loads_of(warp) = {};
   std::erase_if(records_of(warp), [&](const TensorRecord& record) {
     return record.use == TensorUse::Load && !record.ended && is_by_warp(record, warp);
   });
@@ -105,7 +125,8 @@ TensorRecord TensorRaceChecker::record_of(const TensorAccess& access) {
           .stack = warp.stack_of(op),
           .threads = lanes,
           .issued = stamp,
-          .ended = moves_rows(access.use) ? std::nullopt : std::optional(stamp)};
+          .ended = moves_rows(access.use) ? std::nullopt : std::optional(stamp),
+          .load = loads_of(warp).newest};
 }
 
 bool TensorRaceChecker::has_heard(const TensorAccess& access, const TensorRecord& earlier,
@@ -118,13 +139,8 @@ bool TensorRaceChecker::has_heard(const TensorAccess& access, const TensorRecord
 bool TensorRaceChecker::follows(const TensorAccess& access, const TensorRecord& earlier) const {
   const WarpState& warp = access.step->warp;
   if (is_by_warp(earlier, warp) && are_pipelined(earlier, access)) return true;
-  // A pair allocates as one, and frees as one. But neither block may free while the other is still
-  // in its allocation.
-  if (earlier.issued.block != warp.block->number &&
-      (access.use == TensorUse::Allocation || earlier.use == TensorUse::Allocation)) {
-    if (access.use != TensorUse::Free && earlier.use != TensorUse::Free) return true;
-  }
-  if (access.use == TensorUse::Free && earlier.use == TensorUse::Free) return true;
+  if (earlier.issued.block != warp.block->number && is_one_act_of_pair(earlier.use, access.use))
+    return true;
   return earlier.ended && has_heard(access, earlier, *earlier.ended);
 }
 
@@ -140,72 +156,60 @@ bool TensorRaceChecker::follows_twin(const TensorAccess& access,
 
 void TensorRaceChecker::report(const TensorAccess& access, const TensorRecord& earlier) {
   const auto& [warp, op, lanes] = *access.step;
-  const std::uint64_t key = std::uint64_t{earlier.stack} << 32 | warp.stack_of(op);
+  // Work that is not waited for races with the free too, and has the same cure.
+  if (access.use == TensorUse::Free && racing_.contains(earlier.stack)) return;
+  const StackId stack = warp.stack_of(op);
+  const std::uint64_t key = std::uint64_t{earlier.stack} << 32 | stack;
   const auto describe = [&] {
     return tensor_race(access, earlier, has_heard(access, earlier, earlier.issued));
   };
   if (earlier.use != TensorUse::Load || earlier.ended) {
-    if (!warp.faults->repeat(Kind::Race, key, warp, lanes)) warp.faults->add_first(key, describe());
+    if (warp.faults->repeat(Kind::Race, key, warp, lanes)) return;
+    if (is_error(warp.faults->add_first(key, describe()))) racing_.insert({earlier.stack, stack});
     return;
   }
-  for (OpenLoad& load : blocks_[*access.owner].loads[earlier.issued.warp]) {
-    const auto is_same = [&](const HeldRace& race) {
-      return race.key == key && race.is_superseded == earlier.is_superseded;
-    };
-    if (load.stack == earlier.stack && std::ranges::none_of(load.races, is_same))
-      load.races.push_back({key, describe(), earlier.is_superseded});
-  }
+  std::vector<HeldRace>& races = blocks_[*access.owner].loads[earlier.issued.warp].races;
+  const auto known = std::ranges::find(races, key, &HeldRace::key);
+  if (known == races.end()) return races.push_back({key, describe(), {earlier.load}});
+  if (known->loads.back() != earlier.load) known->loads.push_back(earlier.load);
 }
 
-void TensorRaceChecker::add(const TensorAccess& access, TensorRecord record,
-                            std::vector<TensorRecord>& records) {
+void TensorRaceChecker::judge(const TensorAccess& access, TensorRecord& record,
+                              std::vector<TensorRecord>& records) {
+  const auto conflicts = [&](const TensorRecord& earlier) {
+    return overlap(earlier, record) && (writes(earlier.use) || writes(access.use)) &&
+           !follows(access, earlier) && !follows_twin(access, records, earlier);
+  };
   for (TensorRecord& earlier : records) {
-    if (!overlap(earlier, record) || (!writes(earlier.use) && !writes(access.use)) ||
-        follows(access, earlier) || follows_twin(access, records, earlier)) {
-      continue;
-    }
+    if (!writes(earlier.use) || !conflicts(earlier)) continue;
     if (access.use == TensorUse::Store && earlier.use == TensorUse::Store &&
         stores_what_is_there(*access.rows)) {
       earlier.has_twin = record.has_twin = true;
-    } else if (!record.has_twin || writes(earlier.use)) {
+    } else {
       report(access, earlier);
     }
   }
-  const WarpState& warp = access.step->warp;
-  cut_out(records, record, [&](const TensorRecord& older) {
-    // The other block of a pair has yet to be compared with what these two would supersede.
-    if (access.use == TensorUse::Allocation || access.use == TensorUse::Free) return false;
-    if (writes(access.use) && !record.has_twin) return older.use < TensorUse::Allocation;
-    const bool is_like_it = older.use == access.use && is_by_warp(older, warp);
-    return is_like_it &&
-           (access.use != TensorUse::Load || (!older.ended && older.stack == record.stack));
-  });
-  records.push_back(record);
-}
-
-// The instruction overwrites the registers of its last run.
-void TensorRaceChecker::open_load(const TensorAccess& access, StackId stack) {
-  const WarpState& warp = access.step->warp;
-  std::vector<OpenLoad>& loads = loads_of(warp);
-  const auto open = std::ranges::find(loads, stack, &OpenLoad::stack);
-  if (open == loads.end()) return loads.push_back({stack, access.step->op.site});
-  if (access.area.first_column != access.rows->first.column) return;
-  for (HeldRace& race : open->races) race.is_superseded = true;
-  for (TensorRecord& record : records_of(warp)) {
-    if (!record.ended && record.stack == stack && is_by_warp(record, warp))
-      record.is_superseded = true;
+  if (!writes(access.use)) return;
+  // A twin changes nothing for the reads that have seen the same values.
+  for (const TensorRecord& earlier : records) {
+    if (!writes(earlier.use) && earlier.is_overwritten == record.has_twin && conflicts(earlier))
+      report(access, earlier);
   }
 }
 
 void TensorRaceChecker::on_access(const TensorAccess& access) {
   BlockRecords& block = blocks_[*access.owner];
   is_in_use_ = block.is_used = true;
-  if (access.use == TensorUse::Store) on_store(*access.step);
-  TensorRecord record = record_of(access);
-  if (access.use == TensorUse::Load) open_load(access, record.stack);
+  const Step& step = *access.step;
+  if (access.use == TensorUse::Load && access.area.first_column == access.rows->first.column)
+    loads_of(step.warp).newest = loads_of(step.warp).values.open(step);
+  const TensorRecord whole = record_of(access);
   for (std::size_t quarter = 0; quarter < kQuarters; ++quarter) {
+    if (access.area.lanes[quarter] == 0) continue;
+    TensorRecord record = whole;
     record.lanes = access.area.lanes[quarter];
-    if (record.lanes != 0) add(access, record, block.quarters[quarter]);
+    judge(access, record, block.quarters[quarter]);
+    add_record(access, record, block.quarters[quarter]);
   }
 }
 
@@ -237,7 +241,7 @@ void TensorRaceChecker::end_records(const WarpState& warp, const IsChosen& is_ch
   for (TensorRecord& record : records) {
     if (!is_open(record) || !is_chosen(record)) continue;
     record.ended = now;
-    if (record.use == TensorUse::Load) loads.push_back(record);
+    if (record.use == TensorUse::Load && !record.is_overwritten) loads.push_back(record);
   }
   for (const TensorRecord& load : loads) {
     for (TensorRecord& store : records) {
@@ -246,39 +250,72 @@ void TensorRaceChecker::end_records(const WarpState& warp, const IsChosen& is_ch
     }
     cut_out(records, load, [&](const TensorRecord& older) {
       return older.use == TensorUse::Load && older.ended && older.ended != now &&
-             is_by_warp(older, warp);
+             !older.is_overwritten && is_by_warp(older, warp);
     });
   }
 }
 
-// With no wait, only the values of the instruction's last run are known to be wanted.
-void TensorRaceChecker::end_load(const WarpState& warp, OpenLoad& load, bool was_awaited) {
-  for (HeldRace& race : load.races) {
-    if (was_awaited || !race.is_superseded) add_race(warp, race.key, 0, std::move(race.finding));
-  }
-  if (was_awaited) return;
-  std::erase_if(records_of(warp), [&](const TensorRecord& record) {
-    return record.is_superseded && !record.ended && record.stack == load.stack &&
-           is_by_warp(record, warp);
+void TensorRaceChecker::finish_ended_loads(const WarpState& warp) {
+  OpenLoads& loads = loads_of(warp);
+  const auto has_ended = [&](LoadedValues::LoadMark load) { return !loads.values.is_open(load); };
+  std::erase_if(loads.races, [&](HeldRace& race) {
+    if (std::ranges::none_of(race.loads, has_ended)) return false;
+    if (!warp.faults->repeat(Kind::Race, race.key, warp, 0))
+      warp.faults->add_first(race.key, std::move(race.finding));
+    return true;
   });
-  end_records(warp, [&](const TensorRecord& record) { return record.stack == load.stack; });
+  end_records(warp, [&](const TensorRecord& record) {
+    return record.use == TensorUse::Load && has_ended(record.load);
+  });
 }
 
 void TensorRaceChecker::on_wait(const Step& step, AsyncWork work) {
   if (!is_in_use_) return;
-  const TensorUse use = work == AsyncWork::TensorLoad ? TensorUse::Load : TensorUse::Store;
-  end_records(step.warp, [&](const TensorRecord& record) { return record.use == use; });
-  if (use != TensorUse::Load) return;
-  for (OpenLoad& load : loads_of(step.warp)) end_load(step.warp, load, /*was_awaited=*/true);
-  loads_of(step.warp).clear();
+  if (work == AsyncWork::TensorLoad) {
+    loads_of(step.warp).values.end_all();
+    return finish_ended_loads(step.warp);
+  }
+  end_records(step.warp, [](const TensorRecord& record) { return record.use == TensorUse::Store; });
 }
 
-void TensorRaceChecker::end_stored_loads(const Step& store) {
-  std::erase_if(loads_of(store.warp), [&](OpenLoad& load) {
-    if (!stored_loads_.may_store(*store.op.site, *load.site)) return false;
-    end_load(store.warp, load, /*was_awaited=*/false);
-    return true;
-  });
+void TensorRaceChecker::on_activation(const WarpState& warp, Activation& activation) {
+  if (is_in_use_ && loads_of(warp).values.has_open_loads()) activation.watchers |= kLoadWatcher;
+}
+
+void TensorRaceChecker::on_op(const Step& step) {
+  LoadedValues& values = loads_of(step.warp).values;
+  if (!values.has_open_loads()) {
+    step.warp.activation->watchers &= ~kLoadWatcher;
+  } else if (values.on_op(step)) {
+    finish_ended_loads(step.warp);
+  }
+}
+
+void TensorRaceChecker::on_store(const Step& step) {
+  if (loads_of(step.warp).values.on_store(step)) finish_ended_loads(step.warp);
+}
+
+void TensorRaceChecker::on_stack_access(const Step& step, const Extent& extent) {
+  loads_of(step.warp).values.on_stack_access(step, extent.first, extent.length_bytes, extent.writes,
+                                             extent.length_bytes == extent.size_bytes);
+}
+
+void TensorRaceChecker::on_stack_access(const Transfer& transfer) {
+  const bool writes = !transfer.writes.empty();
+  const std::span<const Span> spans = writes ? transfer.writes : transfer.reads;
+  for (const Span& span : spans) {
+    if (span.space != ptx::Space::Local) continue;
+    loads_of(transfer.warp)
+        .values.on_stack_access(transfer, span.bytes, span.size_bytes, writes, spans.size() == 1);
+  }
+}
+
+void TensorRaceChecker::on_print(const Transfer& transfer) {
+  if (loads_of(transfer.warp).values.on_print(transfer)) finish_ended_loads(transfer.warp);
+}
+
+void TensorRaceChecker::on_passage(const Passage& passage) {
+  loads_of(passage.warp).values.on_passage(passage);
 }
 
 }  // namespace tilefuzz::cpu

@@ -300,7 +300,7 @@ void RegisterFlow::follow_shuffle(const Step& step) {
 }
 
 void RegisterFlow::follow(const Passage& passage) {
-  const auto& [to, places, from, values, lanes] = passage;
+  const auto& [warp, to, places, from, values, lanes] = passage;
   std::vector<Mark> marks;
   for (std::size_t i = 0; i < std::min(places.size(), values.size()); ++i) {
     const CallValue& place = places[i];
