@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
+#include <span>
 
 namespace tilefuzz::cpu::launches {
 namespace {
@@ -11,6 +13,30 @@ constexpr std::size_t kWordsPerPage = kPageBytes / kBitsPerWord;
 constexpr std::uint64_t kLanesPerPage = 8;
 constexpr std::uint64_t kFewestMissedLanes = 1024;
 constexpr std::uint64_t kMostWindowPages = 1 << 14;
+
+// Each bit of the half becomes two.
+std::uint64_t doubled(std::uint32_t half) {
+  std::uint64_t bits = half;
+  bits = (bits | bits << 16) & 0x0000ffff0000ffff;
+  bits = (bits | bits << 8) & 0x00ff00ff00ff00ff;
+  bits = (bits | bits << 4) & 0x0f0f0f0f0f0f0f0f;
+  bits = (bits | bits << 2) & 0x3333333333333333;
+  bits = (bits | bits << 1) & 0x5555555555555555;
+  return bits | bits << 1;
+}
+
+// From a bit for each element of a page to one for each byte.
+PageBits bytes_of_elements(std::span<const std::uint64_t> words) {
+  PageBits bits;
+  std::ranges::copy(words, bits.begin());
+  for (std::size_t count = words.size(); count < kWordsPerPage; count *= 2) {
+    for (std::size_t word = count; word-- > 0;) {
+      bits[2 * word + 1] = doubled(bits[word] >> kBitsPerWord / 2);
+      bits[2 * word] = doubled(bits[word]);
+    }
+  }
+  return bits;
+}
 
 }  // namespace
 
@@ -26,15 +52,17 @@ void LaneWindow::note_miss(const Extent& extent, std::uint32_t accessor, Trace& 
   // Most kernels work upwards through their data.
   const std::uint64_t spare_pages = pages / 4 + 1;
   first_page_ = lowest_page_;
-  words_.resize((pages + spare_pages) * kWordsPerPage);
+  element_bytes_ = extent.size_bytes;
+  words_.resize((pages + spare_pages) * kWordsPerPage / element_bytes_);
   missed_lanes_ = 0;
 }
 
 void LaneWindow::move_to(std::uint32_t accessor, Trace& trace) {
-  for (std::size_t page = 0; page < words_.size() / kWordsPerPage; ++page) {
-    PageBits bits;
-    std::copy_n(&words_[page * kWordsPerPage], kWordsPerPage, bits.begin());
-    if (bits != PageBits{}) trace.bytes_of(accessor, first_page_ + page).add_bits(bits);
+  const std::size_t count = kWordsPerPage / element_bytes_;
+  for (std::size_t page = 0; page < words_.size() / count; ++page) {
+    const std::span<const std::uint64_t> words(&words_[page * count], count);
+    if (std::ranges::any_of(words, std::identity{}))
+      trace.bytes_of(accessor, first_page_ + page).add_bits(bytes_of_elements(words));
   }
   words_.clear();
 }

@@ -1,7 +1,9 @@
 // The bytes that one accessor's scattered lanes touch, in one flat set of bits. That spares each
-// lane the search for its page.
+// lane the search for its page. A bit stands for a whole element, so that the set stays in the
+// cache.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <vector>
 
@@ -16,14 +18,16 @@ class LaneWindow {
   [[gnu::always_inline]] bool try_add(const Extent& extent) {
     const std::uint64_t begin = first_page_ * kPageBytes;
     const std::uint64_t first = address_of(extent.first);
-    if (first < begin || first + extent.length_bytes > begin + words_.size() * kBitsPerWord)
+    if (extent.size_bytes != element_bytes_ || first < begin ||
+        first + extent.length_bytes > begin + words_.size() * kBitsPerWord * element_bytes_) {
       return false;
+    }
     const Row<std::byte*>& places = *extent.pointers;
-    const std::uint64_t mask = ~std::uint64_t{0} >> (kBitsPerWord - extent.size_bytes);
+    const int shift = std::countr_zero(element_bytes_);
     std::uint64_t* words = words_.data();
     const auto add = [&](int lane) __attribute__((always_inline)) {
-      const std::uint64_t offset = address_of(places[lane]) - begin;
-      words[offset / kBitsPerWord] |= mask << offset % kBitsPerWord;
+      const std::uint64_t element = (address_of(places[lane]) - begin) >> shift;
+      words[element / kBitsPerWord] |= std::uint64_t{1} << element % kBitsPerWord;
     };
     if (extent.lanes == kAllLanes) {
 #pragma GCC unroll 8
@@ -40,6 +44,7 @@ class LaneWindow {
 
  private:
   std::uint64_t first_page_ = 0;
+  std::uint32_t element_bytes_ = 1;
   std::vector<std::uint64_t> words_;
 
   // The pages that all its extents have spanned.
