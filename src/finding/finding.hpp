@@ -156,6 +156,7 @@ struct Unchecked {
     Interruption,    // a signal ended the run
     DeletedResults,  // the program removed the journal's files
     NoCaseAccepted,  // by a target, in any of the runs that the report joins
+    LeftToCpu,       // a GPU cannot check it, but the cpu device can
   };
 
   std::string what;

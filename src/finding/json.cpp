@@ -44,8 +44,9 @@ Enum known(std::optional<Enum> value, const char* key, const std::string& name) 
       fmt::format("unknown {} \"{}\"; it may be from a later tilefuzz", key, name));
 }
 
-constexpr auto kCauseNames = std::to_array<std::string_view>(
-    {"other", "kernel-not-run", "interruption", "deleted-results", "no-case-accepted"});
+constexpr auto kCauseNames =
+    std::to_array<std::string_view>({"other", "kernel-not-run", "interruption", "deleted-results",
+                                     "no-case-accepted", "left-to-cpu"});
 
 // A cause from a later tilefuzz is one that no decision here depends on.
 void list_cause(auto& field, Unchecked::Cause& cause) {

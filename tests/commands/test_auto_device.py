@@ -53,6 +53,14 @@ def test_replaying_a_corpus_also_looks_for_races(tilefuzz, device):
     ]
 
 
+def test_what_the_gpu_cannot_check_is_left_to_the_cpu_device(tilefuzz, device):
+    target = f"{HISTORIES}:device_heap"
+    alone = fuzz(tilefuzz, target, "--device", device)
+    assert (alone.returncode, alone.report["unchecked"][0]["cause"]) == (3, "left-to-cpu")
+    both = fuzz(tilefuzz, target)
+    assert (both.returncode, both.report["unchecked"]) == (0, [])
+
+
 def test_a_fault_that_both_devices_see_is_one_finding(tilefuzz, device):
     (finding,) = fuzz(tilefuzz, VECTORS).findings
     assert (finding["kind"], finding["device"]) == ("out-of-bounds", device)

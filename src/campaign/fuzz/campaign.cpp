@@ -279,9 +279,8 @@ FuzzResult Campaign::result() const {
       result.failed_points[identity].merge(points);
     }
     result.coverage.add(on_cpu.coverage);
-    for (const Unchecked& item : on_cpu.unchecked) {
-      merge_into(report.unchecked, unchecked_on_cpu(item));
-    }
+    if (on_cpu.counts.cases != 0 || !on_cpu.unchecked.empty())
+      add_cpu_run(report.unchecked, on_cpu.unchecked);
   }
   if (own.stopped_after_hang) {
     report.notes.push_back(fmt::format(

@@ -196,9 +196,7 @@ Replayed replay_one(const Session& session, const ReplayTask& task,
   if (is_too_slow && !first.finding) {
     first.outcome.unchecked.push_back(too_slow_on_cpu(task.file.stored.target));
   }
-  for (const Unchecked& item : second.outcome.unchecked) {
-    first.outcome.unchecked.push_back(unchecked_on_cpu(item));
-  }
+  add_cpu_run(first.outcome.unchecked, second.outcome.unchecked);
   return first;
 }
 

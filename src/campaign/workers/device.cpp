@@ -32,6 +32,8 @@ Device gpu_device(const Session& session) {
   Device device{.kind = DeviceKind::Gpu, .library = session.installation.gpu_library};
   device.environment = {
       {"CUDA_INJECTION64_PATH", device.library},
+      {"LD_PRELOAD", prefixed("LD_PRELOAD", build::preload_name_of(session.installation.calls_library))},
+      {"ASAN_OPTIONS", prefixed("ASAN_OPTIONS", kAllowPreloadUnderAsan)},
       {"LD_LIBRARY_PATH", prefixed("LD_LIBRARY_PATH", build::cuda_library_folder())}};
   return device;
 }
@@ -148,11 +150,15 @@ std::vector<Device> with_cpu_beside(const Session& session, const Device& device
   return {device, cpu_device(session, device.arch)};
 }
 
-Unchecked unchecked_on_cpu(Unchecked item) {
-  item.what += ", on the cpu device";
-  item.target.clear();  // the GPU may have checked it
-  item.remedy = "give --device gpu, to do without the checks that only the cpu device has";
-  return item;
+void add_cpu_run(std::vector<Unchecked>& of_gpu, const std::vector<Unchecked>& of_cpu) {
+  std::erase_if(of_gpu,
+                [](const Unchecked& item) { return item.cause == Unchecked::Cause::LeftToCpu; });
+  for (Unchecked item : of_cpu) {
+    item.what += ", on the cpu device";
+    item.target.clear();  // the GPU may have checked it
+    item.remedy = "give --device gpu, to do without the checks that only the cpu device has";
+    merge_into(of_gpu, item);
+  }
 }
 
 Unchecked too_slow_on_cpu(const std::string& target) {

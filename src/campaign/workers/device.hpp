@@ -58,8 +58,9 @@ Device choose_device(const Session& session, const std::string& arch);
 // The device and, under --device auto, the cpu device after a GPU: it sees kinds that a GPU cannot.
 std::vector<Device> with_cpu_beside(const Session& session, const Device& device);
 
-// These two word what the cpu device could not check when it ran beside a GPU.
-Unchecked unchecked_on_cpu(Unchecked item);
+// The cpu device has run beside a GPU. That fills the gaps that were left to it, and adds its own.
+void add_cpu_run(std::vector<Unchecked>& of_gpu, const std::vector<Unchecked>& of_cpu);
+// For cases that the cpu device could not finish beside a GPU.
 Unchecked too_slow_on_cpu(const std::string& target);
 
 // A report that so far only says where it ran.

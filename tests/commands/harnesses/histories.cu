@@ -37,3 +37,15 @@ TILEFUZZ_TARGET(visible_race)(tf::Case& c) {
                             c.size("n", 1, 20) < 10);
   c.expect(out.result()[0] == 7, "the value was handed over");
 }
+
+// The gpu device does not know the bounds of this block.
+__global__ void through_heap(int* out) {
+  auto* cell = static_cast<volatile int*>(malloc(sizeof(int)));
+  *cell = 7;
+  *out = *cell;
+  free(const_cast<int*>(cell));
+}
+
+TILEFUZZ_TARGET(device_heap)(tf::Case& c) {
+  through_heap<<<1, 1>>>(c.scratch<int>("out", c.size("n", 1, 20)).data());
+}

@@ -48,6 +48,8 @@ bool can_be_copied(const Instruction& instruction, const ptx::Function& function
   return !is_of_call && !instruction.has("sync") && !instruction.has("aligned");
 }
 
+constexpr const char* kUseCpu = "run it with --device cpu";
+
 // The guards judge only a tensor copy that is one box. summarize_kernels speaks for the descriptors
 // of tcgen05.
 ptx::Footprints guarded_footprints(ptx::Footprints footprints) {
@@ -59,14 +61,15 @@ ptx::Footprints guarded_footprints(ptx::Footprints footprints) {
   };
   if (std::ranges::all_of(footprints.accesses, is_tiled)) return footprints;
   return {.unchecked_reason = "im2col, gather and scatter tensor copies are not checked on a GPU",
-          .unchecked_remedy = "run it with --device cpu"};
+          .unchecked_remedy = kUseCpu};
 }
 
 void note_unchecked(const Instruction& instruction, const ptx::Function& function,
                     const ptx::Footprints& footprints, Catalog& catalog) {
-  merge_into(catalog.notes(function.name).summary.unchecked,
-             {instruction.spelling + " in " + readable_name(function.name),
-              footprints.unchecked_reason, footprints.unchecked_remedy});
+  Unchecked item{instruction.spelling + " in " + readable_name(function.name),
+                 footprints.unchecked_reason, footprints.unchecked_remedy};
+  if (item.remedy == kUseCpu) item.cause = Unchecked::Cause::LeftToCpu;
+  merge_into(catalog.notes(function.name).summary.unchecked, item);
 }
 
 // A straight run of accesses is written twice: as it is, for where one inline test passes them all,

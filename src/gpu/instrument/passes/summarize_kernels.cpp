@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 #include <string>
+#include <utility>
 
 #include "gpu/instrument/codegen/call_graph.hpp"
 #include "gpu/instrument/passes/passes.hpp"
@@ -18,27 +19,32 @@ bool executes(const ptx::Function& function, ptx::Category category) {
   });
 }
 
+Unchecked left_to_cpu(std::string what, std::string reason) {
+  return {.what = std::move(what),
+          .reason = std::move(reason),
+          .remedy = "run with --device cpu",
+          .cause = Unchecked::Cause::LeftToCpu};
+}
+
 // Memory and maps that a kernel makes for itself, of which the host knows nothing.
 void note_own_resources(const ptx::Function& function, Catalog& catalog) {
   std::vector<Unchecked>& unchecked = catalog.notes(function.name).summary.unchecked;
   if (!function.has_body &&
       (function.name == "malloc" || function.name == "__nv_aligned_device_malloc")) {
     catalog.table().uses_device_heap = true;
-    unchecked.push_back({"memory from malloc in device code",
-                         "the gpu device cannot see the device heap's blocks",
-                         "run with --device cpu"});
+    unchecked.push_back(left_to_cpu("memory from malloc in device code",
+                                    "the gpu device cannot see the device heap's blocks"));
   }
   if (executes(function, ptx::Category::TensorMapEdit)) {
     catalog.table().edits_tensor_maps = true;
-    unchecked.push_back({"copies through a tensor map that a kernel has edited",
-                         "the gpu device knows only the maps that the host encoded",
-                         "run with --device cpu"});
+    unchecked.push_back(left_to_cpu("copies through a tensor map that a kernel has edited",
+                                    "the gpu device knows only the maps that the host encoded"));
   }
   if (executes(function, ptx::Category::TensorMemory)) {
-    unchecked.push_back({"tensor memory in " + readable_name(function.name),
-                         "the gpu device does not check what tcgen05 does there, nor the shared "
-                         "memory that its descriptors name",
-                         "run with --device cpu"});
+    unchecked.push_back(
+        left_to_cpu("tensor memory in " + readable_name(function.name),
+                    "the gpu device does not check what tcgen05 does there, nor the shared "
+                    "memory that its descriptors name"));
   }
   if (executes(function, ptx::Category::Alloca)) {
     catalog.traits().uses_alloca = true;
