@@ -8,6 +8,7 @@
 #include <limits>
 
 #include <map>
+#include <regex>
 #include "cli/commands.hpp"
 #include "cli/usage.hpp"
 #include "shadow/journal/journal.hpp"
@@ -101,6 +102,8 @@ void add_compiler_flags(CLI::App& command, campaign::Options& options,
       ->check([](const std::string& text) {
         return text == "ineinfo" ? "leave out -lineinfo; every build has source lines" : "";
       });
+  command.add_flag("--rdc", flags.is_relocatable,
+                   "compile relocatable device code, as -rdc=true does");
   add_count(command, "-j,--jobs", options.jobs, fmt::format("{} (default: all cores)", use_of_jobs),
             1, 4096);
 }
@@ -244,10 +247,18 @@ void declare_merge(CLI::App& command, campaign::Options& options) {
   add_report_flags(command, options);
 }
 
+std::string problem_with_configs(const std::string& text) {
+  const std::regex form(R"(0*[1-9]\d{0,8}|\w+=[^,=]+(,\w+=[^,=]+)*)");
+  return std::regex_match(text, form) ? "" : text + " is neither a count nor NAME=VALUE,...";
+}
+
 void declare_run(CLI::App& command, campaign::Options& options) {
   add_operands(command, "PROGRAM", options,
                "FILE.cu, FILE.py or a binary; its arguments follow --");
   add_scope_flags(command, options);
+  add_flag(command, "--autotune", "N|NAME=VALUE,...", options.autotune,
+           "only N of the configs of each autotuned Triton kernel, or those with these values")
+      ->check(problem_with_configs);
   add_device_flag(command, options);
   add_arch_flag(command, options);
   add_build_flag(command, options, "O3");
@@ -377,6 +388,8 @@ Status run_command_line(std::vector<std::string> words) {
     options.after_dashes.assign(dashes + 1, words.end());
     words.erase(dashes, words.end());
   }
+  // CLI11 would read nvcc's spelling as a row of short flags.
+  std::ranges::replace(words, std::string("-rdc=true"), std::string("--rdc"));
   try {
     app.parse(std::vector(words.rbegin(), words.rend()));
   } catch (const CLI::Success& request) {

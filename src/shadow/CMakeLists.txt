@@ -6,9 +6,12 @@ tilefuzz_library(shadow
     journal/scope.cpp journal/stated_limits.cpp journal/suppression.cpp journal/unread_launches.cpp
     rules/asm_line.cpp rules/cures.cpp rules/fault.cpp rules/host_calls.cpp rules/launch_limits.cpp
     rules/leaks.cpp rules/object_table.cpp rules/place.cpp rules/pool.cpp rules/tensor_copy.cpp
+    rules/hardware_tensor_map.cpp
     rules/tensor_map_encoding.cpp rules/tensor_map_use.cpp rules/touches.cpp rules/waits.cpp
   LINKS tilefuzz::finding tilefuzz::ptx)
 # libbacktrace comes with GCC, as an archive.
 target_link_libraries(tilefuzz_shadow PRIVATE
   backtrace tilefuzz::xxhash nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(tilefuzz_shadow INTERFACE LINKER:--wrap=dl_iterate_phdr)  # host/symbolizer.cpp
+
+add_subdirectory(vendor)

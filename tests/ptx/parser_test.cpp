@@ -146,6 +146,17 @@ TEST(Parser, ResolvesDeclarationsAndAliases) {
   EXPECT_THAT(printed_instructions(*module.function("k")), ElementsAre("call f;"));
 }
 
+TEST(Parser, SkipsTheSourceThatAKernelWasCompiledFrom) {
+  const std::string text =
+      ".version 9.5\n.target sm_90a\n.entry first() .reqntid 32 .language 7 { ret; }\n"
+      ".nv_intermediate_source_section { .code_block { .ir_name: \"tile ir\" .sourceFileName: 2\n"
+      ".source_begin\nentry @first() { \" ? `\n.source_end\n} }\n";
+  const Module module = parse(text + ".entry second() { ret; }");
+  ASSERT_EQ(module.functions.size(), 2);
+  EXPECT_EQ(module.functions[0].directives.size(), 1);
+  EXPECT_THAT(parse_error(text + "oops"), HasSubstr("line 9"));
+}
+
 TEST(Parser, AnErrorNamesTheLineAndTheCause) {
   const auto in_body = [](const std::string& body) {
     return parse_error(module_text(".entry k() {\n" + body + "}"));

@@ -45,6 +45,7 @@ struct Options {
   std::vector<std::string> checks;
   std::optional<std::uint64_t> launches;
   std::filesystem::path suppressions;
+  std::string autotune;
 
   std::filesystem::path out = "tilefuzz-out";
   std::filesystem::path program;  // that `export` writes

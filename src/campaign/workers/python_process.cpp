@@ -16,8 +16,10 @@ std::map<std::string, std::string> python_environment(const Session& session,
   environment["PYTHONPATH"] = prefixed("PYTHONPATH", session.installation.python_site);
   environment["TILEFUZZ_DEVICE"] = device.name();
   environment[shadow::kArchVariable] = device.arch;
+  environment["TILEFUZZ_AUTOTUNE"] = session.options.autotune;
   // These caches hold launchers that link to this device, and timings that were taken on it.
   const std::filesystem::path cache = absolute(build::default_cache_folder()) / device.name();
+  environment["TILEFUZZ_DEVICE_CACHE"] = cache;
   environment["TRITON_CACHE_DIR"] = cache / "triton";
   environment["TORCHINDUCTOR_CACHE_DIR"] = cache / "inductor";
   // Each tensor is then an allocation with bounds of its own, also where no Python hook runs.

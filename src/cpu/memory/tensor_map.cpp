@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "shadow/rules/hardware_tensor_map.hpp"
 #include "shadow/rules/tensor_map_encoding.hpp"
 
 namespace tilefuzz::cpu {
@@ -81,6 +82,8 @@ shadow::TensorMap expanded(const StoredMap& stored) {
 StoredMap stored_at(const void* bytes) {
   StoredMap stored{};
   std::memcpy(&stored, bytes, sizeof stored);
+  if (stored.tag == kTag) return stored;
+  if (const auto map = shadow::read_hardware_map(bytes)) encode_tensor_map(*map, &stored);
   return stored;
 }
 

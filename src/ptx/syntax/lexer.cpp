@@ -18,6 +18,12 @@ bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 bool continues_name(char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '$'; }
 
+// Empty unless a comment of several lines starts here. Source in another language counts as one.
+std::string_view ending_of_comment(std::string_view text) {
+  if (text.starts_with("/*")) return "*/";
+  return text.starts_with(".source_begin") ? ".source_end" : "";
+}
+
 }  // namespace
 
 Lexer::Lexer(std::string_view text) : text_(text.substr(0, text.find('\0'))) {
@@ -96,11 +102,12 @@ void Lexer::skip_blanks_and_comments() {
       // Recent LLVM takes each line of an asm string for a further line of the source. Triton's
       // strings are generated, so that would name the lines after the statement.
       skip_line();
-    } else if (c == '/' && char_at(position_ + 1) == '*') {
-      const std::size_t end = text_.find("*/", position_ + 2);
+    } else if (const std::string_view ending = ending_of_comment(text_.substr(position_));
+               !ending.empty()) {
+      const std::size_t end = text_.find(ending, position_ + 2);
       if (end == std::string_view::npos) fail("this comment never ends");
       line_ += std::ranges::count(text_.substr(position_, end - position_), '\n');
-      position_ = end + 2;
+      position_ = end + ending.size();
     } else {
       return;
     }

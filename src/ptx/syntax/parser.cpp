@@ -80,6 +80,8 @@ class ModuleParser {
       parse_file();
     } else if (lexer_.accept(".section")) {
       parse_named_section();
+    } else if (lexer_.accept(".nv_intermediate_source_section")) {
+      skip_braces();
     } else if (lexer_.accept(".alias")) {
       parse_alias();
     } else if (!skip_pragma() && !lexer_.accept(";")) {
@@ -109,6 +111,15 @@ class ModuleParser {
     return true;
   }
 
+  void skip_braces() {
+    lexer_.expect("{");
+    for (int depth = 1; depth > 0; lexer_.next()) {
+      if (lexer_.at(Token::Kind::End)) lexer_.fail_expecting("'}'");
+      if (lexer_.at("{")) ++depth;
+      if (lexer_.at("}")) --depth;
+    }
+  }
+
   Function parse_function(Linkage linkage) {
     Function function{.is_kernel = lexer_.next().text == ".entry", .linkage = linkage};
     function.results = parse_parameters(lexer_);
@@ -117,6 +128,8 @@ class ModuleParser {
     while (at_function_directive()) {
       if (!skip_pragma()) function.directives.push_back(parse_function_directive());
     }
+    // It only tells a debugger what the source was written in, and older drivers refuse it.
+    std::erase_if(function.directives, [](const Directive& one) { return one.name == "language"; });
     if (!lexer_.accept("{")) return function;
 
     function.has_body = true;

@@ -1,5 +1,7 @@
-"""Loads the adapters for PyTorch and Triton, each only once the program has imported it."""
+"""Loads the adapter for each library, only once the program has imported it."""
 
+import functools
+import importlib
 import os
 import sys
 from types import ModuleType
@@ -10,17 +12,32 @@ from tilefuzz._core.hooks import or_unchecked
 from tilefuzz._core.import_hooks import when_imported
 from tilefuzz._core.limits import mark_process_adapted
 
+# Each library with its adapter in _front_ends, which runs when this module has been imported.
+_FRONT_ENDS = (
+    ("cuda.bindings", "cuda_bindings", "cuda.bindings.cyruntime"),
+    ("cuda.tile", "cutile", "cuda.tile"),
+    ("cupy", "cupy", "cupy"),
+    ("cutlass", "cute_dsl", "cutlass._mlir._mlir_libs"),
+    ("helion", "helion", "helion"),
+    ("numba.cuda", "numba", "numba.cuda.dispatcher"),
+    ("tilelang", "tilelang", "tilelang"),
+    ("warp", "warp", "warp._src.context"),
+)
+
 
 def adapt_for_any_program() -> None:
     # This keeps kernels with Inductor's static launcher out of its cache; see _torch/inductor.py.
     os.environ["TORCHINDUCTOR_USE_STATIC_CUDA_LAUNCHER"] = "0"
-    # Triton's interpreter launches no kernel, so nothing would be checked.
+    # These interpreters launch no kernel, so nothing would be checked.
     os.environ.pop("TRITON_INTERPRET", None)
+    os.environ.pop("NUMBA_ENABLE_CUDASIM", None)
     # Findings and the bounds of tiles both need line information.
     os.environ.pop("TRITON_DISABLE_LINE_INFO", None)
     when_imported("triton.knobs", _pin_triton_knobs)
     when_imported("torch", _adapt_torch)
     when_imported("triton", _adapt_triton)
+    for library, adapter, module in _FRONT_ENDS:
+        when_imported(module, functools.partial(_adapt_front_end, library, adapter))
     mark_process_adapted()
 
 
@@ -81,3 +98,8 @@ def _adapt_triton() -> None:
     from tilefuzz._triton import setup
 
     setup.adapt()
+
+
+def _adapt_front_end(library: str, adapter: str) -> None:
+    with or_unchecked(library, f"the kernels and arrays of {library}"):
+        importlib.import_module(f"tilefuzz._front_ends.{adapter}").adapt()

@@ -4,6 +4,7 @@ Imports point down this list:
 
     __init__, _worker, pytest_plugin   the entry points
     _case, _adapters                   the class Case, and the choice of adapters
+    _front_ends                        the adapters for CuPy, Numba, Warp and the other libraries
     _triton                            the adapter for Triton
     _torch                             the adapter for PyTorch
     _core                              the engine, the device, and the case that is running

@@ -4,9 +4,10 @@ import contextlib
 import ctypes
 import functools
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
-from tilefuzz._core.frames import callers
+from tilefuzz._core.frames import Frame, callers
 from tilefuzz._core.process import on_cpu_device
 
 _MULTIPROCESSOR_COUNT = 16
@@ -44,6 +45,18 @@ def move_operand(to: int, source: int, size_bytes: int, stream: int) -> None:
     move = device_library().tilefuzz_move_operand_v1
     if status := move(*sides, ctypes.c_size_t(size_bytes), ctypes.c_void_p(stream)):
         raise RuntimeError(f"cuMemcpy failed with CUDA error {status}")
+
+
+def copy_on_stream(to: int, source: int, size_bytes: int, stream: int) -> None:
+    sides = ctypes.c_uint64(to), ctypes.c_uint64(source)
+    _call("cuMemcpyAsync", *sides, ctypes.c_size_t(size_bytes), ctypes.c_void_p(stream))
+
+
+def call_on_stream(function: Callable[[], None], stream: int) -> object:
+    """The caller keeps the result for as long as the function may be called."""
+    callback = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: function())
+    _call("cuLaunchHostFunc", ctypes.c_void_p(stream), callback, None)
+    return callback
 
 
 @functools.cache
@@ -86,12 +99,18 @@ def device_library() -> ctypes.CDLL:
 
 
 @contextlib.contextmanager
-def at_python_lines() -> Iterator[None]:
-    """Findings name the caller's Python lines for the CUDA calls that are made meanwhile."""
+def at_python_lines(frames: list[Frame] | None = None) -> Iterator[None]:
+    """Findings name these lines, or the caller's, for the CUDA calls that are made meanwhile."""
     state = device_library().tilefuzz_state_caller_v1
-    for frame in callers():
+    state(None, 0, None)  # an outer call has stated the same lines
+    for frame in frames or callers():
         state(os.fsencode(frame["file"]), frame["line"], frame["function"].encode())
     try:
         yield
     finally:
         state(None, 0, None)
+
+
+def call_at_python_lines(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+    with at_python_lines():
+        return function(*arguments, **options)

@@ -8,7 +8,10 @@ from collections.abc import Iterable
 from types import FrameType
 from typing import TypedDict
 
-_LIBRARIES = frozenset({"tilefuzz", "triton", "torch", "importlib", "runpy", "contextlib"})
+_LIBRARIES = frozenset(
+    {"tilefuzz", "triton", "torch", "importlib", "runpy", "contextlib"}
+    | {"cuda", "cupy", "cupyx", "cutlass", "helion", "numba", "tilelang", "tvm_ffi", "warp"}
+)
 _PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _MOST_FRAMES = 12
 
@@ -20,14 +23,14 @@ class Frame(TypedDict):
 
 
 @functools.cache
-def _is_library(module: str, file: str) -> bool:
+def is_library(module: str, file: str) -> bool:
     if module.startswith("torch._inductor.runtime.compile_tasks."):
         return False  # torch.compile generated this module from the user's code
     return module.partition(".")[0] in _LIBRARIES or file.startswith(("<frozen", _PACKAGE_FOLDER))
 
 
 def is_user_frame(frame: FrameType) -> bool:
-    return not _is_library(str(frame.f_globals.get("__name__")), frame.f_code.co_filename)
+    return not is_library(str(frame.f_globals.get("__name__")), frame.f_code.co_filename)
 
 
 def _user_frames_in(stack: Iterable[tuple[FrameType, int]]) -> list[Frame]:

@@ -1,4 +1,4 @@
-"""Replaces functions of PyTorch and Triton, which any release may rename or give new parameters."""
+"""Replaces functions of other libraries, which any release may rename or give new parameters."""
 
 import contextlib
 import functools
@@ -7,9 +7,22 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from tilefuzz._core import engine
 from tilefuzz._core.limits import report_unchecked
+from tilefuzz._core.process import is_worker
 
-_RELEASES = {"torch": "PyTorch 2.9 to 2.16", "triton": "Triton 3.1 to 3.9"}
+_RELEASES = {
+    "cuda.bindings": "cuda-bindings 13.5",
+    "cuda.tile": "cuTile 1.9",
+    "cupy": "CuPy 14.2",
+    "cutlass": "CuTe DSL 4.9",
+    "helion": "Helion 1.0",
+    "numba.cuda": "numba-cuda 0.30",
+    "tilelang": "TileLang 0.1.16",
+    "torch": "PyTorch 2.9 to 2.16",
+    "triton": "Triton 3.1 to 3.9",
+    "warp": "Warp 1.20",
+}
 
 
 def wrap(owner: Any, name: str, around: Callable[..., Any]) -> None:
@@ -25,6 +38,12 @@ def wrap(owner: Any, name: str, around: Callable[..., Any]) -> None:
 
     is_static = isinstance(inspect.getattr_static(owner, name, None), staticmethod)
     setattr(owner, name, staticmethod(replacement) if is_static else replacement)
+
+
+def compiling(compile_it: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+    """For `wrap`: the time that a compiler takes does not count against a case."""
+    with engine.case_timeout_paused() if is_worker() else contextlib.nullcontext():
+        return compile_it(*arguments, **options)
 
 
 @contextlib.contextmanager

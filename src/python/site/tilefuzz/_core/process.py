@@ -1,9 +1,11 @@
 """What kind of process this is, and on which device it runs."""
 
 import os
+from pathlib import Path
 
 # Read once, since a program may empty its environment.
 _DEVICE = os.environ.get("TILEFUZZ_DEVICE", "")
+_CACHE = os.environ.get("TILEFUZZ_DEVICE_CACHE", "")
 
 _is_worker = False
 
@@ -25,3 +27,10 @@ def on_cpu_device() -> bool:
 def is_instrumented() -> bool:
     """A sweep also runs cases without instrumentation, to test what ptxas made of them."""
     return _DEVICE in ("cpu", "gpu")
+
+
+def cache_folder(name: str) -> Path:
+    """It exists, and only runs on this kind of device use it."""
+    folder = Path(_CACHE, name)
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder

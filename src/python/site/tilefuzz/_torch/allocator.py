@@ -43,6 +43,12 @@ def is_pooling() -> bool:
     return _is_pooling
 
 
+def hold_for_graph(value: object) -> None:
+    """Keeps it for as long as any graph that is being captured lives."""
+    for capture in _captures.values():
+        capture.storages.append(value)
+
+
 def _set_pooling(is_on: bool) -> None:
     global _is_pooling
     inspect.unwrap(getattr(torch._C, _SWITCH))(is_on)

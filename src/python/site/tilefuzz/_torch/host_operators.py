@@ -7,6 +7,7 @@ On the host they are out of scope, and a harness's reference is the same on both
 import atexit
 import contextlib
 import functools
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -18,8 +19,8 @@ from torch.utils._pytree import tree_leaves
 from tilefuzz._core.failure import CannotRunHere
 from tilefuzz._core.limits import report_unchecked
 from tilefuzz._core.process import is_worker, on_cpu_device
-from tilefuzz._torch import selections, streams
-from tilefuzz._torch.host_kernels import Kernel, kernel_for
+from tilefuzz._torch import captured_operators, selections, streams, unwritten
+from tilefuzz._torch.host_kernels import Kernel, declared_arguments, is_written, kernel_for
 from tilefuzz._torch.transfer import download, to_device, upload
 
 # These have code of their own for CUDA, but launch nothing.
@@ -29,8 +30,11 @@ _WITHOUT_KERNEL = frozenset(
 )
 # These choose their CUDA kernels from code that is registered for all devices.
 _CHOOSING_INSIDE = ("aten::copy_", "aten::convolution")
-# Batch normalization updates these without saying so in its schema.
-_WRITTEN_UNDECLARED = frozenset({"running_mean", "running_var"})
+# These replace every element of their first tensor.
+_OVERWRITING = frozenset({"copy_", "fill_", "zero_", "_foreach_copy_", "_foreach_zero_"})
+# CUDA's kernels take CPU tensors in these operators, and in these arguments of any operator.
+_MIXING = re.compile(r"copy_|_foreach_copy|_nested|_sparse|_ctc_loss|_convert_|.*_as_$|.*quant")
+_MAY_BE_ON_HOST = re.compile(r"indices$|scalars$|lr$|philox_|rng_state$")
 
 _library = torch.library.Library("aten", "IMPL")
 _calls = 0
@@ -45,8 +49,6 @@ def replace_cuda_kernels() -> None:
                 _replace(operator)
     # PyTorch would otherwise choose operators that the host does not have.
     torch.backends.cudnn.enabled = False
-    torch.backends.cuda.enable_flash_sdp(False)
-    torch.backends.cuda.enable_mem_efficient_sdp(False)
     torch.backends.cuda.enable_cudnn_sdp(False)
     if not is_worker():
         atexit.register(_tell_count)
@@ -118,24 +120,22 @@ class _Call:
 
     def __init__(self, operator: Any) -> None:
         self._operator = operator
-        self._takes_numbers = torch._C._should_allow_numbers_as_tensors(operator._opname)
         self._device = torch.device("cuda")
         self._originals: dict[int, torch.Tensor] = {}  # by the id of the copy
-        self._written: list[tuple[torch.Tensor, torch.Tensor]] = []
+        # Each of these two holds a copy before its tensor.
+        self.written: list[tuple[torch.Tensor, torch.Tensor]] = []
+        self.read: list[tuple[torch.Tensor, torch.Tensor]] = []
         self.operands: list[tuple[torch.Tensor, bool]] = []  # on the device or pinned; if written
 
-    def argument(self, declared: Any, value: Any, others: tuple[Any, ...]) -> Any:
-        # A number that C++ wrapped in a tensor reaches Python as a number again.
-        is_number = isinstance(value, int | float | complex)
-        if is_number and not self._takes_numbers and isinstance(declared.type, torch.TensorType):
-            partner = next((other for other in others if isinstance(other, torch.Tensor)), value)
-            return torch.tensor(value, dtype=torch.result_type(partner, value), device="cpu")
-        is_written = declared.name in _WRITTEN_UNDECLARED or bool(
-            declared.alias_info and declared.alias_info.is_write
-        )
-        return _mapped(value, lambda item: self._host_copy(item, is_written))
+    def argument(self, declared: Any, value: Any) -> Any:
+        copies = _mapped(value, lambda item: self._host_copy(item, is_written(declared)))
+        is_replaced = declared.name == "self" and self._operator._opname in _OVERWRITING
+        if not declared.is_out and not is_replaced:
+            pairs = zip(tree_leaves(copies), tree_leaves(value), strict=True)
+            self.read += [(copy, one) for copy, one in pairs if _is_on_device(one)]
+        return copies
 
-    def _host_copy(self, value: Any, is_written: bool) -> Any:
+    def _host_copy(self, value: Any, writes: bool) -> Any:
         if isinstance(value, torch.device):
             return torch.device("cpu")
         if isinstance(value, torch.Generator) and value.device.type == "cuda":
@@ -147,14 +147,14 @@ class _Call:
             self._device = value.device
         if value.is_cuda or streams.follow_if_pinned(value):
             copy = download(value)
-            self.operands.append((value, is_written))
-            if is_written:
-                self._written.append((copy, value))
+            self.operands.append((value, writes))
+            if writes:
+                self.written.append((copy, value))
         self._originals[id(copy)] = value
         return copy
 
     def write_back(self) -> None:
-        for copy, tensor in self._written:
+        for copy, tensor in self.written:
             if copy.shape != tensor.shape:  # an `out` argument
                 tensor.resize_(copy.shape)
             upload(copy, tensor)
@@ -171,31 +171,87 @@ class _Call:
         return self.operands[-1][0]
 
 
+def _is_on_device(value: Any) -> bool:
+    return isinstance(value, torch.Tensor) and value.is_cuda
+
+
+def _refuse_mixed_devices(operator: Any, pairs: list[tuple[Any, Any]]) -> None:
+    if _MIXING.match(operator._opname):
+        return
+    for declared, value in pairs:
+        for one in value if isinstance(value, list | tuple) else (value,):
+            is_on_host = isinstance(one, torch.Tensor) and one.is_cpu and one.dim() and one.numel()
+            # A list of indices may lie on the host, but not the one tensor of an embedding.
+            is_allowed = _MAY_BE_ON_HOST.match(declared.name) and (
+                declared.name != "indices" or one is not value
+            )
+            if is_on_host and not is_allowed:
+                raise RuntimeError(
+                    "Expected all tensors to be on the same device, but found at least two devices,"
+                    f" cuda:0 and cpu! (argument {declared.name} of {operator.name()})"
+                )
+
+
+def _with_numbers_as_tensors(operator: Any, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+    """A number that C++ wrapped in a tensor reaches Python as a number again."""
+    if torch._C._should_allow_numbers_as_tensors(operator._opname):
+        return arguments
+
+    def restored(declared: Any, value: Any) -> Any:
+        if not isinstance(value, int | float | complex):
+            return value
+        if not isinstance(declared.type, torch.TensorType):
+            return value
+        partner = next((other for other in arguments if isinstance(other, torch.Tensor)), value)
+        return torch.tensor(value, dtype=torch.result_type(partner, value), device="cpu")
+
+    return tuple(map(restored, operator._schema.arguments, arguments))
+
+
+def _capture(operator: Any, kernel: Kernel, arguments: Any, options: Any) -> Any:
+    pairs = declared_arguments(operator, arguments, options)
+    written = tree_leaves([value for declared, value in pairs if is_written(declared)])
+    if on_cpu_device():
+        with contextlib.suppress(NotImplementedError):
+            return captured_operators.capture(operator, kernel, arguments, options, written)
+    raise _cannot_run(operator, "runs on the host, where no graph can capture it")
+
+
+def _follows_unwritten(operator: Any, arguments: tuple[Any, ...]) -> bool:
+    """A random operator's results differ anyway. As in C++, a copy to the host is no use."""
+    is_download = operator._opname == "copy_" and not arguments[0].is_cuda
+    is_random = torch.Tag.nondeterministic_seeded in operator.tags
+    return on_cpu_device() and not is_download and not is_random
+
+
 def _run_on_host(operator: Any, kernel: Kernel, /, *arguments: Any, **options: Any) -> Any:
     global _calls
     _calls += 1
+    arguments = _with_numbers_as_tensors(operator, arguments)
+    pairs = declared_arguments(operator, arguments, options)
+    _refuse_mixed_devices(operator, pairs)
     if torch.cuda.is_current_stream_capturing():
-        raise _cannot_run(operator, "runs on the host, where no graph can capture it")
+        return _capture(operator, kernel, arguments, options)
     call = _Call(operator)
-    schema = operator._schema.arguments
-    copies = [call.argument(*pair, arguments) for pair in zip(schema, arguments, strict=False)]
-    named_copies = {
-        declared.name: call.argument(declared, options[declared.name], arguments)
-        for declared in schema
-        if declared.name in options
-    }
+    copies = [call.argument(*pair) for pair in pairs[: len(arguments)]]
+    named_copies = {pair[0].name: call.argument(*pair) for pair in pairs[len(arguments) :]}
+    written_copies = [copy for copy, _ in call.written]
+    followed = call.read if _follows_unwritten(operator, arguments) else []
+    trials = unwritten.Trials(operator.name(), followed)
+    trials.run(kernel, copies, named_copies, written_copies)
     uses_default_generator = torch.Tag.nondeterministic_seeded in operator.tags and not any(
-        isinstance(value, torch.Generator) for value in (*arguments, *options.values())
+        isinstance(value, torch.Generator) for _, value in pairs
     )
     with _drawing_from_cuda_generator() if uses_default_generator else contextlib.nullcontext():
-        results = kernel(*copies, **named_copies)
+        on_host = kernel(*copies, **named_copies)
     first = arguments[0] if arguments else None
-    selected = selections.elements_of(first, operator, copies, named_copies, results)
+    selected = selections.elements_of(first, operator, copies, named_copies, on_host)
     call.write_back()
-    results = _mapped(results, call.result)
+    results = _mapped(on_host, call.result)
     if on_cpu_device():
-        named = {declared.name: value for declared, value in zip(schema, arguments, strict=False)}
-        streams.note_operator(
-            operator, named | options, tree_leaves(results), call.operands, selected
-        )
+        leaves = tree_leaves(results)
+        written = [tensor for _, tensor in call.written]
+        trials.judge([*tree_leaves(on_host), *written_copies], [*leaves, *written])
+        named = {declared.name: value for declared, value in pairs}
+        streams.note_operator(operator, named, leaves, call.operands, selected)
     return results

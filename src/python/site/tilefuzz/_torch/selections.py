@@ -63,7 +63,7 @@ def elements_of(
     writes = bool(schema[0].alias_info and schema[0].alias_info.is_write)
     is_selecting = any(given.get(argument) is not None for argument in _SELECTING)
     if writes and (is_selecting or name in ("tril_", "triu_")):
-        touched = _numbers_of(tensor).flatten()[_differences(download(tensor), copies[0])]
+        touched = _numbers_of(tensor).flatten()[differences(download(tensor), copies[0])]
     elif name in _PICKING:
         options = {one.name: given[one.name] for one in schema[1:] if one.name in given}
         options.pop("out", None)
@@ -71,7 +71,7 @@ def elements_of(
     elif name in _REPLACING and not given.get("reduce") and not given.get("accumulate"):
         if result.shape != tensor.shape:  # a mask has broadcast it
             return None
-        touched = _numbers_of(tensor).flatten()[~_differences(copies[0], result)]
+        touched = _numbers_of(tensor).flatten()[~differences(copies[0], result)]
     elif name in _READING:
         touched = _READING[name](_numbers_of(tensor), given)
     else:
@@ -92,7 +92,7 @@ def _numbers_of(tensor: torch.Tensor) -> torch.Tensor:
     return torch.arange(1, count + 1, dtype=dtype, device="cpu").view(shape).expand(tensor.shape)
 
 
-def _differences(one: torch.Tensor, other: torch.Tensor) -> torch.Tensor:
+def differences(one: torch.Tensor, other: torch.Tensor) -> torch.Tensor:
     """Whether the bytes of each element differ."""
 
     def words_of(tensor: torch.Tensor) -> torch.Tensor:

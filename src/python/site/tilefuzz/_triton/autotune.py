@@ -1,7 +1,9 @@
 """Makes a kernel's constexprs, its launch options and its autotuning configs axes of the case."""
 
 import copy
+import functools
 import inspect
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import ModuleType
@@ -12,6 +14,7 @@ from triton.runtime import Autotuner, Heuristics, JITFunction
 
 from tilefuzz._core import engine, running
 from tilefuzz._core.hooks import wrap
+from tilefuzz._core.limits import report_unchecked
 from tilefuzz._core.process import is_worker, on_cpu_device
 from tilefuzz._core.values import spelling_of
 
@@ -77,12 +80,36 @@ def adapt() -> None:
         for layer in (Autotuner, Heuristics, JITFunction):
             wrap(layer, "run", _run_with_overrides)
         return
+    if wanted := os.environ.get("TILEFUZZ_AUTOTUNE"):
+        wrap(Autotuner, "prune_configs", functools.partial(_wanted_configs, wanted))
     if hasattr(Autotuner, "check_disk_cache"):  # since Triton 3.4
         wrap(Autotuner, "check_disk_cache", _ignore_stored_timings)
     if on_cpu_device():
         Autotuner.do_bench = staticmethod(_run_once)
         if hasattr(triton.runtime.autotuner, "do_bench"):  # Triton 3.1 calls this one
             triton.runtime.autotuner.do_bench = _run_once
+
+
+def _wanted_configs(
+    wanted: str, prune: Callable[..., Any], tuner: Any, /, *arguments: Any, **options: Any
+) -> list[Any]:
+    """What --autotune leaves: a number of configs, evenly spaced, or those with certain values."""
+    configs = list(prune(tuner, *arguments, **options))
+    if wanted.isdigit():
+        count = min(int(wanted), len(configs))
+        return [configs[i * len(configs) // count] for i in range(count)]
+    values = dict(pair.split("=") for pair in wanted.split(","))
+
+    def matches(config: Any) -> bool:
+        own = {name: spelling_of(value) for name, value in config.all_kwargs().items()}
+        return all(own.get(name, value) == value for name, value in values.items())
+
+    if chosen := list(filter(matches, configs)):
+        return chosen
+    name = _name_of(tuner)
+    reason = "it has no such config, so its first one ran"
+    report_unchecked(f"kernel {name} with {wanted}", reason, "change --autotune", kernel=name)
+    return configs[:1]
 
 
 def _run_once(launch: Callable[[], object], *_arguments: object, **_options: object) -> list[float]:

@@ -63,11 +63,17 @@ class _Properties(UserDict[str, int]):
 def _adapt_launchers(launcher_class: type, has_cuda_tensors: bool) -> None:
     if not has_cuda_tensors:
         wrap(launcher_class, "__init__", _construct_for_cpu_tensors)
-    wrap(launcher_class, "__call__", _launch_at_python_lines)
+    elif on_cpu_device():
+        wrap(launcher_class, "__call__", _launch_with_views_stated)
+    wrap(launcher_class, "__call__", cuda.call_at_python_lines)
 
 
-def _launch_at_python_lines(launch: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
-    with cuda.at_python_lines():
+def _launch_with_views_stated(
+    launch: Callable[..., Any], /, *arguments: Any, **options: Any
+) -> Any:
+    from tilefuzz._torch import views  # it imports PyTorch
+
+    with views.stated((*arguments, *options.values())):
         return launch(*arguments, **options)
 
 

@@ -15,6 +15,7 @@ from tilefuzz._core import engine
 from tilefuzz._core.hooks import or_unchecked, wrap
 from tilefuzz._core.limits import report_fallback_sites
 from tilefuzz._core.process import is_instrumented, is_worker
+from tilefuzz._triton.generated_lines import with_original_lines
 from tilefuzz._triton.tile_marks import MarkedPtx
 
 _CACHED_AS = "tile-bounds-3.json"  # a change to the marks needs a new name
@@ -37,7 +38,8 @@ def _load_from_ptx(
             if "ptx" in kernel.asm and not _runs_as_built(kernel):
                 kernel.kernel = kernel.asm["ptx"].encode()  # in case the marks cannot be made
                 marked = _marked_ptx_of(kernel)
-                kernel.kernel, fallback_sites = marked.text.encode(), marked.fallback_sites
+                kernel.kernel = with_original_lines(marked.text).encode()
+                fallback_sites = marked.fallback_sites
         loaded = load(kernel, *arguments, **options)
     report_fallback_sites(name, fallback_sites)
     return loaded
