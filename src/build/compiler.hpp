@@ -11,12 +11,13 @@
 
 namespace tilefuzz::build {
 
-// -D, -I, -L and -l, as in nvcc.
+// -D, -I, -L, -l and -rdc, as in nvcc.
 struct UserFlags {
   std::vector<std::string> defines;
   std::vector<std::string> include_folders;
   std::vector<std::string> library_folders;
   std::vector<std::string> libraries;
+  bool is_relocatable = false;
 
   bool operator==(const UserFlags&) const = default;
 };

@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <regex>
 #include <sstream>
+#include <stdexcept>
 #include <string_view>
 
 #include "build/build_environment.hpp"
@@ -63,6 +66,17 @@ void add_ptx_check(Recipe& recipe, const Job& job, const Toolkit& toolkit) {
                           "-arch=compute_" + compute_number(job.variant), "ascii.ptx"});
 }
 
+bool is_relocatable(const Recipe& recipe, const Job& job) {
+  static const std::regex flag("(-rdc|--relocatable-device-code)[= ]true");
+  return job.flags.is_relocatable || std::ranges::any_of(recipe.environment, [](const auto& entry) {
+           return entry.first.starts_with("NVCC_") && std::regex_search(entry.second, flag);
+         });
+}
+
+std::string gencode_of(const Variant& variant) {
+  return fmt::format("-gencode=arch=compute_{0},code=compute_{0}", compute_number(variant));
+}
+
 void add_nvcc_steps(Recipe& recipe, const Job& job, const Toolkit& toolkit) {
   // After an #error, only the preprocessor itself lists the headers that it read.
   Arguments host = host_flags(job.product) + Arguments{"@preprocessor-flags", "-MD", "-MFhost.d"};
@@ -73,12 +87,16 @@ void add_nvcc_steps(Recipe& recipe, const Job& job, const Toolkit& toolkit) {
   if (is_gcc) host = host + Arguments{"-Xassembler", "--MD", "-Xassembler", "assembler.d"};
   recipe.tools.push_back(toolkit.nvcc);
   recipe.steps.push_back(Arguments{toolkit.nvcc, "-std=c++17", "--expt-relaxed-constexpr", "-w",
-                                   fmt::format("-gencode=arch=compute_{0},code=compute_{0}",
-                                               compute_number(job.variant)),
+                                   gencode_of(job.variant),
                                    fmt::format("-Xcompiler={}", fmt::join(host, ","))} +
                          device_flags(job.variant.build) +
                          Arguments{"-MD", "-MF", "unit.d", "-c", "unit.cu", "-o", "unit.o"});
   if (needs_ptx_check(job)) recipe.steps.back().emplace_back("--keep");
+  if (is_relocatable(recipe, job)) {
+    recipe.steps.back().emplace_back("-rdc=true");
+    recipe.steps.push_back({toolkit.nvcc, gencode_of(job.variant), "-Xcompiler=-fPIC", "-dlink",
+                            "-L" + toolkit.library_folder.string(), "unit.o", "-o", "link.o"});
+  }
   add_ptx_check(recipe, job, toolkit);
 }
 
@@ -103,16 +121,21 @@ TILEFUZZ_EACH_PAIR(float, double)
 
 // Left to itself, clang also assembles the PTX, and lists only the headers of the host's pass.
 void add_clang_steps(Recipe& recipe, const Job& job, const Toolkit& toolkit) {
+  if (job.flags.is_relocatable) throw std::runtime_error("-rdc=true needs a build with nvcc");
   const fs::path clang = find_clang();
   recipe.tools.push_back(clang);
   // clang includes this header always, but only a toolkit with cuRAND has it.
   recipe.files["absent/curand_mtgp32_kernel.h"] = "";
   recipe.files["unit.cu"].insert(0, kAsInNvcc);
+  // clang knows no family targets. It builds for the plain one, whose name the PTX then changes.
+  const std::string& arch = job.variant.arch;
+  const bool is_family = arch.ends_with('f');
+  const std::string known_arch = arch.substr(0, arch.size() - (is_family ? 1 : 0));
   Arguments common = {clang,
                       "-std=c++17",
                       "-w",
                       "--cuda-path=" + toolkit.root.string(),
-                      "--cuda-gpu-arch=" + job.variant.arch,
+                      "--cuda-gpu-arch=" + known_arch,
                       "--no-offload-new-driver",
                       "@preprocessor-flags",
                       "-isystem" + (toolkit.include_folder / "cccl").string(),
@@ -123,8 +146,14 @@ void add_clang_steps(Recipe& recipe, const Job& job, const Toolkit& toolkit) {
   if (toolkit.include_folder != "/usr/include") {
     common.push_back("-isystem" + toolkit.include_folder.string());
   }
-  recipe.steps.push_back(common + device_flags(job.variant.build) +
-                         Arguments{"--cuda-device-only", "-MFdevice.d", "-S", "-o", "unit.ptx"});
+  Arguments for_device = common + device_flags(job.variant.build) +
+                         Arguments{"--cuda-device-only", "-MFdevice.d", "-S", "-o", "unit.ptx"};
+  if (is_family) for_device.emplace_back("-D__CUDA_ARCH_FAMILY_SPECIFIC__=__CUDA_ARCH__");
+  recipe.steps.push_back(for_device);
+  if (is_family) {
+    recipe.steps.push_back(
+        {"sed", "-i", fmt::format(R"(s/^\.target {}/&f/)", known_arch), "unit.ptx"});
+  }
   add_ptx_check(recipe, job, toolkit);
   recipe.steps.push_back(
       {toolkit.root / "bin/fatbinary", "-64", "--create=unit.fatbin",
@@ -181,6 +210,8 @@ void add_link_steps(Recipe& recipe, const Job& job, const Toolkit& toolkit) {
   }
   link.emplace_back("-L.");
   for (const std::string& library : job.flags.libraries) link.push_back("-l" + library);
+  if (!traits_of(job.variant.build).uses_clang && is_relocatable(recipe, job))
+    link = link + Arguments{"link.o", "-lcudadevrt"};
   // NVIDIA's wheels hold the runtime only under its versioned name.
   const std::string runtime = exists(toolkit.library_folder / "libcudart.so")
                                   ? "-lcudart"

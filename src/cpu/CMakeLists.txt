@@ -77,6 +77,8 @@ tilefuzz_cpu_group(system
   ops/tensor_map_edit.cpp
   ops/thread_copy.cpp)
 
+tilefuzz_cpu_group(texture ops/sampling.cpp ops/texture.cpp)
+
 tilefuzz_cpu_group(integer
   ops/bits.cpp
   ops/carry.cpp

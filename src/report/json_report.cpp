@@ -25,6 +25,25 @@ void list_verdict(auto& field, Enum& verdict, const auto& names) {
   verdict = static_cast<Enum>(found - names.begin());
 }
 
+struct FileAndLine {
+  std::string file;
+  int line = 0;
+};
+
+void list_fields(auto& field, FileAndLine& place) {
+  field("file", place.file, Required);
+  field("line", place.line, Required);
+}
+
+void list_lines(auto& field, const char* name, std::vector<Frame>& frames) {
+  std::vector<FileAndLine> places;
+  places.reserve(frames.size());
+  for (const Frame& frame : frames) places.push_back({frame.file, frame.line});
+  field(name, places, OmittedIfEmpty);
+  frames.clear();
+  for (const auto& [file, line] : places) frames.push_back({file, line});
+}
+
 void list_fields(auto& field, Entry& entry) {
   list_fields(field, entry.diagnosis);
   field("build", entry.build, Optional);
@@ -139,6 +158,7 @@ void list_fields(auto& field, Report& report) {
   field("library_calls", report.library_calls, OmittedIfEmpty);
   field("vendor_launches", report.vendor_launches, OmittedIfEmpty);
   field("fallback_sites", report.fallback_sites, Optional);
+  list_lines(field, "fallback_lines", report.fallback_lines);
   field("skipped", skipped, Optional);
   field("suppressions", report.suppressions, Optional);
   field("unchecked", report.unchecked, Optional);

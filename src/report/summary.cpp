@@ -49,6 +49,15 @@ std::vector<const Entry*> distinct_faults(const Report& report) {
   return faults;
 }
 
+std::string first_places_of(const std::vector<Frame>& frames) {
+  constexpr std::size_t kMostPlaces = 4;
+  std::vector<std::string> places;
+  for (const Frame& frame : frames | std::views::take(kMostPlaces))
+    places.push_back(place_of(frame));
+  if (frames.size() > kMostPlaces) places.emplace_back("...");
+  return places.empty() ? "" : " (" + joined(places, ", ") + ")";
+}
+
 }  // namespace
 
 std::string findings_text(const Report& report) {
@@ -136,8 +145,9 @@ std::string summary_of(const Report& report) {
 
   lines.push_back("checks: " + joined(check_names(report), ", "));
   if (report.fallback_sites > 0) {
-    lines.push_back(fmt::format("  at {}, the object was not known: any live one was accepted",
-                                counted(report.fallback_sites, "site")));
+    lines.push_back(fmt::format("  at {}, the object was not known: any live one was accepted{}",
+                                counted(report.fallback_sites, "site"),
+                                first_places_of(report.fallback_lines)));
   }
   const char* caveat = verdict_of(report) == Verdict::Incomplete ? "incomplete: " : "";
   lines.push_back(fmt::format("tilefuzz: {}{}; {} on the {}{}", caveat, findings_text(report),

@@ -1,5 +1,6 @@
-// `first` uses a surface, so the cpu device cannot run it. `second` reads what it would write.
-__global__ void first(int* value) { *value = surf1Dread<int>(cudaSurfaceObject_t{}, 0); }
+// `first` writes to other GPUs, so the cpu device cannot run it. `second` reads what it would
+// write.
+__global__ void first(int* value) { asm volatile("multimem.st.b32 [%0], 1;" ::"l"(value)); }
 
 __global__ void second(int* value) { *value += 1; }
 

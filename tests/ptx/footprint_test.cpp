@@ -198,8 +198,6 @@ TEST(Footprint, WgmmaReadsThroughItsDescriptors) {
 
 TEST(Footprint, WhatHasNoRuleIsUncheckedWithARemedy) {
   for (const auto& [instruction, reason] : std::vector<std::pair<std::string, std::string>>{
-           {"tex.1d.v4.f32.s32 {%r1, %r2, %r3, %r4}, [%rd1, {%r1}]", "texture"},
-           {"sust.b.1d.b32.trap [%rd1, {%r1}], %r2", "surface"},
            {"multimem.st.b32 [%rd1], %r1", "multimem"},
            {"cp.async.bulk.global.shared::cta.bulk_group.cp_mask [%rd1], [%r1], 16, 1",
             "with .cp_mask"},

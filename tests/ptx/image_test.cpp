@@ -64,6 +64,26 @@ TEST(Image, HoldsPtxInAnyOfItsForms) {
   }
 }
 
+TEST(Image, ConcatenatedEntriesCountAsAnyOthers) {
+  constexpr std::uint16_t kConcatenatedEntry = 0x100;
+  std::string parts(8, '\0');
+  put<std::uint32_t>(parts, 0, 2);
+  for (const std::uint32_t offset : {0, 2}) {
+    std::string part = entry(kPtxEntry, offset == 0 ? 80 : 90, "..").substr(0, 64);
+    put(part, 4, offset);
+    parts += part;
+  }
+  std::string whole = entry(kConcatenatedEntry, 0, "8090").insert(64, parts);
+  put<std::uint32_t>(whole, 4, 64 + parts.size());
+  put<std::uint32_t>(whole, 20, 64);
+  const std::string image = fatbin(entry(kPtxEntry, 75, "75") + whole);
+  EXPECT_EQ(found(image.data(), "sm_86"), "80");
+  EXPECT_EQ(found(image.data(), "sm_90a"), "90");
+
+  put<std::uint32_t>(whole, 64, 1);
+  EXPECT_THAT(found(fatbin(whole).data()), HasSubstr("do not fill their header"));
+}
+
 TEST(Image, ThePtxIsThatOfTheCodeThatWouldRun) {
   const std::string image =
       fatbin(entry(kPtxEntry, 75, "75") + entry(kPtxEntry, 90, "90") +

@@ -57,11 +57,11 @@ TEST_F(TiledMap, NamesABadBox) {
   EXPECT_THAT(broken_rule(), HasSubstr("boxDim[1]"));
 }
 
-TEST_F(TiledMap, NamesMisalignedPointers) {
+TEST_F(TiledMap, OnlyTheTensorMustBeAligned) {
+  request.output = bytes.data() + 16;
+  EXPECT_EQ(broken_rule(), "");
   request.base = bytes.data() + 8;
   EXPECT_THAT(broken_rule(), HasSubstr("globalAddress must be 16-byte aligned"));
-  request.output = bytes.data() + 16;
-  EXPECT_THAT(broken_rule(), HasSubstr("tensorMap must be 64-byte aligned"));
 }
 
 TEST_F(TiledMap, NamesModesThatDoNotGoTogether) {

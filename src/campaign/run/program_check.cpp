@@ -148,6 +148,8 @@ report::Report check_program(
   report.vendor_launches = seen.vendor_launches;
   report.library_calls = seen.library_calls;
   report.fallback_sites = seen.fallback_sites;
+  for (const auto& [file, line] : seen.fallback_lines)
+    report.fallback_lines.push_back({file, line});
   report.unchecked = seen.unchecked;
   account_for_scope(options, check.scope, seen, report);
   for (const Finding& finding : seen.findings) report.entries.push_back(entry_in(check, finding));

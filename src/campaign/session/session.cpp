@@ -118,6 +118,7 @@ std::vector<std::string> words_of(const build::UserFlags& flags) {
   for (const std::string& folder : flags.include_folders) words.push_back("-I" + absolute(folder));
   for (const std::string& folder : flags.library_folders) words.push_back("-L" + absolute(folder));
   for (const std::string& library : flags.libraries) words.push_back("-l" + library);
+  if (flags.is_relocatable) words.emplace_back("-rdc=true");
   return words;
 }
 

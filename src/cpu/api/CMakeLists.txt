@@ -2,10 +2,14 @@ include(cuda_names.cmake)
 
 add_library(tilefuzz_cpu_device SHARED
   allocations.cpp
+  arrays.cpp
   call.cpp
+  captures.cpp
   device_state.cpp
+  graph_launch.cpp
   graphs.cpp
   harness_device.cpp
+  host_rights.cpp
   host_watch.cpp
   kernels.cpp
   modules.cpp
@@ -19,6 +23,7 @@ add_library(tilefuzz_cpu_device SHARED
   transfers.cpp
   unsupported_calls.cpp
   variants.cpp
+  views.cpp
   driver/contexts.cpp
   driver/cuda12.cpp
   driver/entry_points.cpp
@@ -29,6 +34,7 @@ add_library(tilefuzz_cpu_device SHARED
   driver/modules.cpp
   driver/streams.cpp
   driver/tensor_maps.cpp
+  driver/textures.cpp
   driver/virtual_memory.cpp
   runtime/copies.cpp
   runtime/cuda12.cpp
@@ -42,8 +48,10 @@ add_library(tilefuzz_cpu_device SHARED
   runtime/pools.cpp
   runtime/properties.cpp
   runtime/registration.cpp
-  runtime/streams.cpp)
-target_link_libraries(tilefuzz_cpu_device PRIVATE tilefuzz::cpu)
+  runtime/streams.cpp
+  runtime/textures.cpp)
+add_subdirectory(vendor)
+target_link_libraries(tilefuzz_cpu_device PRIVATE tilefuzz_cpu_vendor tilefuzz::cpu)
 target_include_directories(tilefuzz_cpu_device SYSTEM PRIVATE
   ${CUDAToolkit_INCLUDE_DIRS} "${CMAKE_CURRENT_BINARY_DIR}")
 # These are thin calls: reading the headers once, and optimizing lightly, keeps the build short.

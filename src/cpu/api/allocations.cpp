@@ -14,7 +14,11 @@ namespace tilefuzz::cpu::api {
 namespace {
 
 bool is_on_device(MemoryKind kind) {
-  return kind == MemoryKind::Device || kind == MemoryKind::OfGraph;
+  return kind == MemoryKind::Device || kind == MemoryKind::OfGraph || kind == MemoryKind::Array;
+}
+
+bool is_ours_and_shared(MemoryKind kind) {
+  return kind == MemoryKind::Managed || kind == MemoryKind::Pinned;
 }
 
 shadow::Object object_for(const Allocation& allocation, std::uint64_t base) {
@@ -22,6 +26,7 @@ shadow::Object object_for(const Allocation& allocation, std::uint64_t base) {
                         .is_shared_with_host = !is_on_device(allocation.kind),
                         .allocated_at = shadow::HostStack::capture_often()};
   if (allocation.kind == MemoryKind::Managed) object.name = "a managed allocation";
+  if (allocation.kind == MemoryKind::Array) object.name = "a CUDA array";
   if (allocation.kind == MemoryKind::Pinned) object.name = "a pinned host allocation";
   if (allocation.kind == MemoryKind::Registered) object.name = "registered host memory";
   return object;
@@ -53,6 +58,7 @@ void adopt_part_of(shadow::Object object, std::uint64_t start, std::uint64_t end
 void Allocations::add(std::uint64_t base, Allocation allocation) {
   by_base_.emplace(base, allocation);
   freed_by_reset_.erase(base);
+  if (is_ours_and_shared(allocation.kind)) open_to_host(base, allocation.size_bytes);
   bytes_by_pool_[allocation.pool] += allocation.size_bytes;
   if (is_on_device(allocation.kind)) {
     device_bytes_ += allocation.size_bytes;
@@ -63,6 +69,7 @@ void Allocations::add(std::uint64_t base, Allocation allocation) {
 
 void Allocations::forget(std::uint64_t base) {
   const Allocation allocation = by_base_.extract(base).mapped();
+  if (is_ours_and_shared(allocation.kind)) close_to_host(base, allocation.size_bytes);
   bytes_by_pool_[allocation.pool] -= allocation.size_bytes;
   if (is_on_device(allocation.kind)) {
     device_bytes_ -= allocation.size_bytes;
@@ -105,14 +112,25 @@ void Allocations::revive_graph_memory(void* pointer) {
   if (pointer == nullptr) return;
   const std::uint64_t base = address_of(pointer);
   set_graph_memory_freed(base, false);
-  machine().memory().marks().mark_unwritten(base, by_base_.at(base).size_bytes);
+  Allocation& allocation = by_base_.at(base);
+  allocation.is_launched = true;
+  machine().memory().marks().mark_unwritten(base, allocation.size_bytes);
+}
+
+const Allocation* Allocations::of_graph(const void* pointer) const {
+  const auto entry = by_base_.find(address_of(pointer));
+  return entry != by_base_.end() && entry->second.kind == MemoryKind::OfGraph ? &entry->second
+                                                                              : nullptr;
 }
 
 void Allocations::free_device(void* pointer) {
   if (pointer == nullptr) return;
   const std::uint64_t base = address_of(pointer);
   const MemoryKind kind = kind_to_free(base);
-  if (kind == MemoryKind::OfGraph) return set_graph_memory_freed(base, true);
+  if (kind == MemoryKind::OfGraph) {
+    by_base_.at(base).is_launched = false;
+    return set_graph_memory_freed(base, true);
+  }
   if (kind == MemoryKind::Pinned) refuse_as_bug("pinned host memory is freed with cudaFreeHost");
   if (kind == MemoryKind::Registered)
     refuse_as_bug("the address is that of registered host memory");
@@ -192,6 +210,7 @@ void Allocations::reset() {
       machine().memory().release(base);
       continue;
     }
+    if (is_ours_and_shared(allocation.kind)) close_to_host(base, allocation.size_bytes);
     // Only a live object can enter the quarantine.
     if (allocation.kind == MemoryKind::OfGraph) set_graph_memory_freed(base, false);
     machine().memory().free(base, shadow::HostStack::capture());
@@ -255,10 +274,19 @@ void require_managed(const void* pointer) {
 
 Work graph_allocation_work(std::uint64_t size_bytes, void*& pointer) {
   pointer = the<Allocations>().allocate({MemoryKind::OfGraph, size_bytes});
-  return {cudaGraphNodeTypeMemAlloc, [pointer, size_bytes](Turn& turn) {
-            the<Allocations>().revive_graph_memory(pointer);
-            turn.trace.add({address_of(pointer), size_bytes}, /*writes=*/true);
-          }};
+  const auto allocate = [pointer, size_bytes](Turn& turn) {
+    the<Allocations>().revive_graph_memory(pointer);
+    turn.trace.add({address_of(pointer), size_bytes}, /*writes=*/true);
+  };
+  return {.type = cudaGraphNodeTypeMemAlloc, .run = allocate, .block = pointer};
+}
+
+Work graph_free_work(void* pointer) {
+  if (pointer != nullptr && the<Allocations>().of_graph(pointer) == nullptr)
+    refuse("a graph can free only memory that a graph has allocated");
+  Work work = free_work(pointer);
+  work.block = pointer;
+  return work;
 }
 
 Work pool_allocation_work(const void* pointer, std::uint64_t size_bytes) {

@@ -20,6 +20,7 @@ enum class MemoryKind : std::uint8_t {
   Pinned,
   Registered,  // the program's own memory
   OfGraph,     // every launch of its graph allocates it again, so it keeps its address when freed
+  Array,
 };
 
 struct Allocation {
@@ -28,6 +29,7 @@ struct Allocation {
   unsigned flags = 0;
   cudaMemPool_t pool = nullptr;
   CUcontext context = nullptr;  // whose end frees it
+  bool is_launched = false;     // a launch of its graph has allocated it, and nothing has freed it
 };
 
 struct PointerFacts {
@@ -55,6 +57,8 @@ class Allocations {
   PointerFacts facts_of(const void* pointer) const;
   // Whether this is the start of a stream-ordered allocation.
   bool is_of_pool(const void* pointer) const;
+  // Null unless this is the start of a graph's allocation.
+  const Allocation* of_graph(const void* pointer) const;
   std::uint64_t free_bytes() const;
   // Whether so much is held that a harness which leaks would soon see an allocation fail.
   bool is_filling_up() const;
@@ -85,5 +89,6 @@ Work graph_allocation_work(std::uint64_t size_bytes, void*& pointer);
 // The memory exists at once, but only work that follows this may use it.
 Work pool_allocation_work(const void* pointer, std::uint64_t size_bytes);
 Work free_work(void* pointer);
+Work graph_free_work(void* pointer);
 
 }  // namespace tilefuzz::cpu::api

@@ -144,8 +144,8 @@ bool& call_has_per_thread_stream() {
   return has_it;
 }
 
-std::mutex& device_mutex() {
-  static std::mutex mutex;
+DeviceMutex& device_mutex() {
+  static DeviceMutex mutex;
   return mutex;
 }
 

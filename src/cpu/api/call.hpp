@@ -9,6 +9,8 @@
 #include <mutex>
 #include <string_view>
 
+#include "cpu/api/host_rights.hpp"
+
 #define TILEFUZZ_EXPORT extern "C" __attribute__((visibility("default")))
 
 // Defines a driver function by the runtime call that does the same. Their errors share numbers.
@@ -80,7 +82,7 @@ cudaError_t& last_error();
 bool& call_has_per_thread_stream();
 
 // Held for the whole of each call: one thread uses the device at a time.
-std::mutex& device_mutex();
+DeviceMutex& device_mutex();
 
 // Runs the program's own code from within a call, and lets its other threads use CUDA meanwhile.
 void call_back(const std::function<void()>& callback);

@@ -36,7 +36,7 @@ struct DeviceState {
   std::uint32_t told_sm_count = 0;
 };
 
-// A program reads back what it set; only the heap's size changes how kernels run here.
+// A program reads back what it set; only the heap's and the stack's sizes matter here.
 struct DeviceSettings {
   std::array<size_t, cudaLimitPersistingL2CacheSize + 1> limits = {1024, 8650752, 8 << 20, 2,
                                                                    2048, 64,      0};

@@ -4,7 +4,17 @@
 #include <set>
 #include <utility>
 
+#include "cpu/api/device_state.hpp"
+
 namespace tilefuzz::cpu::api {
+namespace {
+
+void require_copyable(const Graph& graph) {
+  if (graph.is_unique())
+    refuse("a graph with memory or conditional nodes cannot be copied", cudaErrorNotSupported);
+}
+
+}  // namespace
 
 bool lets_kernels_overlap(const cudaGraphEdgeData& edge) {
   return edge.type == cudaGraphDependencyTypeProgrammatic ||
@@ -36,6 +46,9 @@ cudaGraphEdgeData Graph::edge(cudaGraphNode_t from, cudaGraphNode_t to) const {
 }
 
 void Graph::remove(cudaGraphNode_t handle) {
+  const auto has_block = [](const auto& entry) { return entry.second.work.block != nullptr; };
+  if (std::ranges::any_of(nodes_, has_block))
+    refuse("a graph with memory nodes cannot lose a node", cudaErrorNotSupported);
   nodes_.erase(handle);
   for (auto& [other, node] : nodes_) std::erase(node.dependencies, handle);
 }
@@ -47,6 +60,7 @@ Node& Graph::at(cudaGraphNode_t handle) {
 }
 
 Graph Graph::clone() const {
+  require_copyable(*this);
   std::map<cudaGraphNode_t, cudaGraphNode_t> twins;
   for (const auto& [handle, node] : nodes_) twins[handle] = fresh_handle<cudaGraphNode_t>();
   Graph copy;
@@ -83,26 +97,59 @@ std::vector<cudaGraphNode_t> Graph::in_order() const {
 }
 
 Work Graph::as_work() const {
+  require_copyable(*this);
   return {.type = cudaGraphNodeTypeGraph, .graph = std::make_shared<const Graph>(*this)};
 }
 
-bool Graph::update_from(const Graph& source) {
-  if (source.nodes_.size() != nodes_.size()) return false;
+bool Graph::update_from(const Graph& other) {
+  if (other.nodes_.size() != nodes_.size()) return false;
   // Nodes pair up in the order they were made.
   std::map<cudaGraphNode_t, cudaGraphNode_t> twins;
-  auto theirs = source.nodes_.begin();
+  auto theirs = other.nodes_.begin();
   for (const auto& [handle, node] : nodes_) twins[handle] = (theirs++)->first;
 
   for (const auto& [handle, node] : nodes_) {
-    const Node& twin = source.nodes_.at(twins[handle]);
+    const Node& twin = other.nodes_.at(twins[handle]);
     const auto to_twin = [&](cudaGraphNode_t dependency) { return twins[dependency]; };
     if (twin.work.type != node.work.type ||
         !std::ranges::equal(node.dependencies, twin.dependencies, {}, to_twin)) {
       return false;
     }
   }
-  for (auto& [handle, node] : nodes_) node.work = source.nodes_.at(twins[handle]).work;
+  for (auto& [handle, node] : nodes_) node.work = other.nodes_.at(twins[handle]).work;
   return true;
+}
+
+bool Graph::follow(std::span<const cudaGraphNode_t> ends,
+                   std::span<const cudaGraphNode_t> others) const {
+  std::set<cudaGraphNode_t> reached;
+  for (std::vector<cudaGraphNode_t> open(ends.begin(), ends.end()); !open.empty();) {
+    const auto node = nodes_.find(open.back());
+    const bool is_new = reached.insert(open.back()).second;
+    open.pop_back();
+    if (is_new && node != nodes_.end())
+      open.insert(open.end(), node->second.dependencies.begin(), node->second.dependencies.end());
+  }
+  return std::ranges::all_of(others, [&](cudaGraphNode_t one) { return reached.contains(one); });
+}
+
+bool Graph::is_unique() const {
+  return std::ranges::any_of(nodes_, [](const auto& entry) {
+    return entry.second.work.block != nullptr || entry.second.work.conditional != nullptr;
+  });
+}
+
+Graph Graph::with_bodies() const {
+  in_order();
+  Graph copy = *this;
+  for (auto& [handle, node] : copy.nodes_) {
+    std::shared_ptr<Conditional>& conditional = node.work.conditional;
+    if (conditional == nullptr) continue;
+    conditional = std::make_shared<Conditional>(*conditional);
+    for (cudaGraph_t body : conditional->body_handles)
+      conditional->bodies.push_back(the<Graphs>().editable.at(body).with_bodies());
+  }
+  return copy;
 }
 
 Graph& Graphs::owner_of(cudaGraphNode_t node) {

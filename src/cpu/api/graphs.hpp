@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -40,22 +41,46 @@ class Graph {
   std::vector<cudaGraphNode_t> in_order() const;
   // The whole graph, as it is now, as one piece of work.
   Work as_work() const;
-  // Takes the work of each node from a graph of the same shape. False if `source` has another.
-  bool update_from(const Graph& source);
+  // Takes the work of each node from a graph of the same shape. False if `other` has another.
+  bool update_from(const Graph& other);
+  // Whether each of `others` is among `ends`, or leads to one of them.
+  bool follow(std::span<const cudaGraphNode_t> ends, std::span<const cudaGraphNode_t> others) const;
+  // Whether it has memory nodes or conditional ones. CUDA allows no second copy of those.
+  bool is_unique() const;
+  // A copy whose conditional nodes hold their bodies as they are now.
+  Graph with_bodies() const;
 
-  launches::OperationPtr last_launch;  // of an executable graph
+  // Of an executable graph.
+  launches::OperationPtr last_launch;
+  cudaGraph_t source = nullptr;
+  bool frees_on_launch = false;
 
  private:
   std::map<cudaGraphNode_t, Node> nodes_;
 };
 
+struct Conditional {
+  cudaGraphConditionalHandle handle = 0;
+  std::optional<unsigned> value_at_launch;
+  cudaGraphConditionalNodeType type = cudaGraphCondTypeIf;
+  std::vector<cudaGraph_t> body_handles;
+  std::vector<Graph> bodies;  // only in an executable graph
+};
+
 struct Graphs {
+  // A conditional handle, until a node takes it.
+  struct SpareHandle {
+    cudaGraph_t graph = nullptr;
+    std::optional<unsigned> value_at_launch;
+  };
+
   // The node of any editable graph.
   Graph& owner_of(cudaGraphNode_t node);
   Node& node(cudaGraphNode_t handle) { return owner_of(handle).at(handle); }
 
   Handles<cudaGraph_t, Graph> editable;
   Handles<cudaGraphExec_t, Graph> executable;
+  std::map<cudaGraphConditionalHandle, SpareHandle> spare_handles;
 };
 
 }  // namespace tilefuzz::cpu::api

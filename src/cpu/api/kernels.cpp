@@ -10,6 +10,8 @@
 #include <utility>
 
 #include "cpu/api/device_state.hpp"
+#include "cpu/api/queue.hpp"
+#include "cpu/api/views.hpp"
 #include "ptx/syntax/module.hpp"
 #include "shadow/journal/journal.hpp"
 #include "shadow/journal/unread_launches.hpp"
@@ -32,8 +34,22 @@ cudaError_t error_for(shadow::BrokenLimit::Of limit) {
   return cudaErrorInvalidValue;
 }
 
+// A launch may leave out a block size that its kernel requires, as cuTile does. With
+// __block_size__, it also counts clusters.
+shadow::LaunchShape in_blocks(const Function& function, shadow::LaunchShape shape) {
+  const KernelAttributes& kernel = attributes_of(function);
+  if (volume(shape.block) == 1) shape.block = kernel.required_block.value_or(shape.block);
+  if (!function.module->cluster_rules(function.name).grid_counts_clusters) return shape;
+  const Dim3 cluster = kernel.required_cluster.value_or(Dim3{1, 1, 1});
+  for (std::size_t axis = 0; axis < cluster.size(); ++axis) {
+    shape.grid[axis] =
+        std::min<std::uint64_t>(std::uint64_t{shape.grid[axis]} * cluster[axis], UINT32_MAX);
+  }
+  return shape;
+}
+
 void judge_launch(const Function& function, const LaunchRequest& request) {
-  const shadow::LaunchShape& shape = request.shape;
+  const shadow::LaunchShape shape = in_blocks(function, request.shape);
   shadow::LaunchLimits limits = launch_limits_of(function);
   if (shape.cooperative) {
     limits.max_resident_blocks =
@@ -168,7 +184,10 @@ void start_launch(const KernelLaunch& launch, Turn& turn) {
     machine().memory().marks().mark_all_clean();
     return;
   }
-  const shadow::LaunchShape& shape = launch.shape;
+  const shadow::LaunchShape shape = in_blocks(function, launch.shape);
+  // The driver raises the limit for a kernel whose own frame is larger, and leaves it there.
+  std::size_t& stack_limit_bytes = the<DeviceSettings>().limits[cudaLimitStackSize];
+  stack_limit_bytes = std::max<std::size_t>(stack_limit_bytes, kernel->attributes.local_bytes);
   const LaunchConfig config{
       .grid = shape.grid,
       .block = shape.block,
@@ -178,10 +197,12 @@ void start_launch(const KernelLaunch& launch, Turn& turn) {
       .cooperative = shape.cooperative,
       .is_dependent = turn.is_dependent,
       .is_contested = turn.trace.is_contested,
+      .flags_in = the<Queue>().open_accesses().flags_for(turn.operation),
       .on_stall = turn.on_stall,
       .sm_count = device.told_sm_count,
       .instruction_budget = device.draw_sm_count ? kCaseBudget : kProgramBudget,
       .heap_limit_bytes = the<DeviceSettings>().limits[cudaLimitMallocHeapSize],
+      .stack_limit_bytes = stack_limit_bytes,
       .gathers_coverage = static_cast<bool>(device.draw_sm_count),
       .host_threads = host_threads(),
       .launched_at = &turn.operation.made_at};
@@ -204,8 +225,9 @@ Work launch_work(const LaunchRequest& request) {
   }
   copy_arguments(request, attributes_of(function), *launch);
   launch->overlap = request.overlap;
-  const auto run = [launch](Turn& turn) {
+  const auto run = [launch, views = stated_views()](Turn& turn) {
     (turn.suspended_in == nullptr ? start_launch : resume_launch)(*launch, turn);
+    judge_writes(views, turn);
   };
   return {.type = cudaGraphNodeTypeKernel,
           .run = run,

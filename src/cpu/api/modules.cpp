@@ -17,12 +17,22 @@ namespace tilefuzz::cpu::api {
 namespace {
 
 ClusterRules cluster_rules_of(const ptx::Function& kernel) {
-  ClusterRules rules{.is_explicit = kernel.directive("explicitcluster") != nullptr};
+  ClusterRules rules{.is_explicit = kernel.directive("explicitcluster") != nullptr,
+                     .grid_counts_clusters = kernel.directive("blocksareclusters") != nullptr};
   const ptx::Directive* most = kernel.directive("maxclusterrank");
   if (most != nullptr && !most->values.empty()) {
     rules.max_blocks = static_cast<std::uint32_t>(most->values.front());
   }
   return rules;
+}
+
+void for_each_managed_variable(const LoadedModule& module,
+                               void (*visit)(std::uint64_t base, std::uint64_t size_bytes)) {
+  for (const ptx::Variable& variable : module.ptx().variables) {
+    const shadow::Object* object = module.object_of(&variable);
+    if (object != nullptr && object->is_shared_with_host)
+      visit(object->bounds.base, object->bounds.size_bytes);
+  }
 }
 
 }  // namespace
@@ -60,12 +70,16 @@ void Module::load(ptx::Module parsed) {
     cluster_rules_[function.name] = cluster_rules_of(function);
   }
   loaded_ = &machine().load(std::move(parsed));
+  for_each_managed_variable(*loaded_, open_to_host);
 }
 
 void Module::unload() {
   // Work that has not been waited for refers to its code.
-  if (loaded_ != nullptr) the<Queue>().wait_for_all();
-  if (loaded_ != nullptr) machine().unload(*std::exchange(loaded_, nullptr));
+  if (loaded_ != nullptr) {
+    the<Queue>().wait_for_all();
+    for_each_managed_variable(*loaded_, close_to_host);
+    machine().unload(*std::exchange(loaded_, nullptr));
+  }
   for (const auto& [name, base] : std::exchange(substitute_variables_, {})) {
     machine().memory().release(base);
   }
@@ -105,9 +119,12 @@ Kernel* Module::kernel(const std::string& name) {
 Unchecked Module::why_not(const std::string& kernel_name) {
   const std::string what = "kernel " + readable_name(kernel_name);
   if (!has_ptx() && refusal_) return {what, refusal_->reason, refusal_->remedy};
-  return {.what = what,
-          .reason = has_ptx() ? "its module's PTX does not hold it" : contents_.problem,
-          .remedy = fmt::format("build it with -arch={}, which embeds its PTX", device_arch())};
+  // The problem of an image that has no PTX ends with what to do about it.
+  const std::size_t advice = contents_.problem.find("; build it");
+  if (advice != std::string::npos)
+    return {what, contents_.problem.substr(0, advice), contents_.problem.substr(advice + 2)};
+  return {what, contents_.problem.empty() ? "its module's PTX does not hold it" : contents_.problem,
+          "run it with --device gpu"};
 }
 
 const shadow::Object* Module::variable(const std::string& name) {
@@ -122,6 +139,7 @@ const shadow::Object* Module::variable(const std::string& name) {
     base = memory.allocate({.kind = shadow::ObjectKind::Variable,
                             .bounds = {.size_bytes = symbol->second.size_bytes},
                             .name = readable_name(name)});
+    if (symbol->second.managed_pointer != nullptr) open_to_host(base, symbol->second.size_bytes);
   }
   return memory.objects().find(base);
 }

@@ -40,6 +40,7 @@ struct Symbol {
 // What a kernel's directives ask of its clusters, other than a size.
 struct ClusterRules {
   bool is_explicit = false;  // a launch must have a size
+  bool grid_counts_clusters = false;
   std::uint32_t max_blocks = UINT32_MAX;
 };
 

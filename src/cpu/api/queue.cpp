@@ -214,6 +214,10 @@ OperationPtr Queue::hold(Work work, Dependencies dependencies, const launches::Q
   return held_.emplace_back(job_for(std::move(work), std::move(dependencies), queueing)).operation;
 }
 
+void Queue::hold_until(const OperationPtr& held, OperationPtr earlier) {
+  std::ranges::find(held_, held, &Job::operation)->dependencies = {{std::move(earlier)}};
+}
+
 void Queue::after_held_work(std::function<void()> function) {
   if (held_.empty()) return function();
   Dependencies all;

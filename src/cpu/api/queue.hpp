@@ -31,6 +31,8 @@ class Queue {
   // The same, but the work runs only in `run_held_work`. A host function lets other threads in, so
   // all of a graph must be in its stream before any of it runs.
   OperationPtr hold(Work work, Dependencies dependencies, const launches::Queueing& queueing);
+  // Makes work that is held follow `earlier`, in place of what it followed before.
+  void hold_until(const OperationPtr& held, OperationPtr earlier);
   void run_held_work();
   // Calls it now, or once all the work that is held has run.
   void after_held_work(std::function<void()> function);

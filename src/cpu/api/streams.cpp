@@ -4,7 +4,9 @@
 #include <iterator>
 #include <utility>
 
+#include "cpu/api/captures.hpp"
 #include "cpu/api/device_state.hpp"
+#include "cpu/api/graph_launch.hpp"
 #include "cpu/api/graphs.hpp"
 #include "cpu/api/kernels.hpp"
 
@@ -24,19 +26,6 @@ void wait_or_ask(const std::vector<OperationPtr>& operations, bool only_asks) {
     the<Queue>().wait_for(operations);
   }
   require_no_fault();
-}
-
-bool is_programmatic(const cudaGraphEdgeData& edge) {
-  return edge.type == cudaGraphDependencyTypeProgrammatic ||
-         edge.from_port == cudaGraphKernelNodePortProgrammatic;
-}
-
-// The record of an event cannot wait for its primary.
-void add_early_edge(const OperationPtr& kernel, const cudaGraphEdgeData& edge, bool can_wait,
-                    Dependencies& dependencies) {
-  if (!is_programmatic(edge)) return dependencies.started.push_back(kernel);
-  if (edge.from_port == cudaGraphKernelNodePortLaunchCompletion) kernel->trigger_at_start();
-  (can_wait ? dependencies.overlapped : dependencies.triggered).push_back(kernel);
 }
 
 OperationPtr marker_after(Dependencies dependencies) {
@@ -97,31 +86,37 @@ Stream& Streams::at(cudaStream_t handle) {
 
 Stream& Streams::use(cudaStream_t handle) {
   Stream& stream = at(handle);
-  if (capture_count_ == 0) return stream;
-  require(!invalidated_.contains(stream.capture.graph), cudaErrorStreamCaptureInvalidated);
-  if (&stream != &legacy_) return stream;
-  const auto require_no_capture = [this](const auto& all) {
-    for (const auto& [key, other] : all) {
-      if (other.capture.graph == nullptr || !is_blocking(other)) continue;
-      invalidate(other.capture.graph,
-                 "it uses the legacy default stream while a blocking stream is being captured",
-                 cudaErrorStreamCaptureImplicit);
-    }
-  };
-  require_no_capture(streams_.all());
-  require_no_capture(per_thread_);
+  if (!the<Captures>().are_any()) return stream;
+  require(the<Captures>().status_of(stream.capture.graph) != cudaStreamCaptureStatusInvalidated,
+          cudaErrorStreamCaptureInvalidated);
+  if (cudaGraph_t graph = capture_that_blocks(stream)) {
+    the<Captures>().invalidate(
+        graph, "it uses the legacy default stream while a blocking stream is being captured",
+        cudaErrorStreamCaptureImplicit);
+  }
   return stream;
 }
 
-void Streams::invalidate(cudaGraph_t graph, std::string_view reason, cudaError_t error) {
-  invalidated_.insert(graph);
-  refuse(reason, error);
+template <typename Visit>
+void Streams::for_each_other_than_legacy(const Visit& visit) {
+  for (auto& [handle, stream] : streams_.all()) visit(stream);
+  for (auto& [thread, stream] : per_thread_) visit(stream);
 }
 
-cudaStreamCaptureStatus Streams::status_of(const CapturePoint& capture) const {
-  if (capture.graph == nullptr) return cudaStreamCaptureStatusNone;
-  return invalidated_.contains(capture.graph) ? cudaStreamCaptureStatusInvalidated
-                                              : cudaStreamCaptureStatusActive;
+cudaGraph_t Streams::capture_that_blocks(const Stream& stream) {
+  cudaGraph_t graph = nullptr;
+  if (&stream != &legacy_ || !the<Captures>().are_any()) return graph;
+  for_each_other_than_legacy([&](const Stream& other) {
+    if (other.capture.graph != nullptr && is_blocking(other)) graph = other.capture.graph;
+  });
+  return graph;
+}
+
+Event& Streams::use(cudaEvent_t event_handle) {
+  Event& event = events_.at(event_handle);
+  if (event.is_of_ended_capture)
+    refuse("the event was last recorded in a capture, which has ended");
+  return event;
 }
 
 bool Streams::exists(cudaStream_t handle) {
@@ -137,55 +132,16 @@ std::vector<OperationPtr> Streams::work_ahead(const Stream& stream) {
     if (is_blocking(stream)) add_if_any(ahead, legacy_.last);
     return ahead;
   }
-  const auto add_blocking = [&](const auto& all) {
-    for (const auto& [key, other] : all) {
-      if (is_blocking(other)) add_if_any(ahead, other.last);
-    }
-  };
-  add_blocking(streams_.all());
-  add_blocking(per_thread_);
+  for_each_other_than_legacy([&](const Stream& other) {
+    if (is_blocking(other)) add_if_any(ahead, other.last);
+  });
   ahead.insert(ahead.end(), of_destroyed_streams_.begin(), of_destroyed_streams_.end());
   return ahead;
 }
 
-// A graph may outlive the events that it names.
 void Streams::follow_event(const Work& work, Dependencies& dependencies) {
-  if (work.type == cudaGraphNodeTypeWaitEvent && events_.all().contains(work.event))
+  if (work.type == cudaGraphNodeTypeWaitEvent)
     add_if_any(dependencies.completed, events_.at(work.event).record);
-}
-
-OperationPtr Streams::hold_node(const Work& work, Dependencies dependencies,
-                                const launches::Queueing& queueing) {
-  if (work.graph != nullptr) return hold_graph(*work.graph, std::move(dependencies), queueing);
-  follow_event(work, dependencies);
-  if (work.type == cudaGraphNodeTypeWaitEvent && events_.all().contains(work.event))
-    add_if_any(dependencies.completed, events_.at(work.event).primary);
-  OperationPtr operation = the<Queue>().hold(work, std::move(dependencies), queueing);
-  if (work.type == cudaGraphNodeTypeEventRecord && events_.all().contains(work.event))
-    events_.at(work.event).set_record(operation);
-  return operation;
-}
-
-// Returns the operation that follows all of its nodes.
-OperationPtr Streams::hold_graph(const Graph& graph, Dependencies dependencies,
-                                 const launches::Queueing& queueing) {
-  const OperationPtr start = the<Queue>().hold({}, std::move(dependencies), queueing);
-  std::map<cudaGraphNode_t, OperationPtr> operations;
-  Dependencies all{{start}};
-  for (cudaGraphNode_t handle : graph.in_order()) {
-    const Node& node = graph.nodes().at(handle);
-    Dependencies edges{{start}};
-    for (cudaGraphNode_t earlier : node.dependencies) {
-      if (node.enabled && node.work.launch && node.early_edges.contains(earlier)) {
-        add_early_edge(operations[earlier], node.early_edges.at(earlier), /*can_wait=*/true, edges);
-      } else {
-        edges.completed.push_back(operations[earlier]);
-      }
-    }
-    operations[handle] = hold_node(node.enabled ? node.work : Work{}, std::move(edges), queueing);
-    all.completed.push_back(operations[handle]);
-  }
-  return the<Queue>().hold({}, std::move(all), queueing);
 }
 
 Dependencies Streams::take_place_in(const Stream& stream) {
@@ -251,6 +207,7 @@ void Streams::enqueue(Stream& stream, Work work) {
 void Streams::record_early(const EarlyEvent& early, Stream& stream) {
   Event& event = events_.at(early.event);
   event.capture = stream.capture;
+  event.is_of_ended_capture = false;
   if (event.capture.graph != nullptr) {
     event.capture.early_edges[stream.capture.own_kernel] = early.edge;
     return;
@@ -298,7 +255,7 @@ void Streams::submit(cudaStream_t handle, Work work) {
 
 // The rules are those of "API synchronization behavior" in CUDA's reference.
 void Streams::submit_blocking(Work work) {
-  Stream& stream = use(nullptr);
+  Stream& stream = use(cudaStream_t{});
   const HostSides host = work.host_sides;
   const bool waits = host.is_shared || host.always_blocks;
   if (waits || host.reads_pageable) the<Queue>().wait_for(work_ahead(stream));
@@ -310,10 +267,11 @@ void Streams::submit_blocking(Work work) {
 
 // Launches of one executable graph never overlap each other.
 void Streams::launch(cudaStream_t handle, Graph& executable) {
-  if (!exists(handle) || use(handle).capture.graph != nullptr)
-    return submit(handle, executable.as_work());
-  Stream& stream = at(handle);
+  if (!exists(handle))
+    refuse_as_bug("the stream was destroyed, or never created", cudaErrorInvalidResourceHandle);
+  Stream& stream = use_outside_capture(handle);
   require_no_fault();
+  judge_launch_of(executable);
   Dependencies dependencies = take_place_in(stream);
   add_if_any(dependencies.completed, executable.last_launch);
   std::ranges::move(std::exchange(stream.other_primaries, {}),
@@ -321,25 +279,34 @@ void Streams::launch(cudaStream_t handle, Graph& executable) {
   launches::Queueing queueing = queueing_in(stream);
   queueing.graph_launch = ++graph_launches_;
   stream.primary = stream.beside_primary = nullptr;
-  stream.last = executable.last_launch = hold_graph(executable, std::move(dependencies), queueing);
+  stream.last = executable.last_launch = hold_launch(executable, std::move(dependencies), queueing);
   the<Queue>().run_held_work();
 }
 
-void Streams::wait_for(cudaStream_t handle, bool only_asks) {
-  const Stream& stream = use(handle);
+Stream& Streams::use_outside_capture(cudaStream_t handle) {
+  Stream& stream = use(handle);
   if (cudaGraph_t graph = stream.capture.graph) {
-    invalidate(graph, "the stream is being captured", cudaErrorStreamCaptureUnsupported);
+    the<Captures>().invalidate(graph, "the stream is being captured",
+                               cudaErrorStreamCaptureUnsupported);
   }
+  return stream;
+}
+
+void Streams::wait_for(cudaStream_t handle, bool only_asks) {
+  const Stream& stream = use_outside_capture(handle);
+  the<Captures>().judge_unsafe_call();
   std::vector<OperationPtr> ahead = work_ahead(stream);
   ahead.insert(ahead.end(), stream.other_primaries.begin(), stream.other_primaries.end());
   wait_or_ask(ahead, only_asks);
 }
 
 void Streams::wait_for(cudaEvent_t event_handle, bool only_asks) {
-  const Event& event = events_.at(event_handle);
+  const Event& event = use(event_handle);
   if (cudaGraph_t graph = event.capture.graph) {
-    invalidate(graph, "the event was recorded in a capture", cudaErrorCapturedEvent);
+    the<Captures>().invalidate(graph, "the event was recorded in a capture",
+                               cudaErrorCapturedEvent);
   }
+  the<Captures>().judge_unsafe_call();
   std::vector<OperationPtr> ahead;
   add_if_any(ahead, event.record);
   add_if_any(ahead, event.primary);
@@ -350,17 +317,26 @@ void Streams::record(cudaEvent_t event_handle, cudaStream_t handle) {
   Event& event = events_.at(event_handle);
   Stream& stream = use(handle);
   event.capture = stream.capture;
+  event.is_of_ended_capture = false;
   if (event.capture.graph == nullptr) enqueue(stream, record_work(event_handle));
 }
 
 void Streams::wait_for_event(cudaStream_t handle, cudaEvent_t event_handle) {
-  const CapturePoint& recorded = events_.at(event_handle).capture;
+  const Event& event = use(event_handle);
+  const CapturePoint& recorded = event.capture;
   Stream& stream = use(handle);
   CapturePoint& capture = stream.capture;
-  if (recorded.graph == nullptr) return enqueue(stream, wait_work(event_handle));
+  if (recorded.graph == nullptr) {
+    if (capture.graph == nullptr) return enqueue(stream, wait_work(event_handle));
+    if (event.record == nullptr) return;
+    the<Captures>().invalidate(
+        capture.graph,
+        "the stream is being captured, and an event from outside needs cudaEventWaitExternal",
+        cudaErrorStreamCaptureIsolation);
+  }
   if (is_legacy(handle)) {
-    invalidate(recorded.graph, "the legacy default stream cannot join a capture",
-               cudaErrorStreamCaptureImplicit);
+    the<Captures>().invalidate(recorded.graph, "the legacy default stream cannot join a capture",
+                               cudaErrorStreamCaptureImplicit);
   }
   require(capture.graph == nullptr || capture.graph == recorded.graph, cudaErrorStreamCaptureMerge);
   capture.graph = recorded.graph;
@@ -375,16 +351,16 @@ void Streams::wait_for_event(cudaStream_t handle, cudaEvent_t event_handle) {
   }
 }
 
-void Streams::begin_capture(cudaStream_t handle, CapturePoint start) {
+void Streams::begin_capture(cudaStream_t handle, CapturePoint start, cudaStreamCaptureMode mode) {
   if (is_legacy(handle)) {
     refuse("the legacy default stream cannot be captured", cudaErrorStreamCaptureUnsupported);
   }
   Stream& stream = at(handle);
   require(stream.capture.graph == nullptr, cudaErrorIllegalState);
   if (start.graph == nullptr) start.graph = the<Graphs>().editable.add({});
+  the<Captures>().begin(start.graph, mode);
   stream.capture = std::move(start);
   stream.began_capture = true;
-  ++capture_count_;
 }
 
 cudaGraph_t Streams::end_capture(cudaStream_t handle) {
@@ -392,16 +368,20 @@ cudaGraph_t Streams::end_capture(cudaStream_t handle) {
   cudaGraph_t graph = origin.capture.graph;
   require(graph != nullptr, cudaErrorIllegalState);
   require(std::exchange(origin.began_capture, false), cudaErrorStreamCaptureUnmatched);
-  const auto leave_capture = [graph](auto& all) {
-    for (auto& [key, member] : all) {
-      if (member.capture.graph == graph) member.capture = {};
-    }
-  };
-  leave_capture(streams_.all());
-  leave_capture(per_thread_);
-  leave_capture(events_.all());
-  --capture_count_;
-  require(invalidated_.erase(graph) == 0, cudaErrorStreamCaptureInvalidated);
+  const std::vector<cudaGraphNode_t> ends = origin.capture.dependencies;
+  std::vector<cudaGraphNode_t> ends_of_all;
+  for_each_other_than_legacy([&](Stream& member) {
+    if (member.capture.graph != graph) return;
+    std::ranges::copy(std::exchange(member.capture, {}).dependencies,
+                      std::back_inserter(ends_of_all));
+  });
+  for (auto& [key, event] : events_.all()) {
+    if (event.capture.graph != graph) continue;
+    event.capture = {};
+    event.is_of_ended_capture = true;
+  }
+  const auto& graphs = the<Graphs>().editable.all();
+  the<Captures>().end(graph, !graphs.contains(graph) || graphs.at(graph).follow(ends, ends_of_all));
   return graph;
 }
 
@@ -430,6 +410,7 @@ Work callback_work(std::function<void(cudaError_t)> function) {
 }
 
 void wait_for_device() {
+  the<Captures>().require_none();
   the<Queue>().wait_for_all();
   require_no_fault();
 }

@@ -4,8 +4,6 @@
 #include <chrono>
 #include <map>
 #include <optional>
-#include <set>
-#include <string_view>
 #include <thread>
 #include <vector>
 
@@ -42,8 +40,10 @@ struct Event {
   CapturePoint capture;
   OperationPtr record;   // the latest
   OperationPtr primary;  // the kernel that made that record, if it is a programmatic one
+  bool is_of_ended_capture = false;
 
   void set_record(OperationPtr ordinary) {
+    is_of_ended_capture = false;
     record = std::move(ordinary);
     primary = nullptr;
   }
@@ -64,6 +64,10 @@ class Streams {
   // The same as `at`, for a call that gives the stream work or waits for it. The legacy stream
   // waits for all blocking ones, so using it ends the call if one of those is being captured.
   Stream& use(cudaStream_t handle);
+  // Also ends the call if the stream itself is being captured.
+  Stream& use_outside_capture(cudaStream_t handle);
+  // For a call that needs the event's record.
+  Event& use(cudaEvent_t event_handle);
   Handles<cudaEvent_t, Event>& events() { return events_; }
 
   void submit(cudaStream_t handle, Work work);
@@ -80,9 +84,10 @@ class Streams {
   void record(cudaEvent_t event_handle, cudaStream_t handle);
   void wait_for_event(cudaStream_t handle, cudaEvent_t event_handle);
 
-  void begin_capture(cudaStream_t handle, CapturePoint start);
+  void begin_capture(cudaStream_t handle, CapturePoint start, cudaStreamCaptureMode mode);
   cudaGraph_t end_capture(cudaStream_t handle);
-  cudaStreamCaptureStatus status_of(const CapturePoint& capture) const;
+  // For the legacy stream, that of a blocking stream; otherwise null.
+  cudaGraph_t capture_that_blocks(const Stream& stream);
 
  private:
   Dependencies take_place_in(const Stream& stream);
@@ -93,19 +98,13 @@ class Streams {
   void enqueue(Stream& stream, Work work);
   void record_early(const EarlyEvent& early, Stream& stream);
   void follow_event(const Work& work, Dependencies& dependencies);
-  OperationPtr hold_node(const Work& work, Dependencies dependencies,
-                         const launches::Queueing& queueing);
-  OperationPtr hold_graph(const Graph& graph, Dependencies dependencies,
-                          const launches::Queueing& queueing);
   static void capture(CapturePoint& point, Work work);
-  // Ends the call. The capture can then only be ended, and gives no graph.
-  [[noreturn]] void invalidate(cudaGraph_t graph, std::string_view reason, cudaError_t error);
+  template <typename Visit>
+  void for_each_other_than_legacy(const Visit& visit);
 
   Stream legacy_;
   std::vector<OperationPtr> of_destroyed_streams_;  // which the legacy stream has yet to wait for
   std::uint64_t graph_launches_ = 0;
-  std::size_t capture_count_ = 0;
-  std::set<cudaGraph_t> invalidated_;
   Handles<cudaStream_t, Stream> streams_;
   std::map<std::thread::id, Stream> per_thread_;
   Handles<cudaEvent_t, Event> events_;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "cpu/api/allocations.hpp"
+#include "cpu/api/arrays.hpp"
 #include "cpu/api/device_state.hpp"
 #include "cpu/api/modules.hpp"
 #include "shadow/rules/host_calls.hpp"
@@ -170,9 +171,18 @@ Work copy_work(void* to, const void* from, std::uint64_t size_bytes, cudaMemcpyK
 }
 
 Work copy_work(const cudaMemcpy3DParms& copy) {
-  if (copy.srcArray != nullptr || copy.dstArray != nullptr) unsupported("an array");
-  return copy_work(rows_at(copy.dstPtr, copy.dstPos), rows_at(copy.srcPtr, copy.srcPos),
-                   copy.extent, copy.kind);
+  // With an array, the width and the array's own position count its texels.
+  cudaExtent extent = copy.extent;
+  if (cudaArray_t array = copy.srcArray != nullptr ? copy.srcArray : copy.dstArray)
+    extent.width *= the<Arrays>().at(array).texel_bytes();
+  const auto side = [&](cudaArray_t handle, const cudaPitchedPtr& pitched, cudaPos position) {
+    if (handle == nullptr) return rows_at(pitched, position);
+    const Array& array = the<Arrays>().at(handle);
+    position.x *= array.texel_bytes();
+    return array.rows_at(position, extent);
+  };
+  return copy_work(side(copy.dstArray, copy.dstPtr, copy.dstPos),
+                   side(copy.srcArray, copy.srcPtr, copy.srcPos), extent, copy.kind);
 }
 
 Work copy_to_symbol_work(const void* symbol, const void* from, std::uint64_t size_bytes,

@@ -13,6 +13,7 @@
 namespace tilefuzz::cpu::api {
 
 class Graph;
+struct Conditional;
 struct KernelLaunch;
 
 // One stretch of a piece of work. Only a kernel that is suspended needs more than one.
@@ -41,7 +42,9 @@ struct Work {
   std::function<void(Turn&)> run;        // null for work that only orders other work
   std::shared_ptr<KernelLaunch> launch;  // of a kernel node, whose parameters can be read back
   std::shared_ptr<const Graph> graph;
+  std::shared_ptr<Conditional> conditional;
   cudaEvent_t event = nullptr;  // that it records or waits for
+  const void* block = nullptr;  // that a graph's node allocates or frees
   HostSides host_sides;
   bool sets_flag = false;  // it is meant to be polled
   bool is_staged = false;  // see Operation::Type::StagedUpload

@@ -84,7 +84,8 @@ const Routine& Kernel::decode(FunctionId function) {
   const std::scoped_lock lock(decoding);
   if (const Routine* known = decoded_[function]) return *known;
   const Routine& routine = *routines_.emplace_back(decode_(*this, function));
-  uncounted_fallback_sites += routine.fallback_sites;
+  uncounted_fallback_sites.insert(uncounted_fallback_sites.end(), routine.fallback_sites.begin(),
+                                  routine.fallback_sites.end());
   decoded_[function] = &routine;
   return routine;
 }

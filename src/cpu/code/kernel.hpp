@@ -56,7 +56,7 @@ class Kernel {
   mutable std::mutex decoding;
   std::unordered_set<const shadow::Object*> inspected;
   std::uint32_t check_count = 0;
-  std::uint64_t uncounted_fallback_sites = 0;
+  std::vector<const Site*> uncounted_fallback_sites;
 
  private:
   const Routine& decode(FunctionId function);

@@ -130,9 +130,9 @@ struct Routine {
   std::vector<CallValue> parameters;
   std::vector<CallValue> results;
 
-  std::uint64_t fallback_sites = 0;
-  bool may_use_async_proxy = false;  // itself, or in a function that it calls
-  bool uses_tensor_memory = false;   // itself
+  std::vector<const Site*> fallback_sites;  // once for each address whose object is not known
+  bool may_use_async_proxy = false;         // itself, or in a function that it calls
+  bool uses_tensor_memory = false;          // itself
 };
 
 }  // namespace tilefuzz::cpu

@@ -41,6 +41,7 @@ class GlobalMemory {
   PageTable<SavedPage>& saved_pages() { return saved_pages_; }
   // Whether the address is in the range that `allocate` draws from, in an object or not.
   bool is_device_address(std::uint64_t address) const { return saved_pages_.covers(address); }
+  const SparseMemory& arena() const { return arena_; }
 
  private:
   struct Span {

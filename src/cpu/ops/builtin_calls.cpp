@@ -9,6 +9,7 @@
 #include "cpu/access/executor.hpp"
 #include "cpu/access/gate.hpp"
 #include "cpu/memory/address_space.hpp"
+#include "cpu/memory/handle_objects.hpp"
 #include "cpu/ops/printf_format.hpp"
 
 namespace tilefuzz::cpu {
@@ -166,12 +167,28 @@ void deallocate(Warp& warp, const Op& op, LaneMask lanes) {
   forget_objects(executor);
 }
 
+// A run that is undone and repeated sets the same value again.
+void set_conditional(Warp& warp, const Op& op, LaneMask lanes) {
+  Executor& executor = executor_of(warp);
+  executor.claims.require_one_thread();
+  for (const int lane : EachLane(lanes)) {
+    const Call call(warp, op, lane);
+    auto* condition = handle_object<Condition>(executor.launch->memory, call.argument(0));
+    if (condition == nullptr) {
+      trap(state_of(warp), *op.site, lane_bit(lane),
+           fmt::format("{:#x} is not a conditional handle", call.argument(0)));
+    }
+    condition->value = static_cast<std::uint32_t>(call.argument(1));
+  }
+}
+
 }  // namespace
 
 Handler decode_builtin_call(std::string_view name, Site& site) {
   const std::size_t count = site.arguments.size();
   if (name == "malloc" && count == 1) return allocate;
   if (name == "__cuda_syscall_aligned_malloc" && count == 2) return allocate;
+  if (name == "cudaGraphSetConditional" && count == 2) return set_conditional;
   if (name == "free" && count == 1) return deallocate;
   const Handler reader = name == "vprintf" && count == 2        ? print
                          : name == "__assertfail" && count == 5 ? fail_assertion

@@ -8,6 +8,7 @@
 #include "cpu/ops/builtin_calls.hpp"
 #include "cpu/ops/decoder.hpp"
 #include "cpu/ops/system_families.hpp"
+#include "ptx/binary/link.hpp"
 #include "ptx/syntax/module.hpp"
 #include "support/symbol_names.hpp"
 
@@ -36,9 +37,35 @@ Activation& callee_for(WarpState& warp, const Op& op, const Routine& routine) {
   return callee;
 }
 
+// A GPU sizes the stack for every chain of calls that does not recurse, and leaves the rest to the
+// limit. A frame also holds spilled registers, so this is the least that the recursion takes.
+void judge_recursion(WarpState& warp, const Op& op, const Routine& routine, LaneMask lanes) {
+  constexpr std::uint64_t kReturnAddressBytes = 8;
+  const Activation& caller = *warp.activation;
+  const auto bytes_above = [&](const Activation& level) {
+    return caller.stack_bytes - level.stack_bytes +
+           kReturnAddressBytes * (caller.depth - level.depth);
+  };
+  const std::uint64_t limit_bytes = warp.launch->config.stack_limit_bytes;
+  if (caller.stack_bytes + kReturnAddressBytes * caller.depth <= limit_bytes) return;
+  for (const Activation* level = &caller; level->caller != nullptr; level = level->caller) {
+    if (level->routine != &routine || bytes_above(*level->caller) <= limit_bytes) continue;
+    Finding finding = finding_at(Kind::Trap, warp, *op.site, lanes);
+    finding.message = fmt::format(
+        "the stack overflows: calls that are nested {} deep take more than its limit of {} bytes",
+        caller.depth + 1, limit_bytes);
+    finding.cure = "raise the limit with `cudaDeviceSetLimit(cudaLimitStackSize, bytes)`";
+    end_launch(*warp.faults, LaunchStatus::Trapped, std::move(finding));
+  }
+}
+
 void enter(WarpState& warp, const Op& op, FunctionId id, LaneMask lanes) {
   Kernel& kernel = *warp.launch->kernel;
   const ptx::Function& function = kernel.module.ptx().functions[id];
+  if (!function.has_body && ptx::is_of_device_runtime(function.name)) {
+    give_up(*warp.faults, "it calls the device runtime, as a kernel that launches kernels does",
+            "launch its children from the host in the build under test, or use --device gpu");
+  }
   if (!function.has_body) {
     give_up_at(warp, *op.site, readable_name(function.name) + " is not defined in its module");
   }
@@ -49,6 +76,7 @@ void enter(WarpState& warp, const Op& op, FunctionId id, LaneMask lanes) {
     trap(warp, *op.site, lanes,
          fmt::format("the stack overflows: calls are nested {} deep", caller.depth + 1));
   }
+  judge_recursion(warp, op, routine, lanes);
   Activation& callee = callee_for(warp, op, routine);
   pass(warp, {warp, callee, routine.parameters, caller, op.site->arguments, lanes});
   warp.enter(lanes, callee);

@@ -57,6 +57,7 @@ void add_system_families(InstructionSet& set) {
   add_tensor_copies(set);
   add_tensor_products(set);
   add_tensor_synchronization(set);
+  add_textures(set);
   add_launch_control(set);
   add_hints(set);
   set["griddepcontrol"] = decode_grid_dependency;

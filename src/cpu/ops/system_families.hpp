@@ -22,6 +22,7 @@ void add_mbarriers(InstructionSet& set);
 void add_thread_copies(InstructionSet& set);
 void add_bulk_copies(InstructionSet& set);
 void add_tensor_map_edits(InstructionSet& set);
+void add_textures(InstructionSet& set);
 void add_launch_control(InstructionSet& set);
 void add_tensor_allocations(InstructionSet& set);
 void add_tensor_loads_and_stores(InstructionSet& set);

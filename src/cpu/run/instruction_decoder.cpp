@@ -86,7 +86,7 @@ AccessCheck InstructionDecoder::check_for(const ptx::Footprint& footprint, std::
   } else if (origin.roots.size() == 1) {
     check.root = &routine_.roots.at(origin.roots[0]);
   } else if (footprint.check_bounds) {
-    ++routine_.fallback_sites;
+    routine_.fallback_sites.push_back(site_);
   }
   return check;
 }

@@ -40,6 +40,17 @@ std::vector<std::vector<Finding>> split_off_later_races(std::vector<Finding> fin
   return groups;
 }
 
+// Inlined code counts as the line that calls it.
+shadow::SourceLines lines_of(const std::vector<const Site*>& sites, const ptx::Module& module) {
+  shadow::SourceLines lines;
+  for (const Site* site : sites) {
+    const std::vector<Frame> stack =
+        ptx::source_stack(module, *site->routine->function, site->instruction->location);
+    if (!stack.empty()) lines.emplace(stack.back().file, stack.back().line);
+  }
+  return lines;
+}
+
 }  // namespace
 
 // All that a launch needs to run. There is a second one only while the first is suspended.
@@ -110,9 +121,8 @@ void Machine::State::report(Core& core, LaunchStatus status) {
   if (status != LaunchStatus::Unchecked) {
     journal.count_launch(kernel.module.ptx().functions[kernel.id].name);
   }
-  if (const std::uint64_t sites = std::exchange(kernel.uncounted_fallback_sites, 0)) {
-    journal.count_fallback_sites(sites);
-  }
+  if (const auto sites = std::exchange(kernel.uncounted_fallback_sites, {}); !sites.empty())
+    journal.count_fallback_sites(sites.size(), lines_of(sites, kernel.module.ptx()));
 
   std::vector<Finding> findings = faults.take();
   if (findings.empty()) return;

@@ -28,6 +28,9 @@ enum class OnStall : std::uint8_t {
 // Whether other work, which may be running on a GPU, has written to some of these bytes.
 using IsContested = std::function<bool(std::uint64_t address, std::uint64_t size_bytes)>;
 
+// A bit for each piece of other work that has set a flag in these bytes, which lie in one page.
+using FlagsIn = std::function<std::uint32_t(std::uint64_t address, std::uint64_t size_bytes)>;
+
 // The caller has checked it against the Limits and the KernelAttributes.
 struct LaunchConfig {
   Dim3 grid{1, 1, 1};
@@ -38,10 +41,12 @@ struct LaunchConfig {
   bool cooperative = false;
   bool is_dependent = false;  // it may start before the launch ahead of it has ended
   IsContested is_contested;   // null if no other work can be running
+  FlagsIn flags_in;           // only for use while `is_contested` is set
   OnStall on_stall = OnStall::Deadlock;
   std::uint32_t sm_count = 0;  // what the program was told; 0 for Limits::sm_count
   std::uint64_t instruction_budget = kCaseBudget;
-  std::uint64_t heap_limit_bytes = 8 << 20;  // cudaLimitMallocHeapSize
+  std::uint64_t heap_limit_bytes = 8 << 20;      // cudaLimitMallocHeapSize
+  std::uint64_t stack_limit_bytes = UINT64_MAX;  // cudaLimitStackSize
   bool gathers_coverage = false;
   std::uint32_t host_threads = 1;  // that may run its clusters at once
   const shadow::HostStack* launched_at = nullptr;

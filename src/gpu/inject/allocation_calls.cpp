@@ -21,6 +21,7 @@ void add_block(Session& session, Block block) {
         "this driver does not let tilefuzz put a red zone after an allocation");
   }
   block.context = current_context();
+  session.graph_memory.unmap(block.base, block.size_bytes + block.red_zone_bytes);
   session.allocator.add(block, shadow::HostStack::capture());
 }
 
@@ -101,7 +102,7 @@ ExitHandler on_allocate_pitched(Session& session, const Call& call) {
 ExitHandler on_allocate_in_stream(Session& session, const Call& call) {
   auto& args = call.as<cuMemAllocAsync_params>();
   CUstream stream = call.stream(args.hStream);
-  if (is_capturing(stream)) return on_graph_memory(session, call);
+  if (is_capturing(stream)) return on_graph_memory(session, args.dptr, args.bytesize);
   session.release_evicted(false);
   return pad(session, Heap::Pool, args.dptr, args.bytesize, [&args, stream](std::size_t size) {
     return driver().cuMemAllocAsync(args.dptr, size, stream);
@@ -111,7 +112,7 @@ ExitHandler on_allocate_in_stream(Session& session, const Call& call) {
 ExitHandler on_allocate_from_pool(Session& session, const Call& call) {
   auto& args = call.as<cuMemAllocFromPoolAsync_params>();
   CUstream stream = call.stream(args.hStream);
-  if (is_capturing(stream)) return on_graph_memory(session, call);
+  if (is_capturing(stream)) return on_graph_memory(session, args.dptr, args.bytesize);
   session.release_evicted(false);
   return pad(session, Heap::Pool, args.dptr, args.bytesize, [&args, stream](std::size_t size) {
     return driver().cuMemAllocFromPoolAsync(args.dptr, size, args.pool, stream);

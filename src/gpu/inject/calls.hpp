@@ -27,6 +27,8 @@ Handlers launch_handlers();
 Handlers graph_handlers();
 // Records each tensor map.
 Handlers tensor_map_handlers();
+// Records the memory behind each texture and surface.
+Handlers texture_handlers();
 // Reports the copies and launches that the runtime refuses by itself.
 Handlers runtime_handlers();
 
@@ -37,13 +39,14 @@ void note_refusal_reported();
 bool report_bad_range(Session& session, const Call& call,
                       std::span<const shadow::HostAccess> accesses);
 
-// Publishes to the guards each tensor map of an earlier case that lies in these host bytes.
+// Publishes to the guards each tensor map that lies in these host bytes: one of an earlier case, or
+// one that the program has written itself.
 void show_tensor_maps_in(Session& session, std::span<const std::byte> bytes);
 
-// The handler of a call that gives a graph memory of its own.
-ExitHandler on_graph_memory(Session& session, const Call& call);
+// The handler of a call that gives a graph memory of its own. It adds a red zone to the size.
+ExitHandler on_graph_memory(Session& session, const CUdeviceptr* pointer, std::size_t& size_bytes);
 
-// Adds a launch to the journal: as checked, or with the reason why its kernel has no guards.
+// Adds a launch to the journal: as checked, as a vendor's, or with the reason why it has no guards.
 void count_launch(Session& session, const Kernel& kernel);
 
 inline std::uint64_t address_in(CUdeviceptr pointer) { return pointer; }

@@ -87,7 +87,7 @@ std::shared_ptr<const Kernel> Context::kernel(CUfunction handle) {
     }
     const shadow::Silence silence(!process_.journal.would_admit(kernel->name));
     const KernelSummary& summary = sites->kernels.at(kernel->name);
-    process_.journal.count_fallback_sites(summary.fallback_sites);
+    process_.journal.count_fallback_sites(summary.fallback_sites, summary.fallback_lines);
     for (const Unchecked& unchecked : summary.unchecked) process_.journal.add(unchecked);
   }
   return kernels_[handle] = kernel;

@@ -45,6 +45,10 @@ namespace tilefuzz::gpu {
   X(cuLibraryGetModule)                          \
   X(cuLibraryLoadData)                           \
   X(cuLibraryUnload)                             \
+  X(cuLinkAddData)                               \
+  X(cuLinkComplete)                              \
+  X(cuLinkCreate)                                \
+  X(cuLinkDestroy)                               \
   X(cuMemAddressReserve)                         \
   X(cuMemAlloc)                                  \
   X(cuMemAllocAsync)                             \
@@ -71,6 +75,7 @@ namespace tilefuzz::gpu {
   X(cuModuleLoadDataEx)                          \
   X(cuModuleUnload)                              \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
+  X(cuPointerGetAttribute)                       \
   X(cuStreamCreate)                              \
   X(cuStreamGetCtx)                              \
   X(cuStreamGetFlags)                            \

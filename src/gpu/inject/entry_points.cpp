@@ -1,5 +1,5 @@
-// What the library exports: a function for the driver to call, one for a fuzzing worker, and the
-// hooks of tilefuzz/pool.h.
+// What the library exports: a function for the driver to call, one for a fuzzing worker, one for
+// preload/library_calls.cpp, and the hooks of tilefuzz/pool.h.
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -9,6 +9,8 @@
 
 #include "gpu/inject/calls.hpp"
 #include "gpu/inject/harness_device.hpp"
+#include "gpu/inject/library_operands.hpp"
+#include "gpu/inject/preload/check_hook.hpp"
 #include "gpu/inject/session.hpp"
 #include "shadow/rules/pool.hpp"
 #include "tilefuzz/pool.h"
@@ -25,7 +27,7 @@ Handlers all_handlers() {
   Handlers handlers;
   for (Handlers family : {allocation_handlers(), mapping_handlers(), copy_handlers(),
                           module_handlers(), link_handlers(), launch_handlers(), graph_handlers(),
-                          tensor_map_handlers(), runtime_handlers()}) {
+                          tensor_map_handlers(), texture_handlers(), runtime_handlers()}) {
     handlers.merge(family);
   }
   if (mode == Mode::Harness) handlers.merge(sm_count_handlers());
@@ -115,6 +117,16 @@ extern "C" {
 [[gnu::visibility("default")]] tilefuzz::shadow::Device* tilefuzz_open_device() {
   static tilefuzz::shadow::Device* const device = tilefuzz::gpu::open_device();
   return device;
+}
+
+[[gnu::visibility("default")]] int tilefuzz_check_library_call(
+    const char* name, const tilefuzz::shadow::vendor::LibraryCall& call) {
+  using namespace tilefuzz::gpu;
+  std::optional<int> status;
+  if (session != nullptr) {
+    session->enter(name, [&] { status = check_library_call(*session, name, call); });
+  }
+  return status.value_or(kGoAhead);
 }
 
 [[gnu::visibility("default")]] extern const TilefuzzPoolHooks tilefuzz_pool_hooks_v1 = {

@@ -24,7 +24,7 @@ ExitHandler add_kernel(Session& session, const Node* node) {
     }
     Context& context = *session.context(owner);
     const std::shared_ptr<const Kernel> kernel = context.kernel(handle);
-    if (!session.admit_launch(kernel->name, /*is_in_graph=*/true)) return;
+    if (!session.admit_launch(*kernel, /*is_in_graph=*/true)) return;
     context.note_graph_kernel({.kernel = kernel->name, .started_at = session.launch_stack()},
                               kernel->is_fully_guarded());
     count_launch(session, *kernel);
@@ -77,7 +77,8 @@ ExitHandler on_any_node(Session& session, const Call& call) {
   const CUgraphNodeParams* node = args.nodeParams;
   if (node == nullptr) return {};
   if (node->type == CU_GRAPH_NODE_TYPE_KERNEL) return add_kernel(session, &node->kernel);
-  if (node->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) return on_graph_memory(session, call);
+  if (node->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
+    return on_graph_memory(session, &node->alloc.dptr, args.nodeParams->alloc.bytesize);
   if (node->type == CU_GRAPH_NODE_TYPE_MEMCPY) {
     return set_ranges<Arguments>(session, call, box_copy(node->memcpy.copyParams));
   }
@@ -91,6 +92,11 @@ ExitHandler on_any_node(Session& session, const Call& call) {
     });
   }
   return {};
+}
+
+ExitHandler on_allocation_node(Session& session, const Call& call) {
+  auto* node = call.as<cuGraphAddMemAllocNode_params>().nodeParams;
+  return node == nullptr ? ExitHandler{} : on_graph_memory(session, &node->dptr, node->bytesize);
 }
 
 // Every revision of this call, and of the next, starts with the same two arguments.
@@ -145,14 +151,16 @@ ExitHandler on_launch_graph(Session& session, const Call& call) {
 
 }  // namespace
 
-ExitHandler on_graph_memory(Session& session, const Call& /*call*/) {
-  return on_success([&session] {
-    session.allow_unknown_memory();
-    session.journal.add(
-        Unchecked{.what = "memory that a graph allocates",
-                  .reason = "it comes and goes inside the graph, where the host cannot see it",
-                  .remedy = "allocate it before the graph is made, or try --device cpu"});
-  });
+// The size may lie in the program's own struct, so it is put back.
+ExitHandler on_graph_memory(Session& session, const CUdeviceptr* pointer, std::size_t& size_bytes) {
+  const std::size_t asked_bytes = size_bytes;
+  if (asked_bytes == 0) return {};
+  size_bytes += red_zone_bytes(asked_bytes);
+  return [&session, &size_bytes, pointer, asked_bytes](CUresult& result) {
+    size_bytes = asked_bytes;
+    if (result == CUDA_SUCCESS)
+      session.graph_memory.cover(*pointer, asked_bytes, shadow::HostStack::capture());
+  };
 }
 
 Handlers graph_handlers() {
@@ -176,7 +184,7 @@ Handlers graph_handlers() {
           TILEFUZZ_NODE(cuGraphAddNode_v2, on_any_node),
           TILEFUZZ_NODE(cuGraphNodeSetParams, on_any_node),
           TILEFUZZ_NODE(cuGraphExecNodeSetParams, on_any_node),
-          {"cuGraphAddMemAllocNode", on_graph_memory},
+          {"cuGraphAddMemAllocNode", on_allocation_node},
           {"cuGraphInstantiate*", on_instantiate},
           {"cuGraphExecUpdate*", on_update},
           {"cuGraphExecChildGraphNodeSetParams", on_set_child},

@@ -10,6 +10,7 @@
 
 #include "gpu/instrument/codegen/call_graph.hpp"
 #include "ptx/binary/image.hpp"
+#include "ptx/binary/link.hpp"
 #include "ptx/isa/opcodes.hpp"
 #include "ptx/syntax/parser.hpp"
 #include "ptx/syntax/printer.hpp"
@@ -129,12 +130,42 @@ GuardedImage guard_ptx(std::string text, GuardOptions options) {
           .has_standard_calls = options.standard_calls};
 }
 
+// Any other unit could call a function that guards have given another parameter.
+bool lacks_only_device_runtime(const ptx::ImageContents& contents) {
+  return contents.ptx && contents.units_without_ptx.size() == 1 &&
+         std::ranges::any_of(ptx::parse(*contents.ptx).functions, [](const ptx::Function& one) {
+           return !one.has_body && ptx::is_of_device_runtime(one.name);
+         });
+}
+
+bool lower_minor_version(std::string& text) {
+  constexpr std::string_view kDirective = ".version ";
+  const std::size_t start = text.find(kDirective);
+  const std::size_t dot = start == std::string::npos ? start : text.find('.', start + 1);
+  if (dot == std::string::npos || text[dot + 1] <= '0' || text[dot + 1] > '9') return false;
+  --text[dot + 1];
+  return true;
+}
+
 }  // namespace
+
+bool lower_version(GuardedImage& image) {
+  lower_minor_version(image.record.plain_ptx);
+  return lower_minor_version(image.ptx);
+}
 
 GuardedImage guard_image(const void* image, std::string_view arch, const GuardOptions& options) {
   try {
     ptx::ImageContents contents = ptx::find_ptx(image, arch);
-    if (contents.ptx) return guard_ptx(std::move(*contents.ptx), options);
+    if (contents.ptx && contents.units_without_ptx.empty())
+      return guard_ptx(std::move(*contents.ptx), options);
+    if (contents.ptx && lacks_only_device_runtime(contents)) {
+      GuardOptions of_link = options;
+      of_link.standard_calls = true;
+      GuardedImage guarded = guard_ptx(std::move(*contents.ptx), of_link);
+      guarded.device_runtime = contents.units_without_ptx.front();
+      return guarded;
+    }
     return {.record = {.problem = "it has no usable PTX", .remedy = std::move(contents.problem)}};
   } catch (const std::exception& error) {
     return {.record = failed_to_guard(fmt::format("its PTX cannot be guarded: {}", error.what()))};

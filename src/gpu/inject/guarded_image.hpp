@@ -26,12 +26,19 @@ struct ModuleRecord {
 struct GuardedImage {
   ModuleRecord record;
   std::string ptx;  // empty without `record.sites`
+  // The fatbin of libcudadevrt, if `ptx` must be linked with it. It points into the image.
+  std::string_view device_runtime;
   bool is_debug_build = false;
   bool has_standard_calls = true;
 };
 
 // An image that cannot be guarded is not an error: the record then says why.
 GuardedImage guard_image(const void* image, std::string_view arch, const GuardOptions& options);
+
+// Makes the PTX claim the version before its own, within the major one. False if there is none. A
+// driver runs the machine code of a newer toolkit, but compiles only PTX of a version that it
+// knows.
+bool lower_version(GuardedImage& image);
 
 // For a module whose guards failed by a fault of tilefuzz's.
 ModuleRecord failed_to_guard(std::string problem);

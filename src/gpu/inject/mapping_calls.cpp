@@ -7,6 +7,7 @@ namespace tilefuzz::gpu {
 namespace {
 
 void map(Session& session, std::uint64_t base, std::uint64_t size_bytes) {
+  session.graph_memory.unmap(base, size_bytes);
   session.mappings.map(base, size_bytes, shadow::HostStack::capture());
 }
 

@@ -1,5 +1,6 @@
 #include "gpu/inject/mappings.hpp"
 
+#include <algorithm>
 #include <iterator>
 #include <utility>
 
@@ -10,6 +11,17 @@ void Mappings::map(std::uint64_t base, std::uint64_t size_bytes, shadow::HostSta
   remove_object_at(base + size_bytes);
   pieces_[base] = {.end = base + size_bytes, .mapped_at = std::move(mapped_at)};
   add_object_at(base);
+}
+
+void Mappings::cover(std::uint64_t base, std::uint64_t size_bytes, shadow::HostStack mapped_at) {
+  std::uint64_t end = base + size_bytes;
+  if (const auto above = pieces_.lower_bound(end); above != pieces_.begin())
+    end = std::max(end, std::prev(above)->second.end);
+  if (const auto above = pieces_.upper_bound(base);
+      above != pieces_.begin() && std::prev(above)->second.end > base) {
+    base = std::prev(above)->first;
+  }
+  map(base, end - base, std::move(mapped_at));
 }
 
 void Mappings::unmap(std::uint64_t base, std::uint64_t size_bytes) {

@@ -16,6 +16,8 @@ class Mappings {
 
   // Replaces any pieces that it overlaps.
   void map(std::uint64_t base, std::uint64_t size_bytes, shadow::HostStack mapped_at);
+  // The same, but the piece grows to hold those. For addresses that are in use by turns.
+  void cover(std::uint64_t base, std::uint64_t size_bytes, shadow::HostStack mapped_at);
   // Drops each piece that overlaps the range, whole.
   void unmap(std::uint64_t base, std::uint64_t size_bytes = 1);
 

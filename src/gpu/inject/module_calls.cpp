@@ -25,6 +25,25 @@ struct JitOptions {
   void** values = nullptr;
 };
 
+template <class Compile>
+CUresult link_and_compile(const JitOptions& options, const GuardedImage& image, Compile compile) {
+  CUlinkState link = nullptr;
+  CUresult result = driver().cuLinkCreate(options.count, options.names, options.values, &link);
+  if (result != CUDA_SUCCESS) return result;
+  const auto add = [&](CUjitInputType type, std::string_view input) {
+    return driver().cuLinkAddData(link, type, const_cast<char*>(input.data()), input.size(),
+                                  nullptr, 0, nullptr, nullptr);
+  };
+  void* cubin = nullptr;
+  std::size_t size_bytes = 0;
+  result = add(CU_JIT_INPUT_PTX, {image.ptx.c_str(), image.ptx.size() + 1});
+  if (result == CUDA_SUCCESS) result = add(CU_JIT_INPUT_FATBINARY, image.device_runtime);
+  if (result == CUDA_SUCCESS) result = driver().cuLinkComplete(link, &cubin, &size_bytes);
+  if (result == CUDA_SUCCESS) result = compile(cubin, JitOptions{});
+  driver().cuLinkDestroy(link);
+  return result;
+}
+
 // Adds to the program's options. The driver answers some of them, such as the size of a log.
 template <class Compile>
 CUresult with_options(const JitOptions& given, const GuardedImage& image, Compile compile) {
@@ -35,16 +54,16 @@ CUresult with_options(const JitOptions& given, const GuardedImage& image, Compil
     names.push_back(CU_JIT_OPTIMIZATION_LEVEL);
     values.push_back(nullptr);  // level 0
   }
-  const CUresult result =
-      compile({static_cast<unsigned>(names.size()), names.data(), values.data()});
+  const JitOptions options{static_cast<unsigned>(names.size()), names.data(), values.data()};
+  const CUresult result = image.device_runtime.empty() ? compile(image.ptx.c_str(), options)
+                                                       : link_and_compile(options, image, compile);
   std::copy_n(values.begin(), given.count, given.values);
   return result;
 }
 
 CUresult load_module(CUmodule* module, const GuardedImage& image, const JitOptions& given) {
-  return with_options(given, image, [&](const JitOptions& options) {
-    return driver().cuModuleLoadDataEx(module, image.ptx.c_str(), options.count, options.names,
-                                       options.values);
+  return with_options(given, image, [&](const void* code, const JitOptions& options) {
+    return driver().cuModuleLoadDataEx(module, code, options.count, options.names, options.values);
   });
 }
 
@@ -60,9 +79,9 @@ CUresult load_library(CUlibrary* library, const GuardedImage& image, const Argum
     values.push_back(args.libraryOptionValues[i]);
   }
   const JitOptions given{args.numJitOptions, args.jitOptions, args.jitOptionsValues};
-  CUresult result = with_options(given, image, [&](const JitOptions& options) {
-    return driver().cuLibraryLoadData(library, image.ptx.c_str(), options.names, options.values,
-                                      options.count, names.data(), values.data(), names.size());
+  CUresult result = with_options(given, image, [&](const void* code, const JitOptions& options) {
+    return driver().cuLibraryLoadData(library, code, options.names, options.values, options.count,
+                                      names.data(), values.data(), names.size());
   });
   if (result != CUDA_SUCCESS) return result;
   // Loading a library is lazy, so only this call reports that the PTX did not compile.
@@ -101,7 +120,9 @@ GuardedImage load_guarded(Session& session, const void* image, Handle& handle, L
        options.standard_calls = true) {
     GuardedImage guarded =
         guard_image(session.linked_images.source_of(image), arch_of(current_device()), options);
-    const CUresult result = guarded.record.sites ? load(&handle, guarded) : CUDA_SUCCESS;
+    CUresult result = guarded.record.sites ? load(&handle, guarded) : CUDA_SUCCESS;
+    while (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION && lower_version(guarded))
+      result = load(&handle, guarded);
     if (result == CUDA_SUCCESS) return guarded;
     if (!guarded.has_standard_calls) continue;
     return {.record = failed_to_guard(fmt::format("the driver refused its guarded PTX: {}",

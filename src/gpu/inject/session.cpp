@@ -47,7 +47,7 @@ const std::shared_ptr<Context>& Session::context(CUcontext handle) {
   for (const auto& [key, shown] : tensor_maps_.shown()) {
     context->channel().add_tensor_map(shown.encoded.bytes, shown.encoded.map);
   }
-  if (has_unknown_memory_ || (!is_harness() && reaches_pageable_memory(handle))) {
+  if (!is_harness() && reaches_pageable_memory(handle)) {
     context->channel().allow_unknown_memory();
   }
   return contexts_[handle] = context;
@@ -83,8 +83,13 @@ void Session::catch_up() {
   for (const auto& [handle, context] : contexts_) context->catch_up();
 }
 
-bool Session::admit_launch(const std::string& kernel, bool is_in_graph) {
-  if (journal.admit_launch(kernel, !is_in_graph)) return true;
+bool Session::admit_launch(const Kernel& launched, bool is_in_graph) {
+  const std::string& kernel = launched.name;
+  if (journal.admit_launch(kernel, !is_in_graph && !launched.is_of_vendor)) {
+    if (std::optional<Unchecked> doubt = texture_memory.take_doubt(objects))
+      journal.add(std::move(*doubt));
+    return true;
+  }
   if (!skipped_kernels.contains(kernel)) {
     if (journal.scope().has_kernel(kernel)) catch_up();  // its earlier launches were in scope
     skipped_kernels.insert(kernel);
@@ -111,11 +116,6 @@ void Session::unload(CodeHandle handle) {
   collect();
   modules.remove(handle);
   for (const auto& [unused, context] : contexts_) context->forget_code(handle);
-}
-
-void Session::allow_unknown_memory() {
-  has_unknown_memory_ = true;
-  for (const auto& [handle, context] : contexts_) context->channel().allow_unknown_memory();
 }
 
 void Session::add_tensor_map(const TensorMapBytes& encoded, const shadow::TensorMap& map) {

@@ -16,6 +16,7 @@
 #include "gpu/inject/graph_copies.hpp"
 #include "gpu/inject/linked_images.hpp"
 #include "gpu/inject/mappings.hpp"
+#include "gpu/inject/texture_memory.hpp"
 
 namespace tilefuzz::gpu {
 
@@ -58,13 +59,11 @@ class Session : public ProcessState {
   // See Context::catch_up.
   void catch_up();
   // Whether the next launch of a kernel is in scope. A graph's kernels run at times that the host
-  // does not see, so they do not count towards the limit of launches.
-  bool admit_launch(const std::string& kernel, bool is_in_graph);
+  // does not see, so they do not count towards the limit of launches. Nor do a vendor's.
+  bool admit_launch(const Kernel& launched, bool is_in_graph);
   // Gives the driver back the blocks that have left the quarantine.
   void release_evicted(bool may_wait);
   void unload(CodeHandle handle);
-  // See Channel::allow_unknown_memory.
-  void allow_unknown_memory();
 
   void add_tensor_map(const TensorMapBytes& encoded, const shadow::TensorMap& map);
   const EncodedMaps& tensor_maps() const { return tensor_maps_; }
@@ -73,6 +72,9 @@ class Session : public ProcessState {
 
   std::timed_mutex mutex;
   Mappings mappings{objects};
+  // It comes and goes inside its graph, so it counts as live until other memory takes its address.
+  Mappings graph_memory{objects};
+  TextureMemory texture_memory;
   LinkedImages linked_images;
   GraphCopies graph_copies;
   Seconds compile_time{0};
@@ -86,7 +88,6 @@ class Session : public ProcessState {
   Seconds launch_limit_;
   std::map<CUcontext, std::shared_ptr<Context>> contexts_;
   EncodedMaps tensor_maps_;
-  bool has_unknown_memory_ = false;
 };
 
 }  // namespace tilefuzz::gpu

@@ -5,6 +5,7 @@
 #include <lz4.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <memory>
@@ -46,6 +47,7 @@ struct FatbinHeader {
 struct EntryHeader {
   static constexpr std::uint16_t kPtx = 1;
   static constexpr std::uint16_t kElf = 2;
+  static constexpr std::uint16_t kConcatenated = 0x100;
   static constexpr std::uint64_t kLz4 = 0x2000;
   static constexpr std::uint64_t kZstd = 0x8000;
   static constexpr std::uint64_t kArchSpecific = 0x100000;
@@ -59,15 +61,22 @@ struct EntryHeader {
   std::uint32_t options_offset;
   std::uint32_t code_version;
   std::uint32_t sm;
-  std::uint64_t source_name;
+  std::uint32_t name_offset;
+  std::uint32_t name_bytes;
   std::uint64_t flags;
   std::uint64_t reserved;
   std::uint64_t uncompressed_bytes;
 };
 
+struct Stretch {
+  std::uint32_t offset;
+  std::uint32_t size_bytes;
+};
+
 struct FatbinEntry {
   EntryHeader header;
   std::string_view payload;
+  std::optional<Stretch> part;  // of the payload once it is unpacked, if other entries share that
 
   bool is_ptx() const { return header.kind == EntryHeader::kPtx; }
 
@@ -81,6 +90,10 @@ struct FatbinEntry {
   }
 
   std::string contents() const {
+    return part ? std::string(slice(unpacked(), part->offset, part->size_bytes)) : unpacked();
+  }
+
+  std::string unpacked() const {
     if ((header.flags & (EntryHeader::kZstd | EntryHeader::kLz4)) == 0) return std::string(payload);
     const std::size_t capacity = header.uncompressed_bytes;
     if (capacity > kMaxTextBytes) {
@@ -100,6 +113,31 @@ struct FatbinEntry {
   }
 };
 
+// nvcc's --concat packs several entries as one. Its header ends with theirs, in each of which
+// `header_bytes` is where that entry starts in the unpacked whole.
+void add_parts(const FatbinEntry& whole, std::string_view header,
+               std::vector<FatbinEntry>& entries) {
+  constexpr std::uint64_t kAlignment = 8;
+  const auto count = record_in<std::uint32_t>(header, whole.header.options_offset);
+  std::uint64_t offset = whole.header.options_offset + kAlignment;
+  for (std::uint32_t i = 0; i < count; ++i) {
+    const auto own = record_in<EntryHeader>(header, offset);
+    FatbinEntry& entry = entries.emplace_back(whole);
+    entry.header.kind = own.kind;
+    entry.header.sm = own.sm;
+    entry.header.flags |= own.flags;
+    entry.part = {own.header_bytes, static_cast<std::uint32_t>(own.payload_bytes)};
+    std::uint64_t end = std::max(sizeof own, std::uint64_t{own.name_offset} + own.name_bytes + 1);
+    if (own.options_offset != 0) {
+      const auto options = record_in<Stretch>(header, offset + own.options_offset);
+      end = std::max({end, own.options_offset + sizeof options,
+                      std::uint64_t{options.offset} + options.size_bytes + 1});
+    }
+    offset += (end + kAlignment - 1) / kAlignment * kAlignment;
+  }
+  if (offset != header.size()) fail_damaged("its concatenated entries do not fill their header");
+}
+
 std::vector<FatbinEntry> entries_of(const char* fatbin) {
   const auto header = record_at<FatbinHeader>(fatbin);
   if (header.magic != kFatbinMagic) fail_damaged("its wrapper leads to no fatbin");
@@ -108,11 +146,16 @@ std::vector<FatbinEntry> entries_of(const char* fatbin) {
     const auto entry = record_in<EntryHeader>(rest, 0);
     if (entry.header_bytes < sizeof entry) fail_damaged("an entry's header is too short");
     const std::string_view payload = slice(rest, entry.header_bytes, entry.payload_bytes);
-    if (entry.kind == EntryHeader::kPtx || entry.kind == EntryHeader::kElf) {
+    if (entry.kind == EntryHeader::kConcatenated) {
+      add_parts({entry, payload}, rest.substr(0, entry.header_bytes), entries);
+    } else {
       entries.push_back({entry, payload});
     }
     rest.remove_prefix(entry.header_bytes + payload.size());
   }
+  std::erase_if(entries, [](const FatbinEntry& entry) {
+    return !entry.is_ptx() && entry.header.kind != EntryHeader::kElf;
+  });
   return entries;
 }
 
@@ -156,29 +199,39 @@ std::string ptx_in_fatbin(const char* fatbin, const Arch& gpu) {
 }
 
 // A device link leaves only machine code, but its wrapper also lists the fatbins that went into it.
-std::string ptx_in_wrapper(const Wrapper& wrapper, const Arch& gpu) {
-  std::vector<Module> units;
-  const bool has_inputs =
-      wrapper.version == Wrapper::kDeviceLinked && wrapper.linked_fatbins != nullptr;
-  for (const char* const* input = wrapper.linked_fatbins; has_inputs && *input != nullptr;
-       ++input) {
-    units.push_back(parse(ptx_in_fatbin(*input, gpu)));
+// The device runtime, which kernels that launch kernels need, is one that has no PTX.
+ImageContents ptx_in_wrapper(const Wrapper& wrapper, const Arch& gpu) {
+  if (wrapper.version != Wrapper::kDeviceLinked || wrapper.linked_fatbins == nullptr ||
+      *wrapper.linked_fatbins == nullptr) {
+    return {.ptx = ptx_in_fatbin(wrapper.fatbin, gpu)};
   }
-  return units.empty() ? ptx_in_fatbin(wrapper.fatbin, gpu) : print(link(std::move(units)));
+  std::vector<Module> units;
+  ImageContents contents;
+  for (const char* const* input = wrapper.linked_fatbins; *input != nullptr; ++input) {
+    try {
+      units.push_back(parse(ptx_in_fatbin(*input, gpu)));
+    } catch (const std::runtime_error& error) {
+      if (contents.problem.empty()) contents.problem = error.what();
+      contents.units_without_ptx.push_back(
+          {*input, sizeof(FatbinHeader) + record_at<FatbinHeader>(*input).entries_bytes});
+    }
+  }
+  if (!units.empty()) contents.ptx = print(link(std::move(units)));
+  return contents;
 }
 
-std::string ptx_in_image(const char* image, const Arch& gpu) {
+ImageContents ptx_in_image(const char* image, const Arch& gpu) {
   if (image == nullptr) throw std::runtime_error("the module's image is a null pointer");
   // Text may be shorter than a magic number, and none of these has a zero byte.
   const std::uint32_t magic = strnlen(image, 4) == 4 ? record_at<std::uint32_t>(image) : 0;
   if (magic == kWrapperMagic) return ptx_in_wrapper(record_at<Wrapper>(image), gpu);
-  if (magic == kFatbinMagic) return ptx_in_fatbin(image, gpu);
+  if (magic == kFatbinMagic) return {ptx_in_fatbin(image, gpu)};
   if (magic == record_at<std::uint32_t>(ELFMAG)) {
-    if (auto text = ptx_in_cubin({image, kMaxImageBytes})) return std::move(*text);
+    if (auto text = ptx_in_cubin({image, kMaxImageBytes})) return {std::move(text)};
     throw std::runtime_error(
         "the module is a cubin without PTX; build it with -lineinfo, or load PTX");
   }
-  if (std::strstr(image, ".version") != nullptr) return image;
+  if (std::strstr(image, ".version") != nullptr) return {image};
   throw std::runtime_error("the module's image is not a fatbin, a cubin or PTX");
 }
 
@@ -186,7 +239,7 @@ std::string ptx_in_image(const char* image, const Arch& gpu) {
 
 ImageContents find_ptx(const void* image, std::string_view arch) {
   try {
-    return {.ptx = ptx_in_image(static_cast<const char*>(image), arch_named(arch))};
+    return ptx_in_image(static_cast<const char*>(image), arch_named(arch));
   } catch (const std::runtime_error& error) {
     return {.problem = error.what()};
   }

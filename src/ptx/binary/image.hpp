@@ -4,12 +4,15 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tilefuzz::ptx {
 
 struct ImageContents {
   std::optional<std::string> ptx;
-  std::string problem;  // without `ptx`: why not, and which compiler flag would help
+  std::string problem;  // why there is no PTX for all of it, and which compiler flag would help
+  // The fatbins of a device link that `ptx` leaves out. They point into the image.
+  std::vector<std::string_view> units_without_ptx;
 };
 
 // Picks the PTX that matches the code a GPU of `arch` ("sm_90a") would run. CUDA's calls pass no

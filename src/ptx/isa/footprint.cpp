@@ -20,14 +20,10 @@ struct Limitation {
   std::string_view remedy;
 };
 
-constexpr Limitation kTextures = {"texture reads are not checked",
-                                  "read through a pointer in the build under test"};
-constexpr Limitation kSurfaces = {"surface accesses are not checked",
-                                  "use cudaBoundaryModeTrap, so that the GPU checks them itself"};
 constexpr Limitation kMultimem = {"multimem accesses reach other GPUs, whose memory is not tracked",
                                   "check a build that uses ordinary loads, stores and atomics"};
 constexpr Limitation kBulkCopyMasks = {"bulk copies with .cp_mask or .ignore_oob are not checked",
-                                       "check the sm_90a build of this kernel"};
+                                       "check a build that does without them"};
 constexpr Limitation kUnknown = {"no memory rule is known for this instruction",
                                  "check a build that does without it"};
 constexpr Limitation kMalformed = {"tilefuzz does not know this form of the instruction",
@@ -437,8 +433,7 @@ Footprints apply_rule(MemoryRule rule, const MemoryInstruction& op) {
     case MemoryRule::CancelReply: return cancel_reply(op);
     case MemoryRule::AnyMbarrier: return any_mbarrier(op);
     case MemoryRule::OwnMbarrier: return own_mbarrier(op);
-    case MemoryRule::Texture: return unchecked(kTextures);
-    case MemoryRule::Surface: return unchecked(kSurfaces);
+    case MemoryRule::Texels: return {};
     case MemoryRule::Multimem: return unchecked(kMultimem);
     case MemoryRule::Unknown: break;
   }

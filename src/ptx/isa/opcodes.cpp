@@ -245,10 +245,9 @@ constexpr auto kOpcodeRows = std::to_array<OpcodeRow>({
   {"griddepcontrol", {.category = Category::Other, .sync = Sync::Grid}},
   {"nanosleep", {.category = Category::Sleep, .reads_first_operand = true}},
 
-  // Instructions whose accesses are not checked.
+  // Instructions whose accesses have no footprint.
   {"txq suq", {.category = Category::Other, .memory = {MemoryRule::NoAccess}}},
-  {"tex tld4", {.category = Category::Other, .memory = {MemoryRule::Texture}}},
-  {"suld sust sured", {.category = Category::Other, .memory = {MemoryRule::Surface}}},
+  {"tex tld4 suld sust sured", {.category = Category::Other, .memory = {MemoryRule::Texels}}},
   {"multimem",
    {.category = Category::Other, .memory = {MemoryRule::Multimem}, .varies_by_lane = true}},
 });

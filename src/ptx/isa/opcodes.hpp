@@ -97,8 +97,8 @@ enum class MemoryRule : std::uint8_t {
   CancelReply,
   AnyMbarrier,  // it may lie in another block of the cluster
   OwnMbarrier,
-  // These are reported as unchecked, each with a reason of its own.
-  Texture, Surface, Multimem,
+  Texels,    // of a texture or a surface, which a GPU keeps within that resource itself
+  Multimem,  // it is reported as unchecked
 };
 // clang-format on
 

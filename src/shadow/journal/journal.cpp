@@ -239,10 +239,13 @@ void Journal::count_library_call() {
   if (JournalFile* file = state_->file()) file->count_library_call();
 }
 
-void Journal::count_fallback_sites(std::uint64_t sites) {
+void Journal::count_fallback_sites(std::uint64_t sites, const SourceLines& lines) {
   if (is_silent) return;
   const auto held = state_->lock();
-  if (JournalFile* file = state_->file()) file->count_fallback_sites(sites);
+  if (JournalFile* file = state_->file()) {
+    file->count_fallback_sites(sites);
+    for (const auto& [source, line] : lines) file->add_fallback_line(source, line);
+  }
   state_->observations.fallback_sites += sites;
 }
 

@@ -28,6 +28,9 @@ inline constexpr const char* kUninstrumentedVariable = "TILEFUZZ_UNINSTRUMENTED"
 
 inline bool runs_uninstrumented() { return std::getenv(kUninstrumentedVariable) != nullptr; }
 
+// By file and line.
+using SourceLines = std::set<std::pair<std::string, int>>;
+
 struct Observations {
   std::vector<Finding> findings;  // merged, in the order they first occurred
   std::vector<Unchecked> unchecked;
@@ -36,7 +39,8 @@ struct Observations {
   std::uint64_t vendor_launches = 0;  // of kernels that a vendor ships without PTX: out of scope
   std::uint64_t library_calls = 0;    // whose operands were judged; only files have it
 
-  std::string last_kernel;  // the symbol that any process launched last; only files have it
+  SourceLines fallback_lines;  // some of those of the sites; only files have them
+  std::string last_kernel;     // the symbol that any process launched last; only files have it
 
   // What the Scope left out. Only the journal's files count these.
   std::uint64_t skipped_launches = 0;
@@ -94,7 +98,7 @@ class Journal {
   void count_launch(std::string_view symbol);
   void count_vendor_launch();
   void count_library_call();
-  void count_fallback_sites(std::uint64_t sites);
+  void count_fallback_sites(std::uint64_t sites, const SourceLines& lines = {});
 
   // How many different kernels have been launched since the last `take`.
   std::size_t kernel_count() const;

@@ -118,14 +118,21 @@ void read_process(std::filesystem::path path, bool program_failed, Timeline& tim
     const std::uint64_t repeats = number < counts->repeats.size() ? counts->repeats[number] : 0;
     const bool is_seen =
         line.contains("refusal") && (line.at("seen").get<bool>() || number < counts->lines_seen);
-    if (is_seen && !program_failed) continue;
+    // A launch that gives no error of its own was refused. The program has asked, but we cannot
+    // tell whether it made up for the work that it lost.
+    const bool was_asked_for = is_seen && !line.at("seen").get<bool>();
+    if (is_seen && !program_failed && !was_asked_for) continue;
     if (line.contains("suppressed_by")) {
       ++all.suppressed[line.at("suppressed_by").get<int>()];
+    } else if (line.contains("fallback_in")) {
+      all.fallback_lines.emplace(line.at("fallback_in").get<std::string>(),
+                                 line.at("line").get<int>());
     } else if (line.contains("skipped")) {
       ++all.skipped_findings;
     } else if (line.contains("finding")) {
       auto finding = line.at("finding").get<Finding>();
       finding.count += repeats;
+      finding.is_tolerated |= was_asked_for && !program_failed;
       timeline.emplace(line.at("time").get<std::int64_t>(), std::move(finding));
     } else {
       auto unchecked = line.at("unchecked").get<Unchecked>();
@@ -189,6 +196,14 @@ void JournalFile::count_vendor_launch() { ++counts_->vendor_launches; }
 void JournalFile::count_library_call() { ++counts_->library_calls; }
 
 void JournalFile::count_fallback_sites(std::uint64_t sites) { counts_->fallback_sites += sites; }
+
+void JournalFile::add_fallback_line(const std::string& file, int line) {
+  constexpr int kMostLines = 32;
+  std::string key = fmt::format("fallback {}:{}", file, line);
+  if (fallback_lines_ == kMostLines || line_of_key_.contains(key)) return;
+  ++fallback_lines_;
+  append(std::move(key), {{"fallback_in", file}, {"line", line}});
+}
 
 bool JournalFile::count_repeat(const std::string& key, std::uint64_t count) {
   const auto known = line_of_key_.find(key);

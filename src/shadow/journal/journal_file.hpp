@@ -37,6 +37,8 @@ class JournalFile {
   void count_vendor_launch();
   void count_library_call();
   void count_fallback_sites(std::uint64_t sites);
+  // Only the first few are kept, since a debug build has thousands.
+  void add_fallback_line(const std::string& file, int line);
 
  private:
   bool count_repeat(const std::string& key, std::uint64_t count);
@@ -44,6 +46,7 @@ class JournalFile {
 
   std::filesystem::path lines_path_;
   StoredCounts* counts_ = nullptr;
+  int fallback_lines_ = 0;
   std::unordered_map<std::string, std::uint64_t> line_of_key_;
 };
 

@@ -19,30 +19,26 @@ constexpr std::uint32_t kL2Promotions = 4;
 constexpr std::uint32_t kSwizzle128 = 3;
 constexpr std::uint32_t kSwizzles = 7;
 
-constexpr std::uint64_t kOutputAlignment = 64;
+constexpr std::uint64_t kAddressLimit = std::uint64_t{1} << 57;
 constexpr std::uint64_t kMaxDimension = std::uint64_t{1} << 32;
 constexpr std::uint64_t kStrideLimitBytes = std::uint64_t{1} << 40;
 constexpr std::uint32_t kMaxBox = 256;
 constexpr std::uint32_t kMaxPixels = 1024;
 // cuda.h gives no limit. The driver of an H200 refuses this, and accepts half of it.
 constexpr std::uint32_t kRefusedColumnBytes = 256 * 1024;
+// cuda.h gives no limit for a box either. This is an H200's, and all the shared memory of an SM.
+constexpr std::uint64_t kMostBoxBytes = 228 * 1024;
 constexpr std::uint32_t kMaxElementStride = 8;
 
 // Each of these gives the first rule that is broken, or nothing.
 
 std::string judge_arguments(const MapRequest& request, std::uint32_t least_rank) {
-  const auto output = reinterpret_cast<std::uintptr_t>(request.output);
-  if (output == 0) return "tensorMap is null";
-  if (output % kOutputAlignment != 0) {
-    return fmt::format("tensorMap must be 64-byte aligned, and is {} bytes past that",
-                       output % kOutputAlignment);
-  }
+  if (request.output == nullptr) return "tensorMap is null";
   if (request.rank < least_rank || request.rank > kMaxTensorRank) {
     return fmt::format("tensorRank must be {} to 5, and is {}", least_rank, request.rank);
   }
   if (request.dimensions == nullptr || request.box == nullptr ||
-      request.element_strides == nullptr ||
-      (request.rank > 1 && request.strides_bytes == nullptr)) {
+      request.element_strides == nullptr || request.strides_bytes == nullptr) {
     return "one of globalDim, globalStrides, boxDim and elementStrides is null";
   }
   const bool is_blackwell = request.sm_version >= kFirstBlackwell;
@@ -85,24 +81,23 @@ std::string judge_dimension(const TensorMap& map, std::uint32_t d) {
   return {};
 }
 
+// The driver of an H200 does not ask for the swizzle that cuda.h demands of a 32-byte interleave.
 std::string judge_layout(const TensorMap& map) {
-  if (map.interleave_bytes != 0) {
-    if (map.rank < 3)
-      return fmt::format("an interleaved map needs rank 3 or more, not {}", map.rank);
-    if (map.interleave_bytes == 32 && map.swizzle_bytes != 32) {
-      return "the 32-byte interleave needs the 32-byte swizzle";
-    }
-    return {};
-  }
+  const bool is_interleaved = map.interleave_bytes != 0;
+  if (is_interleaved && map.rank < 3)
+    return fmt::format("an interleaved map needs rank 3 or more, not {}", map.rank);
   const std::uint32_t row_bytes = box_row_bytes(tile_of(map, {}));
   if (row_bytes % kBoxUnitBytes != 0) {
     return fmt::format("a row of the box must be a multiple of 16 bytes, and is {}", row_bytes);
   }
-  if (map.swizzle_bytes != 0 && row_bytes > map.swizzle_bytes) {
+  if (!is_interleaved && map.swizzle_bytes != 0 && row_bytes > map.swizzle_bytes) {
     return fmt::format("a row of the box must fit the {}-byte swizzle, and is {} bytes",
                        map.swizzle_bytes, row_bytes);
   }
-  return {};
+  std::uint64_t box_bytes = row_bytes / map.element_strides[0];
+  for (std::uint32_t d = 1; d < map.rank; ++d) box_bytes *= map.box[d] / map.element_strides[d];
+  if (box_bytes <= kMostBoxBytes) return {};
+  return fmt::format("the box must fit in shared memory, and is {} bytes", box_bytes);
 }
 
 std::string judge_padding(const TensorMap& map) {
@@ -233,6 +228,8 @@ MapEncoding encode_im2col_map(const MapRequest& request, const PixelRequest& pix
 }
 
 std::string judge_base(const TensorMap& map) {
+  if (map.base >= kAddressLimit)
+    return fmt::format("globalAddress must be below 2^57, and is {:#x}", map.base);
   const std::uint64_t excess = map.base % required_alignment(map);
   if (excess == 0) return {};
   return fmt::format("globalAddress must be {}-byte aligned, and is {} bytes past that",

@@ -1,7 +1,8 @@
 # These call the library as a program does, so they link it in CUDA's place.
 add_executable(cpu_api_test
   cuda12_test.cpp early_start_test.cpp graphs_test.cpp held_work_test.cpp host_watch_test.cpp
-  launch_test.cpp library_test.cpp memory_test.cpp ordering_test.cpp streams_test.cpp)
+  launch_test.cpp library_test.cpp memory_test.cpp ordering_test.cpp streams_test.cpp
+  textures_test.cpp)
 target_link_libraries(cpu_api_test PRIVATE
   tilefuzz_cpu_device tilefuzz::finding tilefuzz_options GTest::gmock_main)
 target_include_directories(cpu_api_test SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

@@ -109,6 +109,19 @@ TEST_F(EarlyStart, ADependentFollowsTheWaitsAndAllocationsAheadOfIt) {
   EXPECT_EQ(verdict(), "");
 }
 
+// An H200 gave no stale value in 100 runs of each, although the dependent itself ran early.
+TEST_F(EarlyStart, WorkBehindADependentFollowsThePrimaryUnlessItStartsEarlyItself) {
+  const auto verdict_on_third = [&](const std::string& third, How how) {
+    run(trigger + write, one, a);
+    run("", one, b, nullptr, kDependent);
+    run(third, one, a, nullptr, how);
+    return verdict();
+  };
+  EXPECT_EQ(verdict_on_third(read, kPlain), "");
+  EXPECT_EQ(verdict_on_third(wait + read, kDependent), "");
+  EXPECT_EQ(verdict_on_third(read + wait, kDependent), "error");
+}
+
 TEST_F(EarlyStart, OneWarpsWaitReachesOthersThroughAFlagButNotThroughAnyStrongRead) {
   const std::string tells = "setp.lt.u32 %p, %t, 32; @%p " + wait + "@%p " + raise;
   const std::string read_first = "ld.global.u32 %r, [%a];";

@@ -51,11 +51,21 @@ TEST_F(Library, TheLoadingModeIsThatOfTheEnvironment) {
 }
 
 TEST_F(Library, ACallThatIsNotOfferedIsUnchecked) {
-  EXPECT_EQ(cudaDestroyTextureObject(1), cudaErrorNotSupported);
+  EXPECT_EQ(cudaDestroyExternalMemory(nullptr), cudaErrorNotSupported);
   EXPECT_STREQ(cudaGetErrorName(cudaGetLastError()), "cudaErrorNotSupported");
   const std::vector<Unchecked> unchecked = device.end_case().unchecked;
   ASSERT_EQ(unchecked.size(), 1);
-  EXPECT_EQ(unchecked[0].what, "cudaDestroyTextureObject");
+  EXPECT_EQ(unchecked[0].what, "cudaDestroyExternalMemory");
+}
+
+TEST_F(Library, ADriverCallOfANewerToolkitResolvesAndIsNamed) {
+  void* function = nullptr;
+  ASSERT_EQ(cuGetProcAddress("cuGraphGetId", &function, 13010, 0, nullptr), CUDA_SUCCESS);
+  ASSERT_NE(function, nullptr);
+  EXPECT_EQ(reinterpret_cast<CUresult (*)()>(function)(), CUDA_ERROR_NOT_SUPPORTED);
+  const std::vector<Unchecked> unchecked = device.end_case().unchecked;
+  ASSERT_EQ(unchecked.size(), 1);
+  EXPECT_EQ(unchecked[0].what, "cuGraphGetId");
 }
 
 // PyTorch listens to it as it starts.
@@ -79,9 +89,9 @@ TEST_F(Library, AResetGivesVariablesTheirFirstValues) {
   };
   value = seven();
   ASSERT_SUCCEEDS(launch(1));
-  EXPECT_EQ(*seven(), 71);
+  EXPECT_EQ(on_device(seven()), 71);
   ASSERT_SUCCEEDS(cudaDeviceReset());
-  EXPECT_EQ(*seven(), 7);
+  EXPECT_EQ(on_device(seven()), 7);
 }
 
 TEST_F(Library, ARefusedTensorMapNamesItsRule) {
@@ -90,7 +100,7 @@ TEST_F(Library, ARefusedTensorMapNamesItsRule) {
   const cuuint32_t box = 3;
   const cuuint32_t step = 1;
   EXPECT_EQ(cuTensorMapEncodeTiled(&map, CU_TENSOR_MAP_DATA_TYPE_INT32, 1, value, &dimension,
-                                   nullptr, &box, &step, {}, {}, {}, {}),
+                                   &dimension, &box, &step, {}, {}, {}, {}),
             CUDA_ERROR_INVALID_VALUE);
   EXPECT_EQ(only_finding().message, "a row of the box must be a multiple of 16 bytes, and is 12");
 }
@@ -116,7 +126,7 @@ TEST_F(Library, LinksUnitsOfPtx) {
   ASSERT_SUCCEEDS(cuModuleGetFunction(&bump, module, "bump"));
   ASSERT_SUCCEEDS(cuModuleGetGlobal(&seven, nullptr, module, "seven"));
   ASSERT_SUCCEEDS(cudaLaunchKernel(bump, 1, 1, nullptr, 0, nullptr));
-  EXPECT_EQ(*reinterpret_cast<int*>(seven), 8);
+  EXPECT_EQ(on_device(reinterpret_cast<int*>(seven)), 8);
 }
 
 }  // namespace

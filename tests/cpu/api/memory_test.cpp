@@ -27,7 +27,7 @@ TEST_F(Memory, ASparseBufferReachesPast32Bits) {
   const shadow::Object buffer{.bounds = {.size_bytes = shadow::kMaxSparseBufferBytes}};
   value = reinterpret_cast<int*>(device.place(buffer, 0, true) + buffer.bounds.size_bytes) - 1;
   ASSERT_SUCCEEDS(launch(5));
-  EXPECT_EQ(result(), 5);
+  EXPECT_EQ(on_device(value), 5);
 }
 
 TEST_F(Memory, PitchedTransfersLeaveTheGapsAlone) {

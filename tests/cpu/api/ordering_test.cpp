@@ -107,6 +107,47 @@ TEST_F(Ordering, AFlagReachesOtherWarpsOnlyThroughABarrier) {
   }
 }
 
+struct TwoFlags : Ordering {
+  // Two unordered kernels each write a word of `a`, and then set that word of `b`. Each warp of
+  // the reader has %mine at its own word of `a`, and %b at its own flag.
+  std::string verdict_on(const std::string& reader) {
+    for (const std::size_t word : {0, 1}) {
+      run(write + "fence.acq_rel.gpu;" + raise, word == 0 ? one : two, at(a, 4 * word),
+          at(b, 4 * word), kOneThread);
+    }
+    run("and.b32 %r, %t, 31; setp.ne.u32 %p, %r, 0; @%p ret; shr.u32 %t, %t, 5;"
+        "mad.wide.u32 %mine, %t, 4, %a; mad.wide.u32 %b, %t, 4, %b;" +
+            reader,
+        nullptr, a, b, {false, 64});
+    return verdict();
+  }
+
+  const std::string read_other =
+      "xor.b32 %r, %t, 1; mad.wide.u32 %mine, %r, 4, %a; ld.global.u32 %r, [%mine];";
+};
+
+TEST_F(TwoFlags, AWarpFollowsOnlyTheKernelWhoseFlagItRead) {
+  EXPECT_EQ(verdict_on(spin + read), "");
+  EXPECT_EQ(verdict_on(spin + read_other), "error");
+  EXPECT_EQ(verdict_on(spin + "bar.sync 0;" + read_other), "");
+}
+
+TEST_F(TwoFlags, AnAccessBetweenTwoPollsFollowsOnlyTheFirst) {
+  const std::string first_warp = "setp.ne.u32 %p, %t, 0; @%p ret;" + spin;
+  const std::string second_spin = "{ add.u64 %b, %b, 4;" + spin + "}";
+  EXPECT_EQ(verdict_on(first_warp + second_spin + read_other), "");
+  EXPECT_EQ(verdict_on(first_warp + read_other + second_spin), "error");
+}
+
+TEST_F(TwoFlags, AWarpPassesAFlagOnThroughOneOfItsOwn) {
+  const auto relays_to = [&](const std::string& polled) {
+    return spin + "setp.eq.u32 %p, %t, 0; @%p st.release.gpu.global.u32 [%b+32], 1; @%p ret;" +
+           "{ add.u64 %b, %b, " + polled + ";" + spin + "}" + read_other;
+  };
+  EXPECT_EQ(verdict_on(relays_to("28")), "");
+  EXPECT_EQ(verdict_on(relays_to("0")), "error");
+}
+
 TEST_F(Ordering, ManyScatteredLanesTouchOnlyTheirOwnBytes) {
   constexpr std::size_t kPairs = 1 << 14;
   void* pairs = nullptr;

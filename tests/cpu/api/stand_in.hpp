@@ -59,6 +59,12 @@ struct StandIn : testing::Test {
     return *value;
   }
 
+  static int on_device(const int* place) {
+    int copy = 0;
+    EXPECT_EQ(cudaMemcpy(&copy, place, sizeof copy, cudaMemcpyDeviceToHost), cudaSuccess);
+    return copy;
+  }
+
   Finding only_finding() {
     const std::vector<Finding> findings = device.end_case().findings;
     EXPECT_EQ(findings.size(), 1);

@@ -46,6 +46,15 @@ TEST(GuardImage, FindsRecursionButNotAFunctionThatIsCalledTwice) {
   EXPECT_TRUE(recurses("call outer;"));
 }
 
+TEST(GuardImage, ItsVersionCanBeLoweredWithinTheMajorOne) {
+  GuardedImage guarded = guard_image(
+      ".version 9.1\n.target sm_90\n.address_size 64\n.visible .entry k() { ret; }", "sm_90a", {});
+  ASSERT_TRUE(lower_version(guarded));
+  EXPECT_THAT(guarded.ptx, testing::HasSubstr(".version 9.0"));
+  EXPECT_THAT(guarded.record.plain_ptx, testing::HasSubstr(".version 9.0"));
+  EXPECT_FALSE(lower_version(guarded));
+}
+
 TEST(GuardImage, SaysWhyBrokenPtxHasNoGuards) {
   const GuardedImage guarded = guard_image(".version 8.0\n.target sm_90\n.entry {", "sm_90a", {});
   EXPECT_FALSE(guarded.record.sites);

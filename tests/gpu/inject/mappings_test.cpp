@@ -48,6 +48,15 @@ TEST_F(MappingsTest, UnmappingBesideAPieceChangesNothing) {
   EXPECT_EQ(spans(), (Spans{{100, 200}}));
 }
 
+TEST_F(MappingsTest, APieceThatCoversOthersKeepsTheirBytes) {
+  mappings.cover(100, 100, {});
+  mappings.cover(300, 100, {});
+  mappings.cover(100, 50, {});
+  EXPECT_EQ(spans(), (Spans{{100, 200}, {300, 400}}));
+  mappings.cover(150, 200, {});
+  EXPECT_EQ(spans(), (Spans{{100, 400}}));
+}
+
 TEST_F(MappingsTest, ANewPieceReplacesThoseThatItOverlaps) {
   mappings.map(100, 100, {});
   mappings.map(150, 100, {});

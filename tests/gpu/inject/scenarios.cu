@@ -381,18 +381,6 @@ void memset_as_any_node() {
   launch_graph(graph);
 }
 
-void graph_memory() {
-  cudaStream_t stream = new_stream();
-  cudaGraph_t graph;
-  int* values;
-  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-  check(cudaMallocAsync(&values, kBytes, stream));
-  fill<<<1, 128, 0, stream>>>(values, kCount);
-  check(cudaFreeAsync(values, stream));
-  check(cudaStreamEndCapture(stream, &graph));
-  launch_graph(graph);
-}
-
 // As many blocks as the card has threads for, whatever registers the kernel turns out to need.
 void fullest_grid() {
   cudaDeviceProp device;
@@ -584,7 +572,6 @@ int main(int argc, char** argv) {
                                                     SCENARIO(captured),
                                                     SCENARIO(captured_while_busy),
                                                     SCENARIO(graph_node),
-                                                    SCENARIO(graph_memory),
                                                     SCENARIO(fullest_grid),
                                                     SCENARIO(kernels_that_meet),
                                                     SCENARIO(too_much_shared),

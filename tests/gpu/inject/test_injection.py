@@ -113,12 +113,6 @@ def test_kernel_with_too_large_a_stack_is_unchecked_and_the_program_is_not_blame
     assert "KiB of stack" in result.report["unchecked"][0]["reason"]
 
 
-def test_graph_memory_is_unchecked_and_no_false_alarm(run):
-    result = run("graph_memory")
-    assert (result.returncode, result.findings) == (3, []), result.stderr
-    assert "memory that a graph allocates" in result.stderr
-
-
 def test_a_deprecated_launch_fails_and_is_unchecked(run):
     result = run("launch_on_several_gpus")
     assert (result.returncode, result.stdout, result.findings) == (3, "ok\n", []), result.stderr

@@ -154,16 +154,16 @@ TEST_F(Coverage, OnlyNewBitsReachTheHost) {
 
 TEST_F(Summary, AKernelAnswersForWhatItsCalleesLeaveUnchecked) {
   const SiteTable table = guard_module(ptx::parse(kernel_text(R"(
-    .func sample(.param .b64 texture) {
-      .reg .b64 %d0; .reg .b32 %r<4>; ld.param.b64 %d0, [texture];
-      tex.1d.v4.u32.s32 {%r0, %r1, %r2, %r3}, [%d0, {%r0}]; ret;
+    .func spread(.param .b64 place) {
+      .reg .b64 %d0; .reg .b32 %r0; ld.param.b64 %d0, [place];
+      multimem.st.b32 [%d0], %r0; ret;
     }
     .visible .entry other() { ret; })",
-                                                              "call sample, (%a);")),
+                                                              "call spread, (%a);")),
                                        {})
                               .sites;
   ASSERT_EQ(table.kernels.at("k").unchecked.size(), 1);
-  EXPECT_THAT(table.kernels.at("k").unchecked[0].what, HasSubstr("tex.1d"));
+  EXPECT_THAT(table.kernels.at("k").unchecked[0].what, HasSubstr("multimem.st"));
   EXPECT_THAT(table.kernels.at("other").unchecked, IsEmpty());
 }
 

@@ -3,7 +3,7 @@
 
 int main() {
   int* values = counting(kCount);
-  add<<<1, 2048>>>(values, 1);
+  add<<<0, kCount>>>(values, 1);
   require(cudaPeekAtLastError() != cudaSuccess);
   require(cudaGetLastError() != cudaSuccess);
   void* too_much = nullptr;

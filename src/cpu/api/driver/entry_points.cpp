@@ -1,4 +1,5 @@
 // Finding a driver function by its name.
+#include <algorithm>
 #include <filesystem>
 #include <string>
 
@@ -10,61 +11,45 @@
 namespace tilefuzz::cpu::api {
 namespace {
 
+thread_local bool is_compiling = false;
+
 struct Revision {
   std::string_view name;
   int since_version;
+  std::string_view symbol;
 };
 
-// The revisions since CUDA 11 that changed a signature, from cudaTypedefs.h.
-constexpr Revision kRecentRevisions[] = {{"cuCtxCreate_v3", 11040},
-                                         {"cuCtxCreate_v4", 12050},
-                                         {"cuCtxGetDevice_v2", 13000},
-                                         {"cuCtxSynchronize_v2", 13000},
-                                         {"cuGetProcAddress_v2", 12000},
-                                         {"cuGraphAddDependencies_v2", 12030},
-                                         {"cuGraphAddKernelNode_v2", 12000},
-                                         {"cuGraphAddNode_v2", 12030},
-                                         {"cuGraphExecKernelNodeSetParams_v2", 12000},
-                                         {"cuGraphExecUpdate_v2", 12000},
-                                         {"cuGraphGetEdges_v2", 12030},
-                                         {"cuGraphKernelNodeGetParams_v2", 12000},
-                                         {"cuGraphKernelNodeSetParams_v2", 12000},
-                                         {"cuGraphNodeGetDependencies_v2", 12030},
-                                         {"cuGraphNodeGetDependentNodes_v2", 12030},
-                                         {"cuGraphRemoveDependencies_v2", 12030},
-                                         {"cuMemAdvise_v2", 12020},
-                                         {"cuMemPrefetchAsync_v2", 12020},
-                                         {"cuMemcpy3DBatchAsync_v2", 13000},
-                                         {"cuMemcpyBatchAsync_v2", 13000},
-                                         {"cuStreamGetCaptureInfo_v2", 11030},
-                                         {"cuStreamGetCaptureInfo_v3", 12030},
-                                         {"cuStreamGetCtx_v2", 12050},
-                                         {"cuStreamUpdateCaptureDependencies_v2", 12030}};
+// A function's revisions are in rising order.
+constexpr Revision kRevisions[] = {
+#include "driver_revisions.def"
+};
+// A program may have been built for a newer driver than the one that this device says it is.
+constexpr int kNewestVersion =
+    std::ranges::max(kRevisions, {}, &Revision::since_version).since_version;
 
-bool is_later_than(std::string_view name, int version) {
-  for (const Revision& revision : kRecentRevisions) {
-    if (revision.name == name) return revision.since_version > version;
+struct EntryPoint {
+  void* function = nullptr;
+  CUdriverProcAddressQueryResult status = CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+};
+
+// The runtime's flags and statuses have the same values as the driver's.
+EntryPoint entry_point(const char* name, int version, std::uint64_t flags) {
+  require(name != nullptr && version <= std::max(kNewestVersion, CUDA_VERSION));
+  EntryPoint found;
+  std::string symbol;
+  for (const Revision& revision : kRevisions) {
+    if (revision.name != name) continue;
+    found.status = CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT;
+    if (revision.since_version <= version) symbol = revision.symbol;
   }
-  return false;
-}
-
-// The runtime's flags have the same values as the driver's.
-void* driver_function(const char* name, int version, std::uint64_t flags) {
-  require(name != nullptr);
+  if (symbol.empty()) return found;
   const bool is_per_thread = flags == CU_GET_PROC_ADDRESS_DEFAULT
                                  ? call_has_per_thread_stream()
                                  : flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
-  for (const char* suffix : {"_v4", "_v3", "_v2", ""}) {
-    const std::string revision = std::string(name) + suffix;
-    void* function = own_function(revision);
-    if (function == nullptr || is_later_than(revision, version)) continue;
-    for (const char* ending : {"_ptsz", "_ptds"}) {
-      void* variant = is_per_thread ? own_function(revision + ending) : nullptr;
-      if (variant != nullptr) return variant;
-    }
-    return function;
+  for (const char* ending : {"_ptsz", "_ptds"}) {
+    if (is_per_thread && own_function(symbol + ending) != nullptr) symbol += ending;
   }
-  return nullptr;
+  return {own_function(symbol), CU_GET_PROC_ADDRESS_SUCCESS};
 }
 
 }  // namespace
@@ -73,9 +58,9 @@ TILEFUZZ_EXPORT CUresult cuGetProcAddress_v2(const char* name, void** function, 
                                              cuuint64_t flags,
                                              CUdriverProcAddressQueryResult* status) {
   return driver_call([&] {
-    deref(function) = driver_function(name, version, flags);
-    set_if_wanted(status, *function != nullptr ? CU_GET_PROC_ADDRESS_SUCCESS
-                                               : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND);
+    const EntryPoint found = entry_point(name, version, flags);
+    deref(function) = found.function;
+    set_if_wanted(status, found.status);
   });
 }
 
@@ -84,7 +69,7 @@ TILEFUZZ_EXPORT CUresult cuGetProcAddress_v2(const char* name, void** function, 
 TILEFUZZ_EXPORT CUresult cuGetProcAddress(const char* name, void** function, int version,
                                           cuuint64_t flags) {
   return driver_call([&] {
-    deref(function) = driver_function(name, version, flags);
+    deref(function) = entry_point(name, version, flags).function;
     require(*function != nullptr, cudaErrorSymbolNotFound);
   });
 }
@@ -93,9 +78,9 @@ TILEFUZZ_EXPORT cudaError_t cudaGetDriverEntryPointByVersion(
     const char* name, void** function, unsigned version, unsigned long long flags,
     cudaDriverEntryPointQueryResult* status) {
   return runtime_call([&] {
-    deref(function) = driver_function(name, static_cast<int>(version), flags);
-    set_if_wanted(status, *function != nullptr ? cudaDriverEntryPointSuccess
-                                               : cudaDriverEntryPointSymbolNotFound);
+    const EntryPoint found = entry_point(name, static_cast<int>(version), flags);
+    deref(function) = found.function;
+    set_if_wanted(status, static_cast<cudaDriverEntryPointQueryResult>(found.status));
   });
 }
 
@@ -105,6 +90,9 @@ TILEFUZZ_EXPORT cudaError_t cudaGetDriverEntryPoint(const char* name, void** fun
   return cudaGetDriverEntryPointByVersion(name, function, CUDART_VERSION, flags, status);
 }
 
+// For the adapter of a library that holds a compiler as well as a static runtime.
+TILEFUZZ_EXPORT void tilefuzz_note_compiling_v1(int has_begun) { is_compiling = has_begun != 0; }
+
 // Only NVIDIA's own code asks for the driver's private tables: a runtime that could not be
 // redirected, or a closed library such as cuBLAS.
 TILEFUZZ_EXPORT CUresult cuGetExportTable(const void** table, const CUuuid* /*id*/) {
@@ -113,6 +101,7 @@ TILEFUZZ_EXPORT CUresult cuGetExportTable(const void** table, const CUuuid* /*id
     const std::filesystem::path binary = shadow::binary_at(caller);
     deref(table) = nullptr;
     // The management library and the compilers launch nothing, and manage without them.
+    require(!is_compiling, cudaErrorNotSupported);
     for (const char* harmless : {"libnvidia-ml.", "libnvrtc", "libnvJitLink."}) {
       require(!binary.filename().string().starts_with(harmless), cudaErrorNotSupported);
     }

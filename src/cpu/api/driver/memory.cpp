@@ -2,6 +2,7 @@
 #include <cstdint>
 
 #include "cpu/api/allocations.hpp"
+#include "cpu/api/arrays.hpp"
 #include "cpu/api/device_state.hpp"
 #include "cpu/api/graphs.hpp"
 #include "cpu/api/streams.hpp"
@@ -28,29 +29,40 @@ Work fill_elements(CUdeviceptr to, Element value, size_t columns, size_t rows = 
                    sizeof value);
 }
 
-Rows rows_of_side(CUmemorytype type, const void* host, CUdeviceptr device, size_t pitch_bytes,
-                  size_t x_bytes, size_t y) {
-  if (type == CU_MEMORYTYPE_ARRAY) unsupported("an array");
-  const std::uint64_t base = type == CU_MEMORYTYPE_HOST ? address_of(host) : device;
-  return {host_pointer(base + y * pitch_bytes + x_bytes), pitch_bytes};
-}
+struct CopySide {
+  Rows rows_for(const cudaExtent& extent) const {
+    if (type == CU_MEMORYTYPE_ARRAY)
+      return the<Arrays>().at(reinterpret_cast<cudaArray_t>(array)).rows_at(position, extent);
+    const std::uint64_t base = type == CU_MEMORYTYPE_HOST ? address_of(host) : device;
+    return {host_pointer(base + (position.z * height + position.y) * pitch_bytes + position.x),
+            pitch_bytes, pitch_bytes * height};
+  }
 
-Work copy_2d_work(const CUDA_MEMCPY2D& copy) {
-  return copy_work(rows_of_side(copy.dstMemoryType, copy.dstHost, copy.dstDevice, copy.dstPitch,
-                                copy.dstXInBytes, copy.dstY),
-                   rows_of_side(copy.srcMemoryType, copy.srcHost, copy.srcDevice, copy.srcPitch,
-                                copy.srcXInBytes, copy.srcY),
-                   {copy.WidthInBytes, copy.Height, 1}, cudaMemcpyDefault);
-}
+  CUmemorytype type;
+  const void* host;
+  CUdeviceptr device;
+  CUarray array;
+  size_t pitch_bytes;
+  cudaPos position;
+  size_t height = 0;
+};
 
-Work copy_3d_work(const CUDA_MEMCPY3D& copy) {
-  Rows to = rows_of_side(copy.dstMemoryType, copy.dstHost, copy.dstDevice, copy.dstPitch,
-                         copy.dstXInBytes, copy.dstZ * copy.dstHeight + copy.dstY);
-  Rows from = rows_of_side(copy.srcMemoryType, copy.srcHost, copy.srcDevice, copy.srcPitch,
-                           copy.srcXInBytes, copy.srcZ * copy.srcHeight + copy.srcY);
-  to.slice_pitch_bytes = copy.dstPitch * copy.dstHeight;
-  from.slice_pitch_bytes = copy.srcPitch * copy.srcHeight;
-  return copy_work(to, from, {copy.WidthInBytes, copy.Height, copy.Depth}, cudaMemcpyDefault);
+// Either of the driver's two structs.
+template <typename Copy>
+Work box_copy_work(const Copy& copy) {
+  CopySide to{copy.dstMemoryType, copy.dstHost,  copy.dstDevice,
+              copy.dstArray,      copy.dstPitch, {copy.dstXInBytes, copy.dstY, 0}};
+  CopySide from{copy.srcMemoryType, copy.srcHost,  copy.srcDevice,
+                copy.srcArray,      copy.srcPitch, {copy.srcXInBytes, copy.srcY, 0}};
+  cudaExtent extent{copy.WidthInBytes, copy.Height, 1};
+  if constexpr (requires { copy.Depth; }) {
+    to.position.z = copy.dstZ;
+    to.height = copy.dstHeight;
+    from.position.z = copy.srcZ;
+    from.height = copy.srcHeight;
+    extent.depth = copy.Depth;
+  }
+  return copy_work(to.rows_for(extent), from.rows_for(extent), extent, cudaMemcpyDefault);
 }
 
 template <typename T>
@@ -143,7 +155,7 @@ TILEFUZZ_EXPORT CUresult cuGraphAddMemcpyNode(CUgraphNode* node, CUgraph graph,
                                               const CUDA_MEMCPY3D* copy, CUcontext /*context*/) {
   return driver_call([&] {
     deref(node) =
-        the<Graphs>().editable.at(graph).add(copy_3d_work(deref(copy)), {dependencies, count});
+        the<Graphs>().editable.at(graph).add(box_copy_work(deref(copy)), {dependencies, count});
   });
 }
 
@@ -221,9 +233,9 @@ TILEFUZZ_DRIVER_TRANSFER(cuMemcpyDtoD, cuMemcpyDtoDAsync,
                          copy_work(host_pointer(to), host_pointer(from), bytes,
                                    cudaMemcpyDeviceToDevice),
                          CUdeviceptr to, CUdeviceptr from, size_t bytes)
-TILEFUZZ_DRIVER_TRANSFER(cuMemcpy2D, cuMemcpy2DAsync, copy_2d_work(deref(copy)),
+TILEFUZZ_DRIVER_TRANSFER(cuMemcpy2D, cuMemcpy2DAsync, box_copy_work(deref(copy)),
                          const CUDA_MEMCPY2D* copy)
-TILEFUZZ_DRIVER_TRANSFER(cuMemcpy3D, cuMemcpy3DAsync, copy_3d_work(deref(copy)),
+TILEFUZZ_DRIVER_TRANSFER(cuMemcpy3D, cuMemcpy3DAsync, box_copy_work(deref(copy)),
                          const CUDA_MEMCPY3D* copy)
 TILEFUZZ_DRIVER_TRANSFER(cuMemsetD8, cuMemsetD8Async, fill_elements(to, value, count),
                          CUdeviceptr to, std::uint8_t value, size_t count)

@@ -1,4 +1,5 @@
 // Copies and memsets. Each is stated once, as the work that it does.
+#include "cpu/api/arrays.hpp"
 #include "cpu/api/device_state.hpp"
 #include "cpu/api/streams.hpp"
 #include "cpu/api/transfers.hpp"
@@ -21,6 +22,12 @@ Work peer_copy_work(void* to, int to_device, const void* from, int from_device, 
   return copy_work(to, from, size_bytes, cudaMemcpyDeviceToDevice);
 }
 
+// A copy with no rows runs on from one row of the array into the next.
+Rows in_array(cudaArray_const_t array, size_t x_bytes, size_t y, size_t row_bytes = 0,
+              size_t rows = 0) {
+  return the<Arrays>().at(array).rows_at({x_bytes, y, 0}, {row_bytes, rows, 1});
+}
+
 }  // namespace
 
 // clang-format off
@@ -32,6 +39,20 @@ TILEFUZZ_TRANSFER(cudaMemcpy2D,
                   size_t rows, cudaMemcpyKind kind)
 TILEFUZZ_TRANSFER(cudaMemcpy3D, copy_work(deref(copy)),
                   const cudaMemcpy3DParms* copy)
+TILEFUZZ_TRANSFER(cudaMemcpyToArray, copy_work(in_array(to, x, y), {from}, {bytes, 1, 1}, kind),
+                  cudaArray_t to, size_t x, size_t y, const void* from, size_t bytes,
+                  cudaMemcpyKind kind)
+TILEFUZZ_TRANSFER(cudaMemcpyFromArray, copy_work({to}, in_array(from, x, y), {bytes, 1, 1}, kind),
+                  void* to, cudaArray_const_t from, size_t x, size_t y, size_t bytes,
+                  cudaMemcpyKind kind)
+TILEFUZZ_TRANSFER(cudaMemcpy2DToArray,
+                  copy_work(in_array(to, x, y, bytes, rows), {from, pitch}, {bytes, rows, 1}, kind),
+                  cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch, size_t bytes,
+                  size_t rows, cudaMemcpyKind kind)
+TILEFUZZ_TRANSFER(cudaMemcpy2DFromArray,
+                  copy_work({to, pitch}, in_array(from, x, y, bytes, rows), {bytes, rows, 1}, kind),
+                  void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t bytes,
+                  size_t rows, cudaMemcpyKind kind)
 TILEFUZZ_TRANSFER(cudaMemcpyPeer, peer_copy_work(to, to_device, from, from_device, size_bytes),
                   void* to, int to_device, const void* from, int from_device, size_t size_bytes)
 TILEFUZZ_TRANSFER(cudaMemcpyToSymbol, copy_to_symbol_work(symbol, from, size_bytes, offset, kind),
@@ -47,6 +68,17 @@ TILEFUZZ_TRANSFER(cudaMemset2D, fill_work({to, pitch}, {row_bytes, rows, 1}, val
 TILEFUZZ_TRANSFER(cudaMemset3D, fill_work({to.ptr, to.pitch, to.pitch * to.ysize}, extent, value),
                   cudaPitchedPtr to, int value, cudaExtent extent)
 // clang-format on
+
+TILEFUZZ_EXPORT cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t to, size_t to_x, size_t to_y,
+                                                     cudaArray_const_t from, size_t from_x,
+                                                     size_t from_y, size_t row_bytes, size_t rows,
+                                                     cudaMemcpyKind kind) {
+  return runtime_call([&] {
+    the<Streams>().submit_blocking(copy_work(in_array(to, to_x, to_y, row_bytes, rows),
+                                             in_array(from, from_x, from_y, row_bytes, rows),
+                                             {row_bytes, rows, 1}, kind));
+  });
+}
 
 TILEFUZZ_EXPORT cudaError_t cudaMemcpyBatchAsync(void* const* to, const void* const* from,
                                                  const size_t* sizes_bytes, size_t count,

@@ -2,6 +2,8 @@
 #include <cstdio>
 
 #include "cpu/api/allocations.hpp"
+#include "cpu/api/arrays.hpp"
+#include "cpu/api/captures.hpp"
 #include "cpu/api/device_state.hpp"
 #include "cpu/api/graphs.hpp"
 #include "cpu/api/modules.hpp"
@@ -47,6 +49,8 @@ TILEFUZZ_EXPORT cudaError_t cudaDeviceReset() {
     the<Queue>().wait_for_all();
     the<Graphs>() = {};
     the<Streams>() = {};
+    the<Captures>() = {};
+    the<Arrays>() = {};
     the<Allocations>().reset();
     the<Modules>().reset();
     the<DeviceSettings>() = {};
@@ -115,11 +119,5 @@ TILEFUZZ_NO_EFFECT(cudaDeviceSetSharedMemConfig, (cudaSharedMemConfig))
 TILEFUZZ_NO_EFFECT(cudaCtxResetPersistingL2Cache, ())
 TILEFUZZ_NO_EFFECT(cudaProfilerStart, ())
 TILEFUZZ_NO_EFFECT(cudaProfilerStop, ())
-
-// Textures are not offered, but this call has no error with which to say so.
-TILEFUZZ_EXPORT cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w,
-                                                            cudaChannelFormatKind kind) {
-  return {x, y, z, w, kind};
-}
 
 }  // namespace tilefuzz::cpu::api

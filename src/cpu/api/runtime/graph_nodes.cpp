@@ -1,4 +1,5 @@
 // Adding nodes to a graph, and changing them there or in an executable graph.
+#include <climits>
 #include <utility>
 
 #include "cpu/api/allocations.hpp"
@@ -52,6 +53,25 @@ Work kernel_node_work(const Parameters& node) {
                       .extra = node.extra});
 }
 
+// The program fills the bodies in afterwards.
+Work conditional_work(cudaConditionalNodeParams& node) {
+  const unsigned most_bodies = node.type == cudaGraphCondTypeSwitch ? UINT_MAX
+                               : node.type == cudaGraphCondTypeIf   ? 2
+                                                                    : 1;
+  if (node.size == 0 || node.size > most_bodies)
+    refuse("a conditional node of this type cannot have so many bodies, or so few");
+  const auto spare = the<Graphs>().spare_handles.extract(node.handle);
+  if (spare.empty()) refuse("the handle is not a conditional one, or has a node already");
+  auto conditional = std::make_shared<Conditional>(
+      Conditional{node.handle, spare.mapped().value_at_launch, node.type});
+  for (unsigned i = 0; i < node.size; ++i)
+    conditional->body_handles.push_back(the<Graphs>().editable.add({}));
+  node.phGraph_out = conditional->body_handles.data();
+  return {.type = cudaGraphNodeTypeConditional,
+          .conditional = std::move(conditional),
+          .made_at = shadow::HostStack::capture()};
+}
+
 Work any_node_work(cudaGraphNodeParams& node) {
   const cudaMemsetParamsV2& fill = node.memset;
   switch (node.type) {
@@ -75,9 +95,11 @@ Work any_node_work(cudaGraphNodeParams& node) {
     case cudaGraphNodeTypeMemAlloc:
       return graph_allocation_work(node.alloc.bytesize, node.alloc.dptr);
     case cudaGraphNodeTypeMemFree:
-      return free_work(node.free.dptr);
+      return graph_free_work(node.free.dptr);
+    case cudaGraphNodeTypeConditional:
+      return conditional_work(node.conditional);
     default:
-      unsupported("a conditional or semaphore node");
+      unsupported("a semaphore node");
   }
 }
 
@@ -109,7 +131,7 @@ TILEFUZZ_ADD_NODE(cudaGraphAddChildGraphNode, the<Graphs>().editable.at(child).a
 TILEFUZZ_ADD_NODE(cudaGraphAddMemAllocNode,
                   graph_allocation_work(deref(allocation).bytesize, deref(allocation).dptr),
                   cudaMemAllocNodeParams* allocation)
-TILEFUZZ_ADD_NODE(cudaGraphAddMemFreeNode, free_work(pointer), void* pointer)
+TILEFUZZ_ADD_NODE(cudaGraphAddMemFreeNode, graph_free_work(pointer), void* pointer)
 // clang-format on
 
 TILEFUZZ_EXPORT cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph,

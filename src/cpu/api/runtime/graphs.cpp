@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <vector>
 
+#include "cpu/api/captures.hpp"
 #include "cpu/api/device_state.hpp"
 #include "cpu/api/streams.hpp"
+#include "cpu/memory/handle_objects.hpp"
 
 namespace tilefuzz::cpu::api {
 namespace {
@@ -134,11 +136,35 @@ TILEFUZZ_EXPORT cudaError_t cudaGraphRemoveDependencies(cudaGraph_t graph,
   });
 }
 
-TILEFUZZ_EXPORT cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
-                                                 unsigned long long /*flags*/) {
+TILEFUZZ_EXPORT cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle* handle,
+                                                             cudaGraph_t graph, unsigned value,
+                                                             unsigned flags) {
   return runtime_call([&] {
-    editable(graph).in_order();
-    deref(executable) = the<Graphs>().executable.add(editable(graph));
+    editable(graph);
+    deref(handle) = add_handle_object(machine().memory(), Condition{});
+    require(*handle != 0, cudaErrorMemoryAllocation);
+    Graphs::SpareHandle& spare = the<Graphs>().spare_handles[*handle] = {graph};
+    if ((flags & cudaGraphCondAssignDefault) != 0) spare.value_at_launch = value;
+  });
+}
+
+TILEFUZZ_EXPORT cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
+                                                 unsigned long long flags) {
+  return runtime_call([&] {
+    the<Captures>().judge_unsafe_call();
+    Graphs& all = the<Graphs>();
+    for (const auto& [handle, spare] : all.spare_handles) {
+      if (spare.graph == graph) refuse("a conditional handle of the graph has no node");
+    }
+    for (const auto& [handle, other] : all.executable.all()) {
+      if (other.source != graph || !other.is_unique()) continue;
+      refuse("a graph with memory or conditional nodes can have only one instance at a time",
+             cudaErrorNotSupported);
+    }
+    Graph instance = editable(graph).with_bodies();
+    instance.source = graph;
+    instance.frees_on_launch = (flags & cudaGraphInstantiateFlagAutoFreeOnLaunch) != 0;
+    deref(executable) = all.executable.add(std::move(instance));
   });
 }
 
@@ -162,7 +188,8 @@ TILEFUZZ_EXPORT cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* exec
 TILEFUZZ_EXPORT cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph,
                                                 cudaGraphExecUpdateResultInfo* outcome) {
   return runtime_call([&] {
-    const bool updated = the<Graphs>().executable.at(executable).update_from(editable(graph));
+    const bool updated =
+        the<Graphs>().executable.at(executable).update_from(editable(graph).with_bodies());
     deref(outcome) = {updated ? cudaGraphExecUpdateSuccess
                               : cudaGraphExecUpdateErrorTopologyChanged};
     require(updated, cudaErrorGraphExecUpdateFailure);

@@ -1,5 +1,6 @@
 // Allocating and freeing: device, managed, pinned and registered memory.
 #include "cpu/api/allocations.hpp"
+#include "cpu/api/captures.hpp"
 #include "cpu/api/device_state.hpp"
 #include "cpu/api/modules.hpp"
 #include "cpu/api/pytorch.hpp"
@@ -10,9 +11,18 @@ namespace {
 
 constexpr size_t kPitchMultipleBytes = 512;
 
+// PyTorch's pool would spare it such calls during a capture, but we have turned that off.
+void judge_in_capture() {
+  if (!the<Queue>().uses_pytorch) the<Captures>().judge_unsafe_call();
+}
+
 cudaError_t allocate_into(void** pointer, Allocation allocation,
                           const char* name = __builtin_FUNCTION()) {
-  return runtime_call([&] { deref(pointer) = the<Allocations>().allocate(allocation); }, name);
+  const auto allocate = [&] {
+    judge_in_capture();
+    deref(pointer) = the<Allocations>().allocate(allocation);
+  };
+  return runtime_call(allocate, name);
 }
 
 PointerFacts facts_of_mapped(const void* pointer) {
@@ -64,6 +74,7 @@ TILEFUZZ_EXPORT cudaError_t cudaMalloc3D(cudaPitchedPtr* pitched, cudaExtent ext
 
 TILEFUZZ_EXPORT cudaError_t cudaFree(void* pointer) {
   return runtime_call([&] {
+    judge_in_capture();
     // CUDA waits for the whole device, unless the memory is a pool's.
     if (the<Allocations>().is_of_pool(pointer)) {
       OperationPtr freeing;
@@ -79,6 +90,7 @@ TILEFUZZ_EXPORT cudaError_t cudaFree(void* pointer) {
 
 TILEFUZZ_EXPORT cudaError_t cudaFreeHost(void* pointer) {
   return runtime_call([&] {
+    judge_in_capture();
     if (pointer != nullptr) the<Queue>().wait_for_all();
     the<Allocations>().free_pinned(pointer);
   });

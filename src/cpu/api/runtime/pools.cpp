@@ -4,6 +4,7 @@
 #include <map>
 
 #include "cpu/api/allocations.hpp"
+#include "cpu/api/captures.hpp"
 #include "cpu/api/device_state.hpp"
 #include "cpu/api/streams.hpp"
 
@@ -41,6 +42,7 @@ TILEFUZZ_EXPORT cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t size_
     if (the<Streams>().at(stream).capture.graph != nullptr) {
       return the<Streams>().submit(stream, graph_allocation_work(size_bytes, deref(pointer)));
     }
+    the<Captures>().judge_unsafe_call();
     deref(pointer) = the<Allocations>().allocate({.size_bytes = size_bytes, .pool = pool});
     note_use(pool, attributes);
     the<Streams>().submit(stream, pool_allocation_work(*pointer, size_bytes));
@@ -55,7 +57,12 @@ TILEFUZZ_EXPORT cudaError_t cudaMallocAsync(void** pointer, size_t size_bytes,
 }
 
 TILEFUZZ_EXPORT cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
-  return runtime_call([&] { the<Streams>().submit(stream, free_work(pointer)); });
+  return runtime_call([&] {
+    if (the<Streams>().exists(stream) && the<Streams>().at(stream).capture.graph != nullptr)
+      return the<Streams>().submit(stream, graph_free_work(pointer));
+    the<Captures>().judge_unsafe_call();
+    the<Streams>().submit(stream, free_work(pointer));
+  });
 }
 
 TILEFUZZ_EXPORT cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* kind) {

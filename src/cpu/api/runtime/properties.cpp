@@ -12,7 +12,9 @@ namespace {
 
 constexpr int kMiB = 1 << 20;
 
-// The features that it lacks, textures among them, are 0.
+bool offers_memory_pools = true;
+
+// The features that it lacks are 0.
 std::uint32_t device_attribute(cudaDeviceAttr attribute) {
   const Limits& limits = machine().limits();
   // clang-format off
@@ -42,6 +44,13 @@ std::uint32_t device_attribute(cudaDeviceAttr attribute) {
     case cudaDevAttrTextureAlignment:
     case cudaDevAttrSurfaceAlignment: return 512;
     case cudaDevAttrTexturePitchAlignment: return 32;
+    case cudaDevAttrMaxTexture1DWidth:
+    case cudaDevAttrMaxTexture2DWidth: return 131072;
+    case cudaDevAttrMaxTexture2DHeight: return 65536;
+    case cudaDevAttrMaxTexture3DWidth:
+    case cudaDevAttrMaxTexture3DHeight:
+    case cudaDevAttrMaxTexture3DDepth: return 16384;
+    case cudaDevAttrMaxTexture1DLinearWidth: return 1 << 28;
     case cudaDevAttrClockRate: return 1'980'000;
     case cudaDevAttrMemoryClockRate: return 2'619'000;
     case cudaDevAttrGlobalMemoryBusWidth: return 5120;
@@ -50,6 +59,7 @@ std::uint32_t device_attribute(cudaDeviceAttr attribute) {
     case cudaDevAttrMaxAccessPolicyWindowSize: return 128 * kMiB;
     case cudaDevAttrAsyncEngineCount:
     case cudaDevAttrSingleToDoublePrecisionPerfRatio: return 2;
+    case cudaDevAttrMemoryPoolsSupported: return offers_memory_pools ? 1 : 0;
     case cudaDevAttrGpuOverlap:
     case cudaDevAttrConcurrentKernels:
     case cudaDevAttrCanMapHostMemory:
@@ -58,7 +68,6 @@ std::uint32_t device_attribute(cudaDeviceAttr attribute) {
     case cudaDevAttrConcurrentManagedAccess:
     case cudaDevAttrHostRegisterSupported:
     case cudaDevAttrCanUseHostPointerForRegisteredMem:
-    case cudaDevAttrMemoryPoolsSupported:
     case cudaDevAttrStreamPrioritiesSupported:
     case cudaDevAttrGlobalL1CacheSupported:
     case cudaDevAttrLocalL1CacheSupported:
@@ -156,6 +165,11 @@ cudaError_t give_cuda12_properties(void* result, size_t size_bytes, int ordinal)
 }
 
 }  // namespace
+
+// For the adapter of a library that would use pools through a runtime that we cannot replace.
+TILEFUZZ_EXPORT CUresult tilefuzz_offer_memory_pools_v1(int is_offered) {
+  return driver_call([&] { offers_memory_pools = is_offered != 0; });
+}
 
 TILEFUZZ_EXPORT cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute,
                                                    int ordinal) {

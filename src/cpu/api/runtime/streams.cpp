@@ -5,6 +5,7 @@
 #include <chrono>
 #include <utility>
 
+#include "cpu/api/captures.hpp"
 #include "cpu/api/device_state.hpp"
 #include "cpu/api/graphs.hpp"
 
@@ -92,23 +93,24 @@ TILEFUZZ_EXPORT cudaError_t cudaStreamAddCallback(cudaStream_t stream,
                                                   unsigned /*flags*/) {
   return runtime_call([&] {
     require(callback != nullptr);
-    require(the<Streams>().at(stream).capture.graph == nullptr, cudaErrorStreamCaptureUnsupported);
+    the<Streams>().use_outside_capture(stream);
     the<Streams>().submit(
         stream, callback_work([=](cudaError_t status) { callback(stream, status, data); }));
   });
 }
 
-TILEFUZZ_EXPORT cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode) {
-  return runtime_call([&] { the<Streams>().begin_capture(stream, {}); });
+TILEFUZZ_EXPORT cudaError_t cudaStreamBeginCapture(cudaStream_t stream,
+                                                   cudaStreamCaptureMode mode) {
+  return runtime_call([&] { the<Streams>().begin_capture(stream, {}, mode); });
 }
 
 TILEFUZZ_EXPORT cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cudaGraph_t graph,
                                                           const cudaGraphNode_t* dependencies,
                                                           const cudaGraphEdgeData*, size_t count,
-                                                          cudaStreamCaptureMode) {
+                                                          cudaStreamCaptureMode mode) {
   return runtime_call([&] {
     the<Graphs>().editable.at(graph);
-    the<Streams>().begin_capture(stream, {graph, {dependencies, dependencies + count}});
+    the<Streams>().begin_capture(stream, {graph, {dependencies, dependencies + count}}, mode);
   });
 }
 
@@ -126,8 +128,10 @@ TILEFUZZ_EXPORT cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream,
                                                      const cudaGraphEdgeData** edges,
                                                      size_t* count) {
   return runtime_call([&] {
-    const CapturePoint& capture = the<Streams>().at(stream).capture;
-    deref(status) = the<Streams>().status_of(capture);
+    const Stream& asked = the<Streams>().at(stream);
+    require(the<Streams>().capture_that_blocks(asked) == nullptr, cudaErrorStreamCaptureImplicit);
+    const CapturePoint& capture = asked.capture;
+    deref(status) = the<Captures>().status_of(capture.graph);
     set_if_wanted(id, address_of(capture.graph));
     set_if_wanted(graph, capture.graph);
     set_if_wanted(dependencies, capture.dependencies.data());
@@ -162,8 +166,7 @@ TILEFUZZ_EXPORT cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t str
 }
 
 TILEFUZZ_EXPORT cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
-  thread_local cudaStreamCaptureMode thread_mode = cudaStreamCaptureModeGlobal;
-  return runtime_call([&] { std::swap(deref(mode), thread_mode); });
+  return runtime_call([&] { std::swap(deref(mode), Captures::mode_of_thread()); });
 }
 
 TILEFUZZ_EXPORT cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
@@ -203,8 +206,8 @@ TILEFUZZ_EXPORT cudaError_t cudaEventQuery(cudaEvent_t event) {
 TILEFUZZ_EXPORT cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t from,
                                                  cudaEvent_t to) {
   return runtime_call([&] {
-    const Event& start = the<Streams>().events().at(from);
-    const Event& end = the<Streams>().events().at(to);
+    const Event& start = the<Streams>().use(from);
+    const Event& end = the<Streams>().use(to);
     // It gives a time only once both events have happened, and then tells the host so.
     if (start.record && end.record)
       require(the<Queue>().try_wait_for({start.record, end.record}), cudaErrorNotReady);

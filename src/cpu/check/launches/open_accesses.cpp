@@ -12,6 +12,7 @@ constexpr std::size_t kMostDeferredStripes = 1 << 14;
 // instruction, two that no later work can tell apart become one.
 constexpr std::ptrdiff_t kMostLikeLayers = 16;
 constexpr std::size_t kMostLayers = 256;
+constexpr std::size_t kMostSignals = 31;
 constexpr std::size_t kFewestSweptSegments = 1024;
 
 bool is_transfer(const Layer& layer) {
@@ -28,6 +29,22 @@ bool writes_values(const Layer& layer) {
 bool is_poll_of_transfer(const Layer& poll, const Layer& other) {
   return poll.accessor.is_strong && !poll.accessor.writes && is_transfer(other);
 }
+
+bool may_be_flag(const Layer& layer, const Operation& reader) {
+  return layer.accessor.writes && (layer.accessor.is_strong || is_transfer(layer)) &&
+         layer.operation.get() != &reader;
+}
+
+// Setters past the room share the last place.
+std::size_t place_in_signals(Operation& reader, const Operation& setter) {
+  std::vector<Operation::Signal>& signals = reader.signals;
+  const auto known = std::ranges::find(signals, setter.position.tick, &Operation::Signal::tick);
+  if (known != signals.end()) return known - signals.begin();
+  if (signals.size() < kMostSignals) signals.push_back({setter.position.tick});
+  return signals.size() - 1;
+}
+
+constexpr std::uint32_t bit_of_signal(std::size_t place) { return kAnyFlag << (place + 1); }
 
 bool may_race(const Layer& earlier, const Layer& later) {
   if (earlier.accessor.is_strong && later.accessor.is_strong) return false;
@@ -99,6 +116,25 @@ IsContested OpenAccesses::contested_for(const Operation& operation) {
   };
 }
 
+FlagsIn OpenAccesses::flags_for(Operation& operation) {
+  return [this, &operation](std::uint64_t address, std::uint64_t size_bytes) {
+    const std::uint64_t page = address / kPageBytes;
+    const ByteSet bytes(address % kPageBytes, address % kPageBytes + size_bytes);
+    std::uint32_t flags = 0;
+    for_each_segment(page, page + 1, [&](std::uint64_t /*page*/, const Segment& segment) {
+      for (const Layer& layer : segment.layers) {
+        if (!may_be_flag(layer, operation) || (layer.bytes & bytes).empty() ||
+            timeline_.is_before(*layer.operation, operation.before_start)) {
+          continue;
+        }
+        const std::scoped_lock lock(signals_mutex_);
+        flags |= bit_of_signal(place_in_signals(operation, *layer.operation));
+      }
+    });
+    return flags;
+  };
+}
+
 bool OpenAccesses::is_written_elsewhere(ByteRange range, std::uint64_t stream) {
   insert_deferred();
   return has_layer(range, [&](const Layer& layer) {
@@ -111,38 +147,49 @@ bool OpenAccesses::is_ordered(const Layer& earlier, const Operation& operation,
   const Stage& stage = later.stage;
   // One block may wait, and tell the others through a flag. And PTX asks for the wait only after a
   // primary that triggers, which lets CUB's merge sort fetch its partitions above its wait.
-  const bool is_told = stage.after_flag && operation.facts.writes_flag_after_wait;
+  const bool is_told = stage.flags != 0 && operation.facts.writes_flag_after_wait;
   const bool is_excused =
       operation.facts.has_waited && (is_told || !earlier.operation->facts.has_triggered);
   const bool is_early = stage.before_wait && !is_excused;
-  return earlier.operation.get() == &operation ||
-         timeline_.is_before(*earlier.operation,
-                             is_early ? operation.before_start : operation.before) ||
-         (stage.after_flag && timeline_.is_before(*earlier.operation, operation.signalled));
+  if (earlier.operation.get() == &operation ||
+      timeline_.is_before(*earlier.operation,
+                          is_early ? operation.before_start : operation.before)) {
+    return true;
+  }
+  for (std::size_t place = 0; place < operation.signals.size(); ++place) {
+    if ((stage.flags & bit_of_signal(place)) != 0 &&
+        timeline_.is_before(*earlier.operation, operation.signals[place].clock)) {
+      return true;
+    }
+  }
+  return false;
 }
 
 // A kernel that sees a flag follows all that came before its writer. It follows the writer itself
 // only if that has fenced.
 void OpenAccesses::learn_from_flags(Operation& operation, Trace& trace) {
+  const auto learn_from = [&](const Layer& flag) {
+    const Operation& writer = *flag.operation;
+    if (timeline_.is_before(writer, operation.before_start)) return;
+    const std::size_t place = place_in_signals(operation, writer);
+    ChainClock& clock = operation.signals[place].clock;
+    clock.join(writer.before);
+    clock.join(writer.signalled);
+    if (writer.facts.has_fenced || is_transfer(flag)) clock.join(writer.position);
+    operation.signalled.join(clock);
+  };
   for (const Stripe& stripe : trace.stripes()) {
     const Accessor& reader = trace.accessor(stripe);
     if (!reader.observes) continue;
-    for_each_segment(stripe.first_page, stripe.end_page,
-                     [&](std::uint64_t, const Segment& segment) {
-                       for (const Layer& layer : segment.layers) {
-                         const Operation& writer = *layer.operation;
-                         const bool is_flag =
-                             layer.accessor.is_strong || (is_transfer(layer) && !reader.is_update);
-                         if (!layer.accessor.writes || !is_flag || &writer == &operation ||
-                             (layer.bytes & stripe.bytes).empty()) {
-                           continue;
-                         }
-                         operation.signalled.join(writer.before);
-                         operation.signalled.join(writer.signalled);
-                         if (writer.facts.has_fenced || is_transfer(layer))
-                           operation.signalled.join(writer.position);
-                       }
-                     });
+    const auto learn_from_all = [&](std::uint64_t /*page*/, const Segment& segment) {
+      for (const Layer& layer : segment.layers) {
+        if (may_be_flag(layer, operation) && (layer.accessor.is_strong || !reader.is_update) &&
+            !(layer.bytes & stripe.bytes).empty()) {
+          learn_from(layer);
+        }
+      }
+    };
+    for_each_segment(stripe.first_page, stripe.end_page, learn_from_all);
   }
 }
 

@@ -9,6 +9,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <utility>
@@ -45,7 +46,10 @@ class OpenAccesses {
   // Comes before an operation that may overlap others runs. Any thread may use the result until
   // the next call of another function.
   IsContested contested_for(const Operation& operation);
-  // The same question for work that has no operation yet, about writes in other streams.
+  // The result gives each setter a place in Operation::signals, and may be used when that one may.
+  FlagsIn flags_for(Operation& operation);
+  // The same question as the first, for work that has no operation yet, about writes in other
+  // streams.
   bool is_written_elsewhere(ByteRange range, std::uint64_t stream);
 
   // Gives one hazard for each pair of accessors. It also adds to Operation::signalled.
@@ -90,6 +94,7 @@ class OpenAccesses {
   void sweep();
 
   const Timeline& timeline_;
+  std::mutex signals_mutex_;
   Segments segments_;
   std::size_t segments_after_sweep_ = 0;
   // Where the anchors stand in each chain. It is worked out at most once for an operation.

@@ -51,6 +51,12 @@ struct Operation {
     HostFunction,
   };
 
+  // What the flags of one other operation tell.
+  struct Signal {
+    std::uint64_t tick = 0;  // of that operation
+    ChainClock clock;
+  };
+
   Type type = Type::Marker;
   std::string name;  // of the kernel, or of the call
   shadow::HostStack made_at;
@@ -60,9 +66,10 @@ struct Operation {
 
   // The Timeline sets these when it begins. A marker is in no chain.
   ChainClock::Entry position;
-  ChainClock before;        // what has completed when it starts, or when its wait returns
-  ChainClock before_start;  // less than that for a dependent launch
-  ChainClock signalled;     // what it has learned from flags that other work set
+  ChainClock before;            // what has completed when it starts, or when its wait returns
+  ChainClock before_start;      // less than that for a dependent launch
+  ChainClock signalled;         // what it has learned from flags that other work set
+  std::vector<Signal> signals;  // the same for each piece of that work
   bool has_run = false;
 
   void trigger_at_start() { facts.has_triggered = facts.triggers_at_start = true; }

@@ -15,11 +15,15 @@
 
 namespace tilefuzz::cpu::launches {
 
+// The lowest bit of a set of flags stands for any strong global read whose result is used. The
+// others are those of LaunchConfig::flags_in.
+constexpr std::uint32_t kAnyFlag = 1;
+
 // How far a thread had come when it made an access.
 struct Stage {
   bool before_wait = false;     // of a dependent launch, and not ordered after its wait
   bool before_trigger = false;  // no thread of its block had let the dependents start
-  bool after_flag = false;      // it follows a strong global read whose result is used
+  std::uint32_t flags = 0;      // that its warp had read, or had heard of from another
 
   bool operator==(const Stage&) const = default;
 };

@@ -7,6 +7,9 @@
 namespace tilefuzz::cpu::launches {
 namespace {
 
+constexpr std::size_t kFlagBytes = 4;
+constexpr std::size_t kMostRelayingWords = 1 << 16;
+
 // Lanes that lie side by side are quicker to record as runs.
 bool are_lanes_apart(const Extent& extent) {
   if (!extent.is_aligned || !std::has_single_bit(extent.size_bytes) ||
@@ -24,11 +27,14 @@ bool are_lanes_apart(const Extent& extent) {
 void Tracer::on_launch_begin(const Launch& launch) {
   take();
   is_dependent_ = launch.config.is_dependent;
+  if (!relayed_flags_.empty()) relayed_flags_ = decltype(relayed_flags_)();
+  flags_relayed_anywhere_ = 0;
   on_resume(launch);
 }
 
 void Tracer::on_resume(const Launch& launch) {
   is_contested_ = launch.config.is_contested ? &launch.config.is_contested : nullptr;
+  flags_in_ = &launch.config.flags_in;
 }
 
 Trace Tracer::take() {
@@ -42,7 +48,7 @@ Trace Tracer::take() {
     first_accessor_ = 1;
     recent_pages_ = {};
   }
-  uncontested_page_ = 0;
+  uncontested_page_ = unflagged_page_ = 0;
   return std::exchange(trace_, {});
 }
 
@@ -76,7 +82,7 @@ void Tracer::on_block_begin(const Block& block) {
   const BlockState& block = blocks_[step.warp.block->seat];
   const Stage stage{.before_wait = has_lane(block.early_warps, step.warp.index),
                     .before_trigger = block.triggered_warps == 0,
-                    .after_flag = has_lane(block.flagged_warps, step.warp.index)};
+                    .flags = block.flags[step.warp.index]};
   const std::size_t index = 2 * std::size_t{step.warp.stack_of(step.op)} + (writes ? 1 : 0);
   if (index >= recent_accessors_.size()) [[unlikely]]
     recent_accessors_.resize(2 * index);
@@ -146,7 +152,12 @@ TILEFUZZ_VECTOR_CLONES void Tracer::add_extent(const Step& step, const Extent& e
   } else {
     add_run(accessor, extent.first, extent.length_bytes);
   }
-  if (!extent.writes || is_contested_ == nullptr || step.traits().is_update) return;
+  if (!extent.writes || is_contested_ == nullptr) return;
+  if (step.traits().strength != Strength::Weak) {
+    extent.for_each_run(
+        [&](const std::byte* bytes, std::size_t size) { relay_flags(step.warp, bytes, size); });
+  }
+  if (step.traits().is_update) return;
   extent.for_each_run(
       [&](const std::byte* bytes, std::size_t size) { keep_if_contested(bytes, size); });
 }
@@ -156,7 +167,10 @@ void Tracer::add_spans(const Transfer& transfer, std::span<const Span> spans, bo
   if (!is_on_ || std::ranges::none_of(spans, is_global)) return;
   const std::uint32_t accessor = accessor_of(transfer, writes);
   const bool may_be_contested = writes && is_contested_ != nullptr && !transfer.traits().is_update;
+  const bool may_relay =
+      writes && is_contested_ != nullptr && transfer.traits().strength != Strength::Weak;
   const auto add = [&](const std::byte* bytes, std::size_t size_bytes) {
+    if (may_relay) relay_flags(transfer.warp, bytes, size_bytes);
     add_run(accessor, bytes, size_bytes);
     if (may_be_contested) keep_if_contested(bytes, size_bytes);
   };
@@ -175,16 +189,66 @@ void Tracer::on_transfer(const Transfer& transfer) {
   add_spans(transfer, transfer.reads, false);
   add_spans(transfer, transfer.writes, true);
   const std::span<const Span> spans = transfer.reads.empty() ? transfer.writes : transfer.reads;
-  if (transfer.traits().observes && !spans.empty())
-    on_observation(transfer.warp, spans.front().space);
+  if (!transfer.traits().observes || spans.empty()) return;
+  if (spans.front().space != ptx::Space::Global) return on_synchronized(transfer.warp);
+  std::uint32_t flags = kAnyFlag;
+  if (is_contested_ != nullptr) {
+    for_each_piece(spans, [&](const Span& one) { flags |= flags_in(one.bytes, one.size_bytes); });
+  }
+  learn_flags(transfer.warp, flags);
 }
 
-void Tracer::on_observation(const WarpState& warp, ptx::Space space) {
-  if (space == ptx::Space::Global && !blocks_[warp.block->seat].cluster_has_seen_flag) {
-    for (const Block* block : warp.block->cluster->blocks)
-      blocks_[block->seat].cluster_has_seen_flag = true;
+void Tracer::on_observation(const WarpState& warp, const Extent& extent) {
+  if (extent.space != ptx::Space::Global) return on_synchronized(warp);
+  std::uint32_t flags = kAnyFlag;
+  if (is_contested_ != nullptr) {
+    extent.for_each_run(
+        [&](const std::byte* bytes, std::size_t size) { flags |= flags_in(bytes, size); });
   }
-  on_synchronized(warp);
+  learn_flags(warp, flags);
+}
+
+// The flag may also come from a warp of the cluster that has waited.
+void Tracer::learn_flags(const WarpState& warp, std::uint32_t flags) {
+  BlockState& own = blocks_[warp.block->seat];
+  if (own.cluster_has_waited) own.early_warps &= ~(1U << warp.index);
+  own.flags[warp.index] |= flags;
+  if ((flags & ~own.cluster_flags) == 0) return;
+  for (const Block* block : warp.block->cluster->blocks) {
+    blocks_[block->seat].cluster_flags |= flags;
+    blocks_[block->seat].informed_warps = 0;
+  }
+}
+
+std::uint32_t Tracer::flags_in(const std::byte* bytes, std::size_t size_bytes) {
+  std::uint32_t flags = flags_relayed_anywhere_;
+  for_each_page(address_of(bytes), size_bytes, [&](std::uint64_t start, std::uint64_t count) {
+    for (std::uint64_t word = start / kFlagBytes;
+         !relayed_flags_.empty() && word * kFlagBytes < start + count; ++word) {
+      const auto relayed = relayed_flags_.find(word);
+      if (relayed != relayed_flags_.end()) flags |= relayed->second;
+    }
+    const std::uint64_t page = start / kPageBytes;
+    if (page == unflagged_page_) return;
+    if ((*flags_in_)(page * kPageBytes, kPageBytes) == 0) {
+      unflagged_page_ = page;
+    } else {
+      flags |= (*flags_in_)(start, count);
+    }
+  });
+  return flags;
+}
+
+void Tracer::relay_flags(const WarpState& warp, const std::byte* bytes, std::size_t size_bytes) {
+  const std::uint32_t flags = blocks_[warp.block->seat].flags[warp.index] & ~kAnyFlag;
+  if (flags == 0) return;
+  if (relayed_flags_.size() >= kMostRelayingWords) {
+    flags_relayed_anywhere_ |= flags;
+    return;
+  }
+  const std::uint64_t end = address_of(bytes) + size_bytes;
+  for (std::uint64_t word = address_of(bytes) / kFlagBytes; word * kFlagBytes < end; ++word)
+    relayed_flags_[word] |= flags;
 }
 
 void Tracer::on_allocation(const std::byte* bytes, std::size_t size_bytes) {

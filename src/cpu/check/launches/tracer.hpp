@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <unordered_map>
 #include <vector>
 
 #include "cpu/check/launches/lane_window.hpp"
@@ -21,7 +22,7 @@ class Tracer {
     if ((extent.space == ptx::Space::Global || extent.space == ptx::Space::Const) && is_on_)
       add_extent(step, extent);
     if (step.traits().observes) [[unlikely]]
-      on_observation(step.warp, extent.space);
+      on_observation(step.warp, extent);
   }
   void on_transfer(const Transfer& transfer);
   void on_allocation(const std::byte* bytes, std::size_t size_bytes);
@@ -34,7 +35,9 @@ class Tracer {
   void on_synchronized(const Block& block, std::uint32_t warps) {
     BlockState& state = blocks_[block.seat];
     if (state.cluster_has_waited) state.early_warps &= ~warps;
-    if (state.cluster_has_seen_flag) state.flagged_warps |= warps;
+    if (state.cluster_flags == 0 || (warps & ~state.informed_warps) == 0) return;
+    for (const int warp : EachLane(warps)) state.flags[warp] = state.cluster_flags;
+    state.informed_warps |= warps;
   }
   void on_synchronized(const WarpState& warp) { on_synchronized(*warp.block, 1U << warp.index); }
 
@@ -45,9 +48,10 @@ class Tracer {
   struct BlockState {
     std::uint32_t early_warps = 0;
     std::uint32_t triggered_warps = 0;
-    std::uint32_t flagged_warps = 0;
+    std::uint32_t informed_warps = 0;  // that have all of the cluster's flags
+    std::uint32_t cluster_flags = 0;
     bool cluster_has_waited = false;
-    bool cluster_has_seen_flag = false;
+    std::array<std::uint32_t, kWarpSize> flags{};  // by warp
   };
 
   // These two caches spare most accesses a look into the trace. An entry counts only while its
@@ -71,12 +75,16 @@ class Tracer {
   void add_scattered(std::uint32_t accessor, const Extent& extent);
   void keep_if_contested(const std::byte* bytes, std::size_t size_bytes);
   void add_extent(const Step& step, const Extent& extent);
-  void on_observation(const WarpState& warp, ptx::Space space);
+  void on_observation(const WarpState& warp, const Extent& extent);
+  void learn_flags(const WarpState& warp, std::uint32_t flags);
+  std::uint32_t flags_in(const std::byte* bytes, std::size_t size_bytes);
+  void relay_flags(const WarpState& warp, const std::byte* bytes, std::size_t size_bytes);
   void add_spans(const Transfer& transfer, std::span<const Span> spans, bool writes);
 
   const bool is_on_ = are_checked();
   Trace trace_;
   const IsContested* is_contested_ = nullptr;
+  const FlagsIn* flags_in_ = nullptr;
   bool is_dependent_ = false;
   std::vector<BlockState> blocks_;  // by seat
 
@@ -88,6 +96,10 @@ class Tracer {
   std::array<RecentPage, kRecentPages> recent_pages_{};
   std::vector<LaneWindow> windows_;  // by accessor, as far as any has scattered lanes
   std::uint64_t uncontested_page_ = 0;
+  std::uint64_t unflagged_page_ = 0;
+  // What the launch's own strong writes pass on, by word; and what those past its room do.
+  std::unordered_map<std::uint64_t, std::uint32_t> relayed_flags_;
+  std::uint32_t flags_relayed_anywhere_ = 0;
 };
 
 }  // namespace tilefuzz::cpu::launches

@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "finding/finding.hpp"
@@ -33,6 +35,7 @@ struct NamedObject {
 struct KernelSummary {
   std::vector<Unchecked> unchecked;
   std::uint64_t fallback_sites = 0;
+  std::set<std::pair<std::string, int>> fallback_lines;  // by file and line
 };
 
 struct SiteTable {

@@ -30,7 +30,10 @@ Access CheckCode::add_site(std::size_t statement, const ptx::Instruction& instru
   const bool has_one_root = access.origin->roots.size() == 1 && !access.origin->selector;
   if (access.space == Space::Param && !has_one_root) access.space = Space::Generic;
   if (access.origin->roots.empty() && footprint.shape != Shape::TensorGlobal) {
-    ++catalog_.notes(function.name).summary.fallback_sites;
+    KernelSummary& summary = catalog_.notes(function.name).summary;
+    ++summary.fallback_sites;
+    const std::vector<Frame> stack = ptx::source_stack(module_, function, instruction.location);
+    if (!stack.empty()) summary.fallback_lines.emplace(stack.back().file, stack.back().line);
   }
 
   std::uint32_t coverage_word = kNoCoverage;

@@ -6,6 +6,7 @@
 #include "gpu/instrument/codegen/call_graph.hpp"
 #include "gpu/instrument/codegen/register_pressure.hpp"
 #include "gpu/instrument/passes/passes.hpp"
+#include "ptx/binary/link.hpp"
 #include "ptx/isa/opcodes.hpp"
 
 namespace tilefuzz::gpu {
@@ -111,6 +112,8 @@ void limit_registers(ptx::Module& module, const GuardOptions& options) {
   for (ptx::Function& kernel : module.functions) {
     if (!kernel.is_kernel || !kernel.has_body || has_bound(kernel)) continue;
     const std::set<std::string> reachable = graph.reachable_from({kernel.name});
+    // The linker refuses a bound that the device runtime's machine code does not keep.
+    if (std::ranges::any_of(reachable, ptx::is_of_device_runtime)) continue;
     Demand demand;
     for (const ptx::Function& function : module.functions) {
       if (reachable.contains(function.name)) demand.add(function);

@@ -5,6 +5,7 @@
 
 #include "gpu/instrument/codegen/call_graph.hpp"
 #include "gpu/instrument/passes/passes.hpp"
+#include "ptx/binary/link.hpp"
 #include "ptx/isa/opcodes.hpp"
 #include "ptx/syntax/module.hpp"
 #include "support/symbol_names.hpp"
@@ -34,6 +35,12 @@ void note_own_resources(const ptx::Function& function, Catalog& catalog) {
     catalog.table().uses_device_heap = true;
     unchecked.push_back(left_to_cpu("memory from malloc in device code",
                                     "the gpu device cannot see the device heap's blocks"));
+  }
+  if (!function.has_body && ptx::is_of_device_runtime(function.name)) {
+    catalog.table().uses_device_heap = true;
+    unchecked.push_back({"memory of the device runtime, in a kernel that launches kernels",
+                         "the gpu device cannot see the buffers that hold a child's arguments",
+                         "launch the children from the host in the build under test"});
   }
   if (executes(function, ptx::Category::TensorMapEdit)) {
     catalog.table().edits_tensor_maps = true;
@@ -65,6 +72,7 @@ void summarize_kernels(const ptx::Module& module, Catalog& catalog) {
     for (const std::string& name : graph.reachable_from({kernel.name})) {
       const KernelSummary& part = catalog.notes(name).summary;
       total.fallback_sites += part.fallback_sites;
+      total.fallback_lines.insert(part.fallback_lines.begin(), part.fallback_lines.end());
       for (const Unchecked& item : part.unchecked) merge_into(total.unchecked, item);
     }
   }

@@ -1,0 +1,12 @@
+// `parent` launches a kernel, and `beside` overruns its buffer.
+__global__ void child(int* values) { values[threadIdx.x] = 1; }
+__global__ void parent(int* values) { child<<<1, 8>>>(values); }
+__global__ void beside(int* values) { values[threadIdx.x + 1] = 2; }
+
+int main() {
+  int* values;
+  cudaMalloc(&values, 32);
+  parent<<<1, 1>>>(values);
+  beside<<<1, 8>>>(values);
+  return cudaDeviceSynchronize();
+}

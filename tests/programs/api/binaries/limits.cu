@@ -1,0 +1,26 @@
+// Its argument picks one of the things that only a whole program can show.
+#include <cstdio>
+#include <string>
+
+__device__ __noinline__ int sum_down_from(int depth) {
+  volatile int kept[32];
+  kept[depth % 32] = depth;
+  return depth == 0 ? 0 : sum_down_from(depth - 1) + kept[depth % 32];  // recurses
+}
+
+__global__ void recurse(int* out, int depth) { *out = sum_down_from(depth); }
+
+__global__ void through_table(int** table) { **table = 1; }  // loads its pointer
+
+int main(int, char** arguments) {
+  const std::string wanted = arguments[1];
+  int *on_device, **table;
+  cudaMalloc(&on_device, sizeof(int));
+  cudaMallocHost(&table, sizeof(int*));
+  *table = on_device;
+  if (wanted == "raised_stack") cudaDeviceSetLimit(cudaLimitStackSize, 16 << 10);
+  recurse<<<1, 1>>>(on_device, wanted.find("stack") != std::string::npos ? 40 : 3);
+  through_table<<<1, 1>>>(table);
+  cudaDeviceSynchronize();
+  if (wanted == "host_read") std::printf("%d\n", *on_device);
+}
