@@ -318,6 +318,30 @@ TEST_F(OpenLoads, CountAsUsedByABranch) {
   EXPECT_EQ(around_arrival(load(), branch), "race tensor");
 }
 
+TEST_F(OpenLoads, DoNotEndAtABranchThatIsOnlyASelect) {
+  const std::string select =
+      "setp.ne.u32 %p1, %r0, 0; mov.u32 %r1, 1; @%p1 bra chosen; mov.u32 %r1, 2; chosen:";
+  EXPECT_EQ(around_arrival(load() + select + output, ""), "");
+  EXPECT_EQ(around_arrival(load() + select, output), "race tensor");
+  EXPECT_EQ(around_arrival(load(), select + "st.global.u32 [%mine], %r1;"), "race tensor");
+}
+
+TEST_F(TensorChecks, AnMbarrierOutlivesTheCommitThatArrivesAtIt) {
+  const std::string second_commit =
+      "@%issuer tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64 [released];";
+  for (const std::string change : {"@%issuer mbarrier.inval.shared.b64 [released];",
+                                   "@%issuer st.shared.u64 [released], 0;"}) {
+    const std::string work = fill() + product() + commit() + second_commit;
+    EXPECT_EQ(verdict_on(work + wait_at("done") + change), "");
+    EXPECT_EQ(verdict_on(fill() + product() + finish() + second_commit + change), "");
+    EXPECT_EQ(verdict_on(work + change + wait_at("done")), "barrier-misuse shared");
+    EXPECT_THAT(finding().message, HasSubstr("a tcgen05.commit has yet to signal"));
+  }
+  EXPECT_EQ(
+      verdict_on(fill() + product() + commit() + "@%issuer mbarrier.init.shared.b64 [done], 1;"),
+      "barrier-misuse shared");
+}
+
 TEST_F(TensorChecks, AStaleParityLetsTheLoadRunAheadOfItsProduct) {
   const auto with = [&](int parity) {
     return verdict_on(fill() + product() + finish() + kSync + product() + finish(parity) + load() +
@@ -388,6 +412,21 @@ TEST_F(TensorChecks, AStoreOfTheSameStillRacesWithALoadOfWhatWasThereBefore) {
   EXPECT_THAT(finding().message, HasSubstr("after the earlier tcgen05.ld"));
 }
 
+TEST_F(TensorChecks, AStoreOfTheSameExcusesOnlyItsOwnCellsAndValues) {
+  config.block = {2 * kLanes, 1, 1};
+  const auto with = [&](const std::string& of_first_group, const char* read) {
+    return verdict_on("setp.ge.u32 %p1, %t, 128; @%p1 bra late;" + of_first_group +
+                      "bra end; late: mov.u32 %i, 0; delay: nanosleep.u32 1; add.u32 %i, %i, 1;"
+                      "setp.lt.u32 %more, %i, 999; @%more bra delay;" +
+                      store("%own", "5") + load(read) + wait_for_loads + output +
+                      "end:" + wait_for_stores);
+  };
+  const std::string both = "tcgen05.st.sync.aligned.32x32b.x2.b32 [%own], {5, 5};";
+  EXPECT_EQ(with(both, "%own"), "");
+  EXPECT_EQ(with(both, "%own+1"), "race tensor");
+  EXPECT_EQ(with(store("%own", "1") + both, "%own"), "race tensor");
+}
+
 TEST_F(TensorChecks, ColumnsAreFreedOnlyAfterTheirUsers) {
   const std::string others_first = "setp.eq.u32 %first, %warp, 3;";
   EXPECT_EQ(whole_verdict(prologue() + allocation() + store() + wait_for_stores + others_first +
@@ -434,6 +473,17 @@ TEST_F(TensorChecks, UnwrittenCellsCountOnceTheyReachTheOutput) {
   EXPECT_EQ(verdict_on(fill() + product("%base", "%a_tile", "%yes") + finish() + read + output),
             "uninitialized-read tensor");
   EXPECT_THAT(finding().cure, HasSubstr("enable-input-d"));
+}
+
+TEST_F(TensorChecks, AnUnwrittenCellIsNoPaddingBesideWrittenOnes) {
+  const auto with = [&](int first_column) {
+    return verdict_on(fill() + product() + finish() +
+                      fmt::format("tcgen05.ld.sync.aligned.32x32b.x2.b32 {{%r0, %r1}}, [%own+{}];",
+                                  first_column) +
+                      wait_for_loads + "@%issuer st.global.v2.u32 [%a], {%r0, %r1};");
+  };
+  EXPECT_EQ(with(14), "");
+  EXPECT_EQ(with(15), "uninitialized-read tensor");
 }
 
 TEST_F(TensorChecks, UnwrittenRowsAndColumnsOfAProductMayBeDiscarded) {

@@ -124,6 +124,11 @@ TEST(Describe, ExplainsLdmatrix) {
   EXPECT_THAT(describe(fault).cure, HasSubstr("use `.x2`"));
   fault.threads.lanes = 0xffffff00;
   EXPECT_EQ(describe(fault).cure, "");
+  fault.threads.lanes = 0xff00;
+  for (const std::string count : {"x1", "x2"}) {
+    fault.instruction = "ldmatrix.sync.aligned.m16n16." + count + ".trans.shared.b8";
+    EXPECT_EQ(describe(fault).cure, "") << "the first matrix has 16 rows";
+  }
 }
 
 TEST(Describe, OnlyAMapInTheWrongSpaceIsABadMap) {

@@ -56,10 +56,12 @@ void change(Listener& listener, const MbarrierEvent& event) {
   end_phase_if_complete(listener, event);
 }
 
-// The checkers hear of each change before it is made.
+// The checkers hear of each change before it is made, and see a commit that an init overtakes.
 void apply(Listener& listener, const MbarrierEvent& event) {
-  event.owner.cluster->finish_commit(event.place);
+  Cluster& cluster = *event.owner.cluster;
+  if (event.action != Action::Init) cluster.finish_commit(event.place);
   listener.on_mbarrier(event);
+  if (event.action == Action::Init) cluster.finish_commit(event.place);
   change(listener, event);
 }
 
@@ -242,6 +244,7 @@ void land(Listener& listener, Cluster& cluster, std::byte* place, std::uint32_t 
 }
 
 void arrive_after_work(Listener& listener, const Step& step, const Block& owner, std::byte* place) {
+  owner.cluster->finish_commit(place);
   listener.on_mbarrier({owner, place, Action::ArriveAfterCopies, &step, 1});
   owner.cluster->hold_arrival({place, [&listener, &owner, place] {
                                  change(listener,

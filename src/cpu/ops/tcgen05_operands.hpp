@@ -32,10 +32,11 @@ inline TensorAddress tensor_address_at(const Step& step, int source) {
                            operand_of<std::uint32_t>(step, source + 1));
 }
 
-// Each thread that runs an mma, a cp, a shift or a commit issues the whole of it.
+// Each thread that runs an mma, a cp or a shift issues the whole of it.
 template <void (*kIssue)(WarpState&, const Step&)>
 void issue_by_each_thread(Warp& warp, const Op& op, LaneMask lanes) {
   WarpState& state = state_of(warp);
+  state.block->tensor_memory.has_uncommitted_work = true;
   for (const int lane : EachLane(lanes)) kIssue(state, {state, op, lane_bit(lane)});
 }
 

@@ -2,6 +2,10 @@
 // it is issued, and a commit arrives once it is waited for. The rest matters only to the checkers.
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <bit>
+#include <utility>
+
 #include "cpu/access/tensor_gate.hpp"
 #include "cpu/ops/system_families.hpp"
 #include "cpu/ops/tcgen05_operands.hpp"
@@ -14,9 +18,7 @@ namespace {
 void commit_work(WarpState& warp, const Step& step) {
   blocks_of_group(step, step.op.options<std::uint8_t>());
   Executor& executor = executor_of(warp);
-  Cluster& cluster = *warp.block->cluster;
-  // Commits arrive in order.
-  cluster.finish_commit(nullptr);
+  const Cluster& cluster = *warp.block->cluster;
   const int lane = first_lane(step.lanes);
   std::byte* named = warp.pointers[0][lane];
   const Block& home = *cluster.owner_of(named);
@@ -56,7 +58,15 @@ void commit_by_each_thread(Warp& warp, const Op& op, LaneMask lanes) {
                         std::popcount(alike), +barrier.expected),
             "let one thread issue the products and the commit: choose it with elect.sync");
   }
-  ops::issue_by_each_thread<commit_work>(warp, op, lanes);
+  Block& block = *state_of(warp).block;
+  Cluster& cluster = *block.cluster;
+  const bool has_work = std::exchange(block.tensor_memory.has_uncommitted_work, false);
+  const bool must_wait = has_work || cluster.has_held_arrivals();
+  // Work ends in order.
+  if (has_work) cluster.finish_commit(nullptr);
+  for (const int lane : EachLane(lanes))
+    commit_work(state_of(warp), {state_of(warp), op, lane_bit(lane)});
+  if (!must_wait) cluster.finish_commit(nullptr);
 }
 
 Handler decode_commit(Decoder& decoder) {

@@ -114,11 +114,12 @@ bool Cluster::has_load_for(const std::byte* mbarrier) const {
   return std::ranges::count(loads_, mbarrier, &PendingLoad::mbarrier) != 0;
 }
 
+bool Cluster::has_arrival_for(const std::byte* mbarrier) const {
+  return std::ranges::count(arrivals_, mbarrier, &PendingLoad::mbarrier) != 0;
+}
+
 bool Cluster::finish_commit(const std::byte* mbarrier) {
-  if (arrivals_.empty() || (mbarrier != nullptr &&
-                            std::ranges::count(arrivals_, mbarrier, &PendingLoad::mbarrier) == 0)) {
-    return false;
-  }
+  if (arrivals_.empty() || (mbarrier != nullptr && !has_arrival_for(mbarrier))) return false;
   for (const PendingLoad& arrival : std::exchange(arrivals_, {})) arrival.finish();
   return true;
 }

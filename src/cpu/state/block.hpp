@@ -125,8 +125,10 @@ struct Cluster {
   // Those that signal `mbarrier`, or all of them if it is null. True if there were any.
   bool finish_loads(const std::byte* mbarrier);
 
-  // The arrivals of the latest tcgen05.commit come as late as a copy does. They come together, and
-  // before anything else changes one of their mbarriers.
+  // The commits of the latest tcgen05 work arrive as late as a copy does. They arrive together, and
+  // before another arrival at one of their mbarriers.
+  bool has_held_arrivals() const { return !arrivals_.empty(); }
+  bool has_arrival_for(const std::byte* mbarrier) const;
   void hold_arrival(PendingLoad arrival) { arrivals_.push_back(std::move(arrival)); }
   // If one of them is at `mbarrier`, or that is null. True if so.
   bool finish_commit(const std::byte* mbarrier);

@@ -65,6 +65,7 @@ class TensorMemory {
     cta_group = last_allocation_columns = 0;
     relinquished_at = kNoStack;
     meeting.reset();
+    has_uncommitted_work = false;
   }
 
   // The cells of a column lie side by side, as the lanes of a register do.
@@ -87,6 +88,7 @@ class TensorMemory {
   std::uint32_t last_allocation_columns = 0;
   StackId relinquished_at = kNoStack;
   std::optional<Meeting> meeting;
+  bool has_uncommitted_work = false;
 
  private:
   Storage storage_;

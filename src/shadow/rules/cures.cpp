@@ -155,12 +155,14 @@ std::string cure_wrapped_index(const Object& object, std::uint64_t address) {
 }
 
 std::string cure_spare_matrices(const AccessFault& fault) {
+  if (mentions(fault, ".x1")) return {};
   const int matrices = mentions(fault, ".x4") ? 4 : 2;
-  const int first_at_fault = std::countr_zero(fault.threads.lanes) / 8;
+  const int rows = mentions(fault, ".m16n16") ? 16 : 8;
+  const int first_at_fault = std::countr_zero(fault.threads.lanes) / rows;
   if (fault.threads.lanes == 0 || first_at_fault < matrices / 2) return {};
   return fmt::format(
       "`.x{}` takes a row from each of {} lanes, used or not; if the first {} enough, use `.x{}`",
-      matrices, matrices * 8, matrices == 4 ? "two matrices are" : "matrix is", matrices / 2);
+      matrices, matrices * rows, matrices == 4 ? "two matrices are" : "matrix is", matrices / 2);
 }
 
 std::string cure_bounds(const AccessFault& fault, const Object& object) {

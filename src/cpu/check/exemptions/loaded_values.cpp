@@ -79,6 +79,23 @@ LoadMark LoadedValues::joined(std::span<const LoadMark> marks) {
   return all;
 }
 
+LoadMark LoadedValues::mark_of_guard(const Step& step) {
+  if (!step.op.is_guarded) return kNoLoad;
+  const std::span<LoadMark> marks = marks_of(*step.warp.activation, step.op.guard);
+  return marks.empty() ? kNoLoad : marks.front();
+}
+
+std::set<LoadMark> LoadedValues::parts_of(LoadMark mark) const {
+  std::set<LoadMark> parts;
+  for (std::vector<LoadMark> marks{mark}; !marks.empty();) {
+    const LoadMark next = marks.back();
+    marks.pop_back();
+    if (is_open(next) && parts.insert(next).second)
+      marks.insert(marks.end(), {nodes_[next - first_].left, nodes_[next - first_].right});
+  }
+  return parts;
+}
+
 LoadMark LoadedValues::mark_of_sources(const Step& step) {
   LoadMark all = kNoLoad;
   for (const Slot slot : std::span(step.op.sources, step.op.source_count))
@@ -114,17 +131,10 @@ void LoadedValues::end_all() {
 bool LoadedValues::end(LoadMark mark) {
   if (!is_open(mark)) return false;
   const std::size_t count_before = open_count_;
-  for (std::vector<LoadMark> marks{mark}; !marks.empty();) {
-    const LoadMark next = marks.back();
-    marks.pop_back();
-    if (!is_open(next)) continue;
-    Node& node = nodes_[next - first_];
+  for (const LoadMark part : parts_of(mark)) {
+    Node& node = nodes_[part - first_];
     node.has_ended = true;
-    if (node.left == kNoLoad) {
-      --open_count_;
-    } else {
-      marks.insert(marks.end(), {node.left, node.right});
-    }
+    if (node.left == kNoLoad) --open_count_;
   }
   const bool has_ended_any = open_count_ != count_before;
   if (open_count_ == 0) end_all();
@@ -135,7 +145,7 @@ bool LoadedValues::on_op(const Step& step) {
   const auto& [warp, op, lanes] = step;
   const Site& site = *op.site;
   const Activation& activation = *warp.activation;
-  const LoadMark guard = op.is_guarded ? joined(marks_of(activation, op.guard)) : kNoLoad;
+  const LoadMark guard = mark_of_guard(step);
   const Step executing{warp, op, warp.executing(op, lanes)};
   const LoadMark sources = executing.lanes == 0 ? kNoLoad : mark_of_sources(step);
 

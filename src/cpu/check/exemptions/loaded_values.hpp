@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <set>
 #include <vector>
 
 #include "cpu/events/listener.hpp"
@@ -23,6 +24,10 @@ class LoadedValues {
 
   bool has_open_loads() const { return open_count_ != 0; }
   bool is_open(LoadMark mark) const { return mark >= first_ && !nodes_[mark - first_].has_ended; }
+
+  static LoadMark mark_of_guard(const Step& step);
+  // The open marks that it is made of, and itself.
+  std::set<LoadMark> parts_of(LoadMark mark) const;
 
   LoadMark open(const Step& load);
   void end_all();

@@ -12,6 +12,7 @@ namespace {
 // Empty if the mbarrier stands at the start of a phase, and no copy has yet to signal it.
 std::string unfinished_work_of(const Block& owner, const std::byte* place) {
   if (owner.cluster->has_load_for(place)) return "a copy that signals it is still in flight";
+  if (owner.cluster->has_arrival_for(place)) return "a tcgen05.commit has yet to arrive at it";
   const Mbarrier& barrier = Mbarrier::at(place);
   if (barrier.tx_bytes != 0)
     return fmt::format("its phase is still off by {}", counted(std::abs(barrier.tx_bytes), "byte"));
@@ -48,10 +49,12 @@ void LiveMbarrierChecker::note_write(const Step& step, const Block& owner, const
   auto entry = mbarriers.upper_bound(bytes - sizeof(Mbarrier));
   while (entry != mbarriers.end() && entry->first < bytes + size_bytes) {
     auto& [place, first_write] = *entry;
-    if (!first_write && owner.cluster->has_load_for(place)) {
+    const bool has_copy = owner.cluster->has_load_for(place);
+    if (!first_write && (has_copy || owner.cluster->has_arrival_for(place))) {
       report(write, owner, place,
-             fmt::format("it {} an mbarrier that a copy in flight has yet to signal",
-                         invalidates ? "invalidates" : "overwrites"));
+             fmt::format("it {} an mbarrier that {} has yet to signal",
+                         invalidates ? "invalidates" : "overwrites",
+                         has_copy ? "a copy in flight" : "a tcgen05.commit"));
     }
     if (invalidates) {
       entry = mbarriers.erase(entry);

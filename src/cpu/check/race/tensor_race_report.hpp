@@ -29,7 +29,7 @@ struct TensorRecord {
   std::optional<Stamp> ended;   // whoever knows of this knows that it is done
   std::uint32_t load = 0;       // its mark in LoadedValues, if it is one
   bool has_twin = false;        // another warp has stored the same values, in no order with it
-  bool is_overwritten = false;  // a read of what a store has since changed
+  bool is_overwritten = false;  // a store has since changed its cells
 };
 
 // `knows_of_issue`: the access follows the earlier one's instruction, although not its end.

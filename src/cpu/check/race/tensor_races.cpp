@@ -55,19 +55,30 @@ void cut_out(std::vector<TensorRecord>& records, const TensorRecord& newer,
       records, [](const TensorRecord& record) { return record.first_column >= record.end_column; });
 }
 
-// A store that changes the cells keeps the reads before it, since a twin of it may yet race with
+TensorRecord common_part(TensorRecord record, const TensorRecord& other) {
+  record.first_column = std::max(record.first_column, other.first_column);
+  record.end_column = std::min(record.end_column, other.end_column);
+  record.lanes &= other.lanes;
+  return record;
+}
+
+bool covers(const TensorRecord& outer, const TensorRecord& inner) {
+  return outer.first_column <= inner.first_column && inner.end_column <= outer.end_column &&
+         (inner.lanes & ~outer.lanes) == 0;
+}
+
+// A store that changes the cells keeps the uses before it, since a twin of it may yet race with
 // those.
-void keep_overwritten_reads(const TensorAccess& store, const TensorRecord& record,
-                            std::vector<TensorRecord>& records, std::vector<TensorRecord>& kept) {
+std::vector<TensorRecord> overwritten_by(const TensorAccess& store, const TensorRecord& record,
+                                         const std::vector<TensorRecord>& records) {
+  std::vector<TensorRecord> kept;
   for (const TensorRecord& older : records) {
-    if (writes(older.use) || older.is_overwritten || !overlap(older, record)) continue;
-    if (kept.empty() && stores_what_is_there(*store.rows)) return;
-    TensorRecord& read = kept.emplace_back(older);
-    read.first_column = std::max(older.first_column, record.first_column);
-    read.end_column = std::min(older.end_column, record.end_column);
-    read.lanes &= record.lanes;
-    read.is_overwritten = true;
+    if (older.use >= TensorUse::Allocation || older.is_overwritten || !overlap(older, record))
+      continue;
+    if (kept.empty() && stores_what_is_there(*store.rows)) break;
+    kept.emplace_back(common_part(older, record)).is_overwritten = true;
   }
+  return kept;
 }
 
 // Adds a record in the place of those that it supersedes.
@@ -75,8 +86,7 @@ void add_record(const TensorAccess& access, const TensorRecord& record,
                 std::vector<TensorRecord>& records) {
   const bool overwrites = writes(access.use) && !record.has_twin;
   std::vector<TensorRecord> kept;
-  if (overwrites && access.use == TensorUse::Store)
-    keep_overwritten_reads(access, record, records, kept);
+  if (overwrites && access.use == TensorUse::Store) kept = overwritten_by(access, record, records);
   cut_out(records, record, [&](const TensorRecord& older) {
     // The other block of a pair has yet to be compared with what these two would supersede.
     if (access.use == TensorUse::Allocation || access.use == TensorUse::Free) return false;
@@ -94,6 +104,7 @@ void add_record(const TensorAccess& access, const TensorRecord& record,
 void TensorRaceChecker::on_launch_begin() {
   is_in_use_ = false;
   racing_.clear();
+  forks_.clear();
 }
 
 void TensorRaceChecker::on_block_begin(const Block& block) {
@@ -144,14 +155,21 @@ bool TensorRaceChecker::follows(const TensorAccess& access, const TensorRecord& 
   return earlier.ended && has_heard(access, earlier, *earlier.ended);
 }
 
-// Of several stores of one value, it is enough for a read to follow any.
-bool TensorRaceChecker::follows_twin(const TensorAccess& access,
-                                     const std::vector<TensorRecord>& records,
-                                     const TensorRecord& earlier) const {
-  return earlier.has_twin && !writes(access.use) &&
-         std::ranges::any_of(records, [&](const TensorRecord& other) {
-           return other.has_twin && overlap(other, earlier) && follows(access, other);
-         });
+// Of several stores of one value, it is enough for a read to follow any. `shared` is the part of
+// one of them that the read has.
+bool TensorRaceChecker::follows_twins(const TensorAccess& access,
+                                      const std::vector<TensorRecord>& records,
+                                      TensorRecord shared) const {
+  for (const std::uint32_t end = shared.end_column; shared.first_column < end;
+       ++shared.first_column) {
+    shared.end_column = shared.first_column + 1;
+    const auto is_followed_twin = [&](const TensorRecord& other) {
+      return other.has_twin && !other.is_overwritten && covers(other, shared) &&
+             follows(access, other);
+    };
+    if (std::ranges::none_of(records, is_followed_twin)) return false;
+  }
+  return true;
 }
 
 void TensorRaceChecker::report(const TensorAccess& access, const TensorRecord& earlier) {
@@ -177,23 +195,25 @@ void TensorRaceChecker::report(const TensorAccess& access, const TensorRecord& e
 void TensorRaceChecker::judge(const TensorAccess& access, TensorRecord& record,
                               std::vector<TensorRecord>& records) {
   const auto conflicts = [&](const TensorRecord& earlier) {
-    return overlap(earlier, record) && (writes(earlier.use) || writes(access.use)) &&
-           !follows(access, earlier) && !follows_twin(access, records, earlier);
+    return overlap(earlier, record) && !follows(access, earlier);
   };
   for (TensorRecord& earlier : records) {
-    if (!writes(earlier.use) || !conflicts(earlier)) continue;
+    if (!writes(earlier.use) || earlier.is_overwritten || !conflicts(earlier)) continue;
     if (access.use == TensorUse::Store && earlier.use == TensorUse::Store &&
         stores_what_is_there(*access.rows)) {
       earlier.has_twin = record.has_twin = true;
-    } else {
+    } else if (writes(access.use) || !earlier.has_twin ||
+               !follows_twins(access, records, common_part(earlier, record))) {
       report(access, earlier);
     }
   }
   if (!writes(access.use)) return;
-  // A twin changes nothing for the reads that have seen the same values.
+  // A twin changes nothing for the reads that have seen the same values, but it does for what came
+  // before those values.
   for (const TensorRecord& earlier : records) {
-    if (!writes(earlier.use) && earlier.is_overwritten == record.has_twin && conflicts(earlier))
-      report(access, earlier);
+    const bool is_at_stake =
+        record.has_twin ? earlier.is_overwritten : !earlier.is_overwritten && !writes(earlier.use);
+    if (is_at_stake && conflicts(earlier)) report(access, earlier);
   }
 }
 
@@ -255,15 +275,20 @@ void TensorRaceChecker::end_records(const WarpState& warp, const IsChosen& is_ch
   }
 }
 
-void TensorRaceChecker::finish_ended_loads(const WarpState& warp) {
-  OpenLoads& loads = loads_of(warp);
-  const auto has_ended = [&](LoadedValues::LoadMark load) { return !loads.values.is_open(load); };
-  std::erase_if(loads.races, [&](HeldRace& race) {
-    if (std::ranges::none_of(race.loads, has_ended)) return false;
+template <typename IsWanted>
+void TensorRaceChecker::report_held_races(const WarpState& warp, const IsWanted& is_wanted) {
+  std::erase_if(loads_of(warp).races, [&](HeldRace& race) {
+    if (std::ranges::none_of(race.loads, is_wanted)) return false;
     if (!warp.faults->repeat(Kind::Race, race.key, warp, 0))
       warp.faults->add_first(race.key, std::move(race.finding));
     return true;
   });
+}
+
+void TensorRaceChecker::finish_ended_loads(const WarpState& warp) {
+  const LoadedValues& values = loads_of(warp).values;
+  const auto has_ended = [&](LoadedValues::LoadMark load) { return !values.is_open(load); };
+  report_held_races(warp, has_ended);
   end_records(warp, [&](const TensorRecord& record) {
     return record.use == TensorUse::Load && has_ended(record.load);
   });
@@ -286,6 +311,13 @@ void TensorRaceChecker::on_op(const Step& step) {
   LoadedValues& values = loads_of(step.warp).values;
   if (!values.has_open_loads()) {
     step.warp.activation->watchers &= ~kLoadWatcher;
+  } else if (const LoadedValues::LoadMark guard = values.mark_of_guard(step);
+             step.op.kind == Op::Kind::Branch && values.is_open(guard) &&
+             forks_.fork_at(step.op, *step.warp.launch->kernel) != nullptr) {
+    // Such a branch is a select in an optimized build, which waits for nothing.
+    if (loads_of(step.warp).races.empty()) return;
+    const std::set<LoadedValues::LoadMark> loads = values.parts_of(guard);
+    report_held_races(step.warp, [&](LoadedValues::LoadMark load) { return loads.contains(load); });
   } else if (values.on_op(step)) {
     finish_ended_loads(step.warp);
   }

@@ -13,6 +13,7 @@
 #include "cpu/check/exemptions/loaded_values.hpp"
 #include "cpu/check/race/ordering.hpp"
 #include "cpu/check/race/tensor_race_report.hpp"
+#include "cpu/check/uninitialized/forks.hpp"
 
 namespace tilefuzz::cpu {
 
@@ -64,15 +65,18 @@ class TensorRaceChecker {
   TensorRecord record_of(const TensorAccess& access);
   bool has_heard(const TensorAccess& access, const TensorRecord& earlier, const Stamp& stamp) const;
   bool follows(const TensorAccess& access, const TensorRecord& earlier) const;
-  bool follows_twin(const TensorAccess& access, const std::vector<TensorRecord>& records,
-                    const TensorRecord& earlier) const;
+  bool follows_twins(const TensorAccess& access, const std::vector<TensorRecord>& records,
+                     TensorRecord shared) const;
   void judge(const TensorAccess& access, TensorRecord& record, std::vector<TensorRecord>& records);
   void report(const TensorAccess& access, const TensorRecord& earlier);
   template <typename IsChosen>
   void end_records(const WarpState& warp, const IsChosen& is_chosen);
+  template <typename IsWanted>
+  void report_held_races(const WarpState& warp, const IsWanted& is_wanted);
   void finish_ended_loads(const WarpState& warp);
 
   Ordering& ordering_;
+  ForkFinder forks_;
   std::set<StackId> racing_;  // both sides of each race that has been reported
   PerBlock<BlockRecords> blocks_;
   bool is_in_use_ = false;

@@ -67,7 +67,8 @@ Mark MatrixMarks::read(const Step& step, const Block& owner, const SharedMatrix&
   return mark;
 }
 
-// The destinations have been made clean already.
+// The destinations have been made clean already. A cell is no struct's padding, so it counts as
+// computed.
 void TensorFlow::load(const TensorRows& rows, const TensorMarks& marks) {
   const std::uint32_t part_bytes = kCellBytes / rows.cells_per_register();
   Taint& taint = RegisterFlow::opened(*rows.warp.activation);
@@ -82,7 +83,8 @@ void TensorFlow::load(const TensorRows& rows, const TensorMarks& marks) {
         const LaneMask bytes = cell.bytes & ((1U << part_bytes) - 1);
         if (bytes == 0) continue;
         for (const int byte : EachLane(bytes)) bits[thread][first + byte] = std::byte{0xff};
-        mark = stronger(mark, sources_.of_cell(rows, *rows.warp.block, place, cell.mark));
+        mark =
+            stronger(mark, as_computed(sources_.of_cell(rows, *rows.warp.block, place, cell.mark)));
         any.lanes |= lane_bit(thread);
       }
     }
@@ -91,8 +93,7 @@ void TensorFlow::load(const TensorRows& rows, const TensorMarks& marks) {
   }
   RegisterFlow::note_whole_values(rows, kCellBytes);
   if (rows.op.destination_count > rows.registers.size() && any.mark != kClean) {
-    taint.set_whole(rows.op.destinations[rows.registers.size()], rows.lanes, any.lanes,
-                    as_computed(any.mark));
+    taint.set_whole(rows.op.destinations[rows.registers.size()], rows.lanes, any.lanes, any.mark);
   }
 }
 
