@@ -32,12 +32,13 @@ def test_only_the_overrun_is_found(tilefuzz, program, device):
     assert result.stdout.endswith("ok\n"), result.stderr
     assert (result.returncode, result.report["unchecked"]) == (1, []), result.stderr
     faults = [line for line in program.read_text().splitlines() if "# the fault" in line]
-    assert len(result.findings) == len(faults), result.stderr
-    for finding, fault in zip(result.findings, faults, strict=True):
+    errors = [finding for finding in result.findings if finding["severity"] == "error"]
+    assert len(errors) == len(faults), result.stderr
+    for finding, fault in zip(errors, faults, strict=True):
         assert OVERRUN in finding["message"]
         assert place_of(program, fault.rpartition("# ")[2]) in places_in(finding["stack"])
     if "# the launch" in program.read_text():
-        assert place_of(program, "the launch") in places_in(result.findings[0]["launched_at"])
+        assert place_of(program, "the launch") in places_in(errors[0]["launched_at"])
 
 
 def test_a_harness_finds_the_overrun(tilefuzz, program, device):

@@ -249,6 +249,20 @@ void check_simple_async(Warp& warp, const Op& op, LaneMask lanes) {
   if (!try_simple_async(state_of(warp), op, lanes)) judge_and_run(state_of(warp), op, lanes);
 }
 
+// A transfer signals one mbarrier, so lanes that name different ones take turns.
+void check_async_store(Warp& any_warp, const Op& op, LaneMask lanes) {
+  WarpState& warp = state_of(any_warp);
+  const Row<std::uint64_t> barriers = whole_warp::wide_addresses_of(warp, op.site->checks.front());
+  do {
+    LaneMask alike = 0;
+    for (const int lane : EachLane(lanes)) {
+      if (barriers[lane] == barriers[first_lane(lanes)]) alike |= LaneMask{1} << lane;
+    }
+    judge_and_run(warp, op, alike);
+    lanes &= ~alike;
+  } while (lanes != 0);
+}
+
 void check_any_access(Warp& warp, const Op& op, LaneMask lanes) {
   judge_and_run(state_of(warp), op, lanes);
 }
@@ -258,6 +272,8 @@ void check_any_access(Warp& warp, const Op& op, LaneMask lanes) {
 void choose_gate(Site& site, const Kernel& kernel) {
   if (site.traits.issued_work() == AsyncWork::TensorCore) {
     site.gate = site.semantics;  // see tensor_gate.hpp
+  } else if (site.traits.issued_work() == AsyncWork::AsyncStore) {
+    site.gate = check_async_store;
   } else if (!site.traits.is_simple) {
     site.gate = check_any_access;
   } else if (site.traits.work != AsyncWork::None) {

@@ -1,5 +1,6 @@
 #include "cpu/api/pytorch.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <set>
@@ -12,6 +13,7 @@
 #include "cpu/api/streams.hpp"
 #include "cpu/api/transfers.hpp"
 #include "cpu/memory/address_space.hpp"
+#include "shadow/journal/journal.hpp"
 
 namespace tilefuzz::cpu::api {
 namespace {
@@ -126,6 +128,45 @@ TILEFUZZ_EXPORT CUresult tilefuzz_move_operand_v1(void* to, const void* from, si
         [&] { copy_rows({to}, {from}, {size_bytes, 1, 1}, cudaMemcpyDefault, nullptr); });
   };
   return driver_call(move, "cuMemcpy");
+}
+
+// Whether any of these bytes is unwritten. If so, and if there are `flags`, sets one for each byte.
+TILEFUZZ_EXPORT bool tilefuzz_find_unwritten_v1(const void* pointer, size_t size_bytes,
+                                                bool* flags) {
+  bool has_any = false;
+  driver_call([&] {
+    const GlobalMarks& marks = machine().memory().marks();
+    has_any = shadow::Journal::of_process().scope().has_kind(Kind::UninitializedRead) &&
+              marks.has_unwritten(address_of(pointer), size_bytes);
+    if (!has_any || flags == nullptr) return;
+    for (size_t i = 0; i < size_bytes; ++i) {
+      flags[i] = marks.has_unwritten(address_of(pointer) + i, size_t{1});
+    }
+  });
+  return has_any;
+}
+
+TILEFUZZ_EXPORT CUresult tilefuzz_mark_unwritten_v1(const void* pointer, size_t size_bytes,
+                                                    const bool* flags) {
+  return driver_call([&] {
+    const bool* end = flags + size_bytes;
+    for (const bool* run = flags; (run = std::find(run, end, true)) != end;) {
+      const bool* run_end = std::find(run, end, false);
+      machine().memory().marks().mark_unwritten(address_of(pointer) + (run - flags), run_end - run);
+      run = run_end;
+    }
+  });
+}
+
+// The finding's stack is the callers that the adapter has stated.
+TILEFUZZ_EXPORT CUresult tilefuzz_report_unwritten_v1(const char* name, const char* message) {
+  return driver_call([&] {
+    shadow::Journal::of_process().add(Finding{.kind = Kind::UninitializedRead,
+                                              .space = ptx::Space::Global,
+                                              .instruction = name,
+                                              .stack = shadow::stated_callers(),
+                                              .message = message});
+  });
 }
 
 // Puts an operator that has run on the host into its stream, as the kernel that it stands for.

@@ -14,6 +14,9 @@ Origins = dict[int, tuple[str, int]]
 # What follows "src" comes from that one line, and what follows "copy" from that line onwards.
 _MARK = re.compile(r"\s*# (src|copy)\[(.+):(\d+)(?:-\d+)?\]")
 
+_PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[sdf]|\$\w+|\$?\{\w*\}")
+_LEAST_FIXED_CHARACTERS = 12
+
 # For the marks that give only a file's name.
 files_by_name: dict[str, str] = {}
 
@@ -55,7 +58,7 @@ def origins_in_literals(source: str, files: Iterable[str]) -> Origins:
 
     origins: Origins = {}
     # Kernels resemble each other, so the one that matches most, and differs least, comes first.
-    literals = (literal for file in files for literal in _literals_in(file))
+    literals = (_filled_in(literal, lines) for file in files for literal in _literals_in(file))
     for literal in sorted(literals, key=counts, reverse=True):
         found, minus_missing = counts(literal)
         if found and found + minus_missing >= 0:
@@ -105,12 +108,25 @@ def _literals_in(file: str) -> list[_Literal]:
 
 def _text_of(node: ast.expr) -> str:
     if isinstance(node, ast.JoinedStr):
-        return "".join(_text_of(part) or "?" for part in node.values)
+        return "".join(_text_of(part) or "%s" for part in node.values)
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
 
 
+def _filled_in(literal: _Literal, lines: list[str]) -> _Literal:
+    """Replaces each line of a template by the line of the source that it has become."""
+
+    def filled(line: str) -> str:
+        parts = _PLACEHOLDER.split(line)
+        if len(parts) == 1 or len("".join(parts)) < _LEAST_FIXED_CHARACTERS or not _is_code(line):
+            return line
+        pattern = ".*".join(map(re.escape, parts))
+        return next(filter(re.compile(pattern).fullmatch, lines), line)
+
+    return literal._replace(lines=list(map(filled, literal.lines)))
+
+
 def _aligned(literal: _Literal, lines: list[str]) -> Origins:
-    """A line that a template has filled in differs, but stands in the same place."""
+    """A line that differs counts too, if it stands in the same place."""
     matcher = difflib.SequenceMatcher(None, literal.lines, lines, autojunk=False)
     origins: Origins = {}
     for _, start, end, other_start, other_end in matcher.get_opcodes():

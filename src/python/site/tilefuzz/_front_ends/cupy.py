@@ -27,6 +27,8 @@ def adapt() -> None:
     cupy.cuda.set_pinned_memory_allocator(None)
     wrap(cupy.cuda, "set_allocator", _choose_allocator)
     wrap(cupy.cuda, "using_allocator", _choose_allocator)
+    # The reductions and scans of CUB are built into CuPy without their PTX.
+    cupy._core.set_routine_accelerators([])
     cupy.cuda.compiler._use_ptx = True
     wrap(cupy.cuda.compiler, "_compile_module_with_cache", _compile_with_lines)
     wrap(cupy.cuda.compiler._NVRTCProgram, "compile", compiling)

@@ -18,9 +18,10 @@ def adapt() -> None:
     """This runs early in the import, before the DSL reads its environment."""
     for prefix in _PREFIXES:
         os.environ[f"{prefix}_LINEINFO"] = "1"  # a cubin with line information holds its PTX
-    # These libraries store what they compile, and would load a copy that has no PTX.
-    os.environ["QUACK_CACHE_DIR"] = str(cache_folder("quack"))
-    os.environ["FLASH_ATTENTION_CUTE_DSL_CACHE_DIR"] = str(cache_folder("flash-attn"))
+    # These libraries store what they compile, and would load it with no PTX or for another arch.
+    arch = os.environ["TILEFUZZ_ARCH"]
+    os.environ["QUACK_CACHE_DIR"] = str(cache_folder(f"quack/{arch}"))
+    os.environ["FLASH_ATTENTION_CUTE_DSL_CACHE_DIR"] = str(cache_folder(f"flash-attn/{arch}"))
     when_imported("cutlass.cute", _adapt_calls)
     if on_cpu_device():
         os.environ["CUTE_DSL_LIBS"] = str(_runtime_for_cpu_device())

@@ -110,6 +110,13 @@ class _Calls:
             _result(ctypes.c_int, lambda to: _succeeds("cudaStreamIsCapturing", stream, to))
         )
 
+    def wp_cuda_stream_get_capture_id(self, stream: int) -> Any:
+        status, unwanted = ctypes.byref(ctypes.c_int()), [None] * 4
+        return _result(
+            ctypes.c_uint64,
+            lambda to: _succeeds("cudaStreamGetCaptureInfo", stream, status, to, *unwanted),
+        )
+
     def wp_cuda_stream_is_blocking(self, stream: int) -> bool:
         flags = _result(ctypes.c_int, lambda to: _succeeds("cudaStreamGetFlags", stream, to))
         return not flags & _NON_BLOCKING
