@@ -21,5 +21,10 @@ tilefuzz_import_archive(lz4 liblz4.a)
 tilefuzz_import_archive(pugixml libpugixml.a)
 tilefuzz_import_archive(xxhash libxxhash.a)
 
+# The BLAS under the cpu device's cuBLAS. Debian keeps each build of it in a folder of its own.
+tilefuzz_import_archive(blis libblis.a PATH_SUFFIXES blis-serial)
+find_path(TILEFUZZ_BLIS_INCLUDE_DIR blis.h PATH_SUFFIXES blis-serial blis REQUIRED)
+target_include_directories(tilefuzz::blis INTERFACE "${TILEFUZZ_BLIS_INCLUDE_DIR}")
+
 file(GLOB clang_runtime_folders /usr/lib/llvm-*/lib/clang/*/lib/linux)
 tilefuzz_import_archive(libfuzzer libclang_rt.fuzzer_no_main-x86_64.a ${clang_runtime_folders})

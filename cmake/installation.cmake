@@ -38,6 +38,7 @@ tilefuzz_ship_target(tilefuzz-worker lib/tilefuzz)
 tilefuzz_ship_target(tilefuzz_cpu_device lib/tilefuzz)
 tilefuzz_ship_target(tilefuzz_gpu_device lib/tilefuzz)
 tilefuzz_ship_target(tilefuzz_children lib/tilefuzz)
+tilefuzz_ship_target(tilefuzz_library_calls lib/tilefuzz)
 tilefuzz_ship_target(tilefuzz_python lib/tilefuzz)
 get_property(cpu_aliases GLOBAL PROPERTY TILEFUZZ_CPU_ALIASES)
 foreach(alias IN LISTS cpu_aliases)
@@ -46,3 +47,10 @@ endforeach()
 
 # Distributions have no archives of these, and each has other versions of their shared libraries.
 install(IMPORTED_RUNTIME_ARTIFACTS fmt::fmt uriparser::uriparser LIBRARY DESTINATION lib/tilefuzz)
+
+# The licenses of the libraries that are linked in or copied, where Debian's packages have them.
+foreach(package libblis-serial-dev libcereal-dev libclang-rt-dev libcli11-dev libfmt-dev libiberty-dev
+    liblz4-dev libpugixml-dev liburiparser-dev libxxhash-dev libzstd-dev nlohmann-json3-dev)
+  install(FILES /usr/share/doc/${package}/copyright OPTIONAL
+    DESTINATION share/tilefuzz/licenses RENAME ${package}.txt)
+endforeach()

@@ -12,7 +12,7 @@ target_link_options(tilefuzz_options INTERFACE LINKER:--no-undefined)
 # A device library must not offer these archives' symbols to the process that loads it. Keeping them
 # local is also what lets Debian's archives, which are built without -fPIC, into a shared library.
 target_link_options(tilefuzz_options INTERFACE
-  LINKER:--exclude-libs,libzstd.a:liblz4.a:libxxhash.a:libbacktrace.a:libiberty.a)
+  LINKER:--exclude-libs,libzstd.a:liblz4.a:libxxhash.a:libbacktrace.a:libiberty.a:libblis.a)
 target_link_libraries(tilefuzz_options INTERFACE fmt::fmt)
 
 # tilefuzz_library(NAME SOURCES ... [LINKS ...]) makes the static library tilefuzz::NAME.

@@ -104,6 +104,7 @@ need_configured() {
     liblz4-dev=/usr/include/lz4.h libxxhash-dev=/usr/include/xxhash.h \
     libpugixml-dev=/usr/include/pugixml.hpp liburiparser-dev=/usr/include/uriparser/Uri.h \
     libcereal-dev=/usr/include/cereal/cereal.hpp \
+    'libblis-serial-dev=/usr/include/*/blis-serial/blis.h' \
     libzstd-dev=/usr/include/zstd.h nlohmann-json3-dev=/usr/include/nlohmann/json.hpp \
     'libclang-rt-dev=/usr/lib/llvm-*/lib/clang/*/lib/linux/libclang_rt.fuzzer_no_main-x86_64.a'
   # A tree that was moved or copied still names its old place.

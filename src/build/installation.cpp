@@ -25,6 +25,7 @@ Installation Installation::of_this_program() {
       .seeds = part("share/tilefuzz/corpus"),
       .templates = part("share/tilefuzz/templates"),
       .children_library = part("lib/tilefuzz/libtilefuzz_children.so"),
+      .calls_library = part("lib/tilefuzz/libtilefuzz_library_calls.so"),
       .python_library = part("lib/tilefuzz/libtilefuzz_python.so"),
       .python_site = part("lib/tilefuzz/python"),
   };

@@ -16,6 +16,7 @@ struct Installation {
   std::filesystem::path templates;    // share/tilefuzz/templates
 
   std::filesystem::path children_library;  // lib/tilefuzz/libtilefuzz_children.so
+  std::filesystem::path calls_library;     // lib/tilefuzz/libtilefuzz_library_calls.so
   std::filesystem::path python_library;    // lib/tilefuzz/libtilefuzz_python.so
   std::filesystem::path python_site;       // lib/tilefuzz/python, for PYTHONPATH
 

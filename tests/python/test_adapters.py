@@ -7,8 +7,6 @@ from python_files import HARNESSES, PROGRAMS
 
 FRESH = HARNESSES / "fresh_memory.py"
 OVERRUN = "0 bytes past the end of an allocation (400 bytes)"
-# A GPU lists PyTorch's own kernels as unchecked.
-OURS = ["--kernel", "*_kernel", "--skip-kernel", "at::*"]
 
 
 def needs_triton(test):
@@ -45,7 +43,7 @@ def test_a_release_without_our_hooks_runs_and_is_incomplete(tilefuzz, python):
 def test_kernels_from_compile_workers_are_checked_as_any(tilefuzz, python, device, own_cache):
     program = [python, PROGRAMS / "compile_in_workers.py"]
     for _cold_then_cached in range(2):
-        result = tilefuzz.json("run", "--device", device, *OURS, "--", *program, env=own_cache)
+        result = tilefuzz.json("run", "--device", device, "--", *program, env=own_cache)
         assert (result.stdout, unchecked_in(result)) == ("compiled\n", ""), result.stderr
         (finding,) = result.findings
         assert OVERRUN in finding["message"]
@@ -58,7 +56,7 @@ def test_kernels_from_compile_workers_are_checked_as_any(tilefuzz, python, devic
 
 @needs_triton
 def test_tensors_that_are_made_in_a_graph_have_exact_bounds(tilefuzz, python, device):
-    command = ["run", "--device", device, *OURS, "--", python, PROGRAMS / "capture.py"]
+    command = ["run", "--device", device, "--", python, PROGRAMS / "capture.py"]
     correct = tilefuzz.json(*command, 0)
     assert (correct.returncode, correct.stdout) == (0, "replayed\n"), correct.stderr
     (finding,) = tilefuzz.json(*command, 1).findings

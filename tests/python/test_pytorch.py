@@ -9,17 +9,14 @@ TRAIN = PROGRAMS / "train.py"
 SIDE_STREAMS = PROGRAMS / "side_streams.py"
 
 
-def test_training_is_clean_and_library_kernels_are_listed(tilefuzz, python, device):
+def test_training_is_clean_and_library_kernels_are_out_of_scope(tilefuzz, python, device):
     result = tilefuzz.json("run", "--device", device, "--", python, TRAIN, 0)
     assert (result.stdout, result.findings) == ("trained\n", []), result.stderr
-    unchecked = " ".join(item["what"] for item in result.report["unchecked"])
+    assert result.returncode == 0, result.stderr
     if device == "cpu":
-        assert result.returncode == 0
         assert "ran on the host, out of scope" in result.stderr
     else:
-        assert result.returncode == 3
-        assert "elementwise_kernel" in unchecked
-    assert not any(name in unchecked for name in ("double_kernel", "triton_", "negate_kernel"))
+        assert result.report["vendor_launches"] > 0
     assert result.report["launches"] >= 5 * 4 + 1  # two of Triton and two of torch.compile a step
 
 

@@ -32,7 +32,8 @@ Device gpu_device(const Session& session) {
   Device device{.kind = DeviceKind::Gpu, .library = session.installation.gpu_library};
   device.environment = {
       {"CUDA_INJECTION64_PATH", device.library},
-      {"LD_PRELOAD", prefixed("LD_PRELOAD", build::preload_name_of(session.installation.calls_library))},
+      {"LD_PRELOAD",
+       prefixed("LD_PRELOAD", build::preload_name_of(session.installation.calls_library))},
       {"ASAN_OPTIONS", prefixed("ASAN_OPTIONS", kAllowPreloadUnderAsan)},
       {"LD_LIBRARY_PATH", prefixed("LD_LIBRARY_PATH", build::cuda_library_folder())}};
   return device;

@@ -34,11 +34,9 @@ class Attempt {
               .started_at = session.launch_stack(),
               .is_dependent = is_dependent(launch_)},
         captured_(is_capturing(launch_.stream)),
-        in_scope_(session.admit_launch(kernel_->name, captured_)) {
-    if (session.is_harness() && !session.tensor_maps().empty()) {
-      for (const auto argument : arguments_of(launch_, kernel_->parameter_sizes_bytes)) {
-        show_tensor_maps_in(session, argument);
-      }
+        in_scope_(session.admit_launch(*kernel_, captured_)) {
+    for (const auto argument : arguments_of(launch_, kernel_->parameter_sizes_bytes)) {
+      show_tensor_maps_in(session, argument);
     }
     begin(kernel_->is_fully_guarded());
   }
@@ -188,7 +186,9 @@ ExitHandler on_get_last_error(Session& session, const Call& /*call*/) {
 }  // namespace
 
 void count_launch(Session& session, const Kernel& kernel) {
-  if (kernel.record->sites || shadow::runs_uninstrumented()) {
+  if (kernel.is_of_vendor) {
+    session.journal.count_vendor_launch();
+  } else if (kernel.record->sites || shadow::runs_uninstrumented()) {
     session.journal.count_launch(kernel.name);
   } else {
     session.journal.add(unchecked_kernel(kernel, kernel.record->problem, kernel.record->remedy));

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "gpu/inject/driver.hpp"
+#include "gpu/inject/vendor_code.hpp"
 #include "ptx/syntax/module.hpp"
 #include "support/symbol_names.hpp"
 
@@ -54,6 +55,7 @@ Kernel Modules::identify(CUfunction handle) const {
                       : std::make_shared<const ModuleRecord>(ModuleRecord{
                             .problem = "its module was loaded in a way that tilefuzz cannot see",
                             .remedy = "load it with cuModuleLoadData or cuLibraryLoadData"});
+  kernel.is_of_vendor = !kernel.record->sites && is_in_launch_of_vendor();
   return kernel;
 }
 

@@ -27,6 +27,7 @@ struct Kernel {
   std::vector<std::size_t> parameter_sizes_bytes;
   CodeHandle owner;
   std::shared_ptr<const ModuleRecord> record;  // never null
+  bool is_of_vendor = false;                   // and has no guards, which puts it out of scope
 
   // Whether a guard stands before each of its accesses.
   bool is_fully_guarded() const {

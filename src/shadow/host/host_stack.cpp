@@ -36,9 +36,10 @@ bool has(std::string_view text, std::string_view part) {
 }
 
 bool belongs_to_user(std::string_view binary) {
-  return !starts_with_any(file_name(binary),
-                          {"libtilefuzz_", "tilefuzz-worker", "libcuda.", "libcudart.", "libcupti.",
-                           "libc.so", "libc10.", "libc10_", "libtorch.", "libtorch_"});
+  return !starts_with_any(
+      file_name(binary),
+      {"libtilefuzz_", "tilefuzz-worker", "libcuda.", "libcudart.", "libcupti.", "libc.so",
+       "libc10.", "libc10_", "libtorch.", "libtorch_", "libcublas.", "libcublasLt.", "libcurand."});
 }
 
 // The native frames of the Python interpreter and its callers are of no use without the script's

@@ -65,12 +65,17 @@ std::optional<Finding> judge_host_access(std::string_view call, const HostAccess
 
 std::optional<Finding> judge_host_access(std::string_view call, const HostAccess& access,
                                          const ObjectTable& objects) {
-  const Object* object = objects.nearest(access.address);
+  const Object* object = object_around(access.address, objects);
   if (object == nullptr) return std::nullopt;
-  const std::int64_t offset = offset_in(*object, access.address);
-  const auto size_bytes = static_cast<std::int64_t>(object->bounds.size_bytes);
-  if (offset < -kBesideBytes || offset >= size_bytes + kBesideBytes) return std::nullopt;
   return judge_host_access(call, access, *object);
+}
+
+const Object* object_around(std::uint64_t address, const ObjectTable& objects) {
+  const Object* object = objects.nearest(address);
+  if (object == nullptr) return nullptr;
+  const std::int64_t offset = offset_in(*object, address);
+  const auto size_bytes = static_cast<std::int64_t>(object->bounds.size_bytes);
+  return offset < -kBesideBytes || offset >= size_bytes + kBesideBytes ? nullptr : object;
 }
 
 std::optional<Finding> judge_free(std::string_view call, std::uint64_t address,

@@ -32,6 +32,9 @@ std::optional<Finding> judge_host_access(std::string_view call, const HostAccess
 std::optional<Finding> judge_host_access(std::string_view call, const HostAccess& access,
                                          const ObjectTable& objects);
 
+// The object that the address lies in, or just beside; or null.
+const Object* object_around(std::uint64_t address, const ObjectTable& objects);
+
 // A fault unless `address` is null or the start of a live allocation.
 std::optional<Finding> judge_free(std::string_view call, std::uint64_t address,
                                   const ObjectTable& objects);
