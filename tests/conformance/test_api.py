@@ -11,7 +11,7 @@ FOLDER = Path(__file__).with_name("api")
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in FOLDER.glob("*.cu")))
-def test_the_answers_are_those_of_a_gpu(tilefuzz, device, name):
+def test_the_answers_are_the_recorded_ones(tilefuzz, device, name):
     env = {"NVCC_APPEND_FLAGS": "--extended-lambda"}
     result = tilefuzz.json("run", "--device", device, FOLDER / f"{name}.cu", env=env)
     assert result.stdout.splitlines() == (FOLDER / f"{name}.txt").read_text().splitlines()

@@ -128,6 +128,10 @@ TEST(Image, TheInputsOfADeviceLinkComeBackAsOneModule) {
   EXPECT_TRUE(module.function("f")->has_body);
 
   inputs[1] = machine_code.data();
+  const ImageContents partial = find_ptx(&wrapper, "sm_90a");
+  EXPECT_FALSE(parse(partial.ptx.value()).function("f")->has_body);
+  EXPECT_THAT(partial.units_without_ptx, testing::ElementsAre(machine_code));
+  inputs[0] = machine_code.data();
   EXPECT_THAT(found(&wrapper), HasSubstr("not its PTX"));
 }
 

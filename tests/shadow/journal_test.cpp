@@ -98,13 +98,13 @@ TEST_F(JournalFolder, ALineCutShortIsNotTakenForACleanRun) {
   EXPECT_EQ(all.unchecked.size(), 1);
 }
 
-TEST_F(JournalFolder, ARefusalCountsIfUnseenOrIfTheProgramFails) {
+TEST_F(JournalFolder, ARefusalIsAnErrorIfUnseenOrIfTheProgramFails) {
   Journal journal(folder);
   journal.add_refusal(found_at(1, Kind::ApiError));
-  EXPECT_EQ(read_journals(folder).findings.size(), 1);
+  EXPECT_TRUE(is_error(read_journals(folder).findings.at(0)));
   journal.note_errors_seen();
-  EXPECT_EQ(read_journals(folder).findings.size(), 0);
-  EXPECT_EQ(read_journals(folder, /*program_failed=*/true).findings.size(), 1);
+  EXPECT_FALSE(is_error(read_journals(folder).findings.at(0)));
+  EXPECT_TRUE(is_error(read_journals(folder, /*program_failed=*/true).findings.at(0)));
   EXPECT_EQ(journal.take().findings.size(), 1);
 }
 

@@ -76,8 +76,10 @@ const std::vector<std::pair<std::string, Call>> kCalls = {
     CALL(cudaGraphLaunch(s.executable, s.own)),
     CALL(cudaGraphLaunch(s.executable, s.beside)),
     CALL(cudaGraphInstantiate(&s.executable, s.graph)),
-    CALL(cudaStreamAddCallback(
-        s.own, [](cudaStream_t, cudaError_t, void*) {}, nullptr, 0)),
+    // A line break would change the question's text.
+    // clang-format off
+    CALL(cudaStreamAddCallback(s.own, [](cudaStream_t, cudaError_t, void*) {}, nullptr, 0)),
+    // clang-format on
     CALL(cudaStreamBeginCapture(s.own, cudaStreamCaptureModeRelaxed)),
     CALL(cudaStreamIsCapturing(nullptr, &status)),
     CALL(s.fork()),

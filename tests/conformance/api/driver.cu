@@ -83,6 +83,12 @@ void ask_of_entry_points() {
   ask_of_entry_point("cuInit", 99000);
 }
 
+// clang-tidy reads this file too, and clang lacks the attribute.
+#ifndef __NVCC__
+#undef __block_size__
+#define __block_size__(...)
+#endif
+
 __device__ void tell_shape(unsigned* out) {
   if (threadIdx.x + threadIdx.y + blockIdx.x + blockIdx.y == 0)
     *out = gridDim.x * 1000000 + gridDim.y * 10000 + blockDim.x * 100 + blockDim.y;

@@ -61,7 +61,10 @@ cudaTextureObject_t texture_of(const cudaResourceDesc& resource, cudaTextureDesc
   return texture;
 }
 
-#define READ(...) [=] __device__(float x, float y, float z, int i) -> float { return __VA_ARGS__; }
+#define READ(...)                                             \
+  [=] __device__(float x, float y, float z, int i) -> float { \
+    return (void)x, (void)y, (void)z, (void)i, __VA_ARGS__;   \
+  }
 
 void ask_of_sampling(int mode, int filter, int normalized) {
   cudaTextureDesc how{};
@@ -184,15 +187,14 @@ void ask_of_surfaces() {
   ask("surface, zero", READ(surf2Dread<float>(s, int(x) * 4, int(y), cudaBoundaryModeZero)));
   ask("surface, clamp", READ(surf2Dread<float>(s, int(x) * 4, int(y), cudaBoundaryModeClamp)));
   ask("surface, stores",
-      READ(surf2Dwrite(i + .5f, s, (i % 8 - 1) * 4, i / 8, cudaBoundaryModeZero), 0));
+      READ(surf2Dwrite(i + .5f, s, (i % 8 - 1) * 4, i >> 3, cudaBoundaryModeZero), 0));
   const auto t = texture_of(image);
-  ask("surface, what was stored", READ(tex2D<float>(t, i % kWidth, i / kWidth)));
+  ask("surface, what was stored", READ(tex2D<float>(t, i % kWidth, i >> 2)));
   s = surface_of(array_of<short>({kWidth, kHeight, kDepth}, kFlags));
-  ask("3d surface", READ(surf3Dread<short>(s, i % kWidth * 2, i / kWidth, i % kDepth)));
+  ask("3d surface", READ(surf3Dread<short>(s, i % kWidth * 2, i >> 2, i % kDepth)));
   s = surface_of(array_of<int>({kWidth, kHeight, kDepth}, kFlags | cudaArrayLayered,
                                cudaCreateChannelDesc<int2>()));
-  ask("layered surface",
-      READ(surf2DLayeredread<int2>(s, i % kWidth * 8, i / kWidth, i % kDepth).y));
+  ask("layered surface", READ(surf2DLayeredread<int2>(s, i % kWidth * 8, i >> 2, i % kDepth).y));
 }
 
 int main() {

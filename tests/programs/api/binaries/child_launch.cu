@@ -1,6 +1,10 @@
 // `parent` launches a kernel, and `beside` overruns its buffer.
 __global__ void child(int* values) { values[threadIdx.x] = 1; }
-__global__ void parent(int* values) { child<<<1, 8>>>(values); }
+__global__ void parent([[maybe_unused]] int* values) {
+#ifdef __CUDACC_RDC__
+  child<<<1, 8>>>(values);
+#endif
+}
 __global__ void beside(int* values) { values[threadIdx.x + 1] = 2; }
 
 int main() {

@@ -11,6 +11,8 @@ int main() {
   cudaMalloc(&values, 32);
   shift<<<1, 8>>>(values);
   cudaDeviceSynchronize();
+#if CUDART_VERSION >= 13010
   unsigned id;
   cudaGraphGetId(nullptr, &id);
+#endif
 }
