@@ -131,6 +131,17 @@ def test_with_no_lists_it_is_the_whole_matrix(tilefuzz):
 
 @pytest.mark.heavy
 @needs_clang
+def test_clang_builds_for_a_family_target(tilefuzz):
+    (tilefuzz.folder / "main.cu").write_text(
+        '__global__ void fence() { asm volatile("tcgen05.fence::before_thread_sync;"); }\n'
+        "int main() { fence<<<1, 32>>>(); }\n"
+    )
+    result = sweep(tilefuzz, "main.cu", "--build", "clang-O3", "--arch", "sm_100f")
+    assert verdicts(result) == {("clang-O3", "sm_100f"): "passed"}
+
+
+@pytest.mark.heavy
+@needs_clang
 def test_clang_has_what_nvcc_gives_every_source(tilefuzz):
     (tilefuzz.folder / "main.cu").write_text(
         "static_assert(__CUDACC_VER_MAJOR__ >= 12);\n"

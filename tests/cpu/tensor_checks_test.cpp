@@ -329,14 +329,14 @@ TEST_F(OpenLoads, DoNotEndAtABranchThatIsOnlyASelect) {
 TEST_F(TensorChecks, AnMbarrierOutlivesTheCommitThatArrivesAtIt) {
   const std::string second_commit =
       "@%issuer tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64 [released];";
-  for (const std::string change : {"@%issuer mbarrier.inval.shared.b64 [released];",
-                                   "@%issuer st.shared.u64 [released], 0;"}) {
-    const std::string work = fill() + product() + commit() + second_commit;
-    EXPECT_EQ(verdict_on(work + wait_at("done") + change), "");
-    EXPECT_EQ(verdict_on(fill() + product() + finish() + second_commit + change), "");
-    EXPECT_EQ(verdict_on(work + change + wait_at("done")), "barrier-misuse shared");
-    EXPECT_THAT(finding().message, HasSubstr("a tcgen05.commit has yet to signal"));
-  }
+  const std::string work = fill() + product() + commit() + second_commit;
+  const std::string reuse = "@%issuer st.shared.u64 [released], 0;";
+  EXPECT_EQ(verdict_on(work + wait_at("done") + reuse), "");
+  EXPECT_EQ(verdict_on(fill() + product() + finish() + second_commit + reuse), "");
+  EXPECT_EQ(verdict_on(work + "@%issuer mbarrier.inval.shared.b64 [released];" + wait_at("done")),
+            "");
+  EXPECT_EQ(verdict_on(work + reuse + wait_at("done")), "barrier-misuse shared");
+  EXPECT_THAT(finding().message, HasSubstr("a tcgen05.commit has yet to signal"));
   EXPECT_EQ(
       verdict_on(fill() + product() + commit() + "@%issuer mbarrier.init.shared.b64 [done], 1;"),
       "barrier-misuse shared");

@@ -1,4 +1,4 @@
-// Unordered uses of tensor memory that change no result.
+// What kernels with tcgen05 leave unordered, with no effect on a result.
 #pragma once
 
 #include "cpu/events/tensor_work.hpp"
@@ -7,6 +7,12 @@ namespace tilefuzz::cpu {
 
 // Warps of one quarter may all store the same values, such as zeros or a copy of the scales.
 bool stores_what_is_there(const TensorRows& store);
+
+// Triton invalidates the mbarriers of its stages before it waits for its last product. The late
+// arrival then changes nothing that is ever read.
+inline bool may_overtake_commit(const Step& write) {
+  return write.op.site->instruction->is("mbarrier.inval");
+}
 
 // The two blocks of a pair allocate as one, and free as one. But neither may free while the other
 // is still in its allocation.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cpu/check/exemptions/tensor_idioms.hpp"
 #include "cpu/check/protocol/misuse.hpp"
 #include "cpu/state/mbarrier.hpp"
 #include "support/wording.hpp"
@@ -50,7 +51,8 @@ void LiveMbarrierChecker::note_write(const Step& step, const Block& owner, const
   while (entry != mbarriers.end() && entry->first < bytes + size_bytes) {
     auto& [place, first_write] = *entry;
     const bool has_copy = owner.cluster->has_load_for(place);
-    if (!first_write && (has_copy || owner.cluster->has_arrival_for(place))) {
+    const bool has_commit = owner.cluster->has_arrival_for(place) && !may_overtake_commit(step);
+    if (!first_write && (has_copy || has_commit)) {
       report(write, owner, place,
              fmt::format("it {} an mbarrier that {} has yet to signal",
                          invalidates ? "invalidates" : "overwrites",
