@@ -49,8 +49,10 @@ endforeach()
 install(IMPORTED_RUNTIME_ARTIFACTS fmt::fmt uriparser::uriparser LIBRARY DESTINATION lib/tilefuzz)
 
 # The licenses of the libraries that are linked in or copied, where Debian's packages have them.
-foreach(package libblis-serial-dev libcereal-dev libclang-rt-dev libcli11-dev libfmt-dev libiberty-dev
+foreach(package libcereal-dev libclang-rt-dev libcli11-dev libfmt-dev libiberty-dev
     liblz4-dev libpugixml-dev liburiparser-dev libxxhash-dev libzstd-dev nlohmann-json3-dev)
   install(FILES /usr/share/doc/${package}/copyright OPTIONAL
     DESTINATION share/tilefuzz/licenses RENAME ${package}.txt)
 endforeach()
+install(FILES "${TILEFUZZ_BLIS_INCLUDE_DIR}/../../../share/doc/libblis-serial-dev/copyright" OPTIONAL
+  DESTINATION share/tilefuzz/licenses RENAME libblis-serial-dev.txt)

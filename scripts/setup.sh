@@ -4,6 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$(realpath -m "${TILEFUZZ_BUILD_DIR:-$root/build}")
 venv=$build/venv
+export CMAKE_PREFIX_PATH=$build/blis/usr${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
 
 fail() {
   echo "error: $*" >&2
@@ -21,8 +22,9 @@ set_up() {
   ) 9>"$build/setup.lock" </dev/null >&2
 }
 
-install_packages() {
-  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
+# Sets `apt`, and renews its lists for these packages.
+prepare_apt() {
+  apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
   if ((EUID != 0)); then apt=(sudo "${apt[@]}"); fi
   if ! command -v apt-get >/dev/null || ! command -v "${apt[0]}" >/dev/null; then
     fail "install these Debian packages, or their equivalents: $*"
@@ -30,6 +32,10 @@ install_packages() {
   echo "Installing $*"
   # One unreachable source fails the update, though the others may have all that is needed.
   "${apt[@]}" update || true
+}
+
+install_packages() {
+  prepare_apt "$@"
   "${apt[@]}" install -y --no-install-recommends "$@" >/dev/null || fail "could not install $*"
 }
 
@@ -43,6 +49,20 @@ need_packages() {
     esac >/dev/null || missing+=("${pair%%=*}")
   done
   if ((${#missing[@]} > 0)); then install_packages "${missing[@]}"; fi
+}
+
+# It is only unpacked, since installing it would change the BLAS of every program on the machine.
+need_blis() {
+  if [[ -d $build/blis ]] || compgen -G '/usr/include/*/blis-serial/blis.h' >/dev/null; then return; fi
+  local package=libblis-serial-dev folder=$build/blis-download
+  prepare_apt "$package"
+  rm -rf "$folder"
+  mkdir "$folder"
+  (cd "$folder" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$package") ||
+    fail "could not download $package"
+  dpkg-deb --extract "$folder"/*.deb "$folder/files"
+  mv "$folder/files" "$build/blis"
+  rm -r "$folder"
 }
 
 need_clang() { need_packages clang-22=clang++-22; }
@@ -104,9 +124,9 @@ need_configured() {
     liblz4-dev=/usr/include/lz4.h libxxhash-dev=/usr/include/xxhash.h \
     libpugixml-dev=/usr/include/pugixml.hpp liburiparser-dev=/usr/include/uriparser/Uri.h \
     libcereal-dev=/usr/include/cereal/cereal.hpp \
-    'libblis-serial-dev=/usr/include/*/blis-serial/blis.h' \
     libzstd-dev=/usr/include/zstd.h nlohmann-json3-dev=/usr/include/nlohmann/json.hpp \
     'libclang-rt-dev=/usr/lib/llvm-*/lib/clang/*/lib/linux/libclang_rt.fuzzer_no_main-x86_64.a'
+  need_blis
   # A tree that was moved or copied still names its old place.
   if [[ -f $build/build.ninja && $(cmake_setting CMAKE_HOME_DIRECTORY) -ef $root ]]; then return; fi
   need_toolkit
