@@ -54,6 +54,11 @@ CUresult with_options(const JitOptions& given, const GuardedImage& image, Compil
     names.push_back(CU_JIT_OPTIMIZATION_LEVEL);
     values.push_back(nullptr);  // level 0
   }
+  if (!image.device_runtime.empty() && std::ranges::count(names, CU_JIT_MAX_REGISTERS) == 0) {
+    constexpr std::uintptr_t kRegistersOfLargestBlock = 64;
+    names.push_back(CU_JIT_MAX_REGISTERS);
+    values.push_back(reinterpret_cast<void*>(kRegistersOfLargestBlock));
+  }
   const JitOptions options{static_cast<unsigned>(names.size()), names.data(), values.data()};
   const CUresult result = image.device_runtime.empty() ? compile(image.ptx.c_str(), options)
                                                        : link_and_compile(options, image, compile);

@@ -108,12 +108,14 @@ ptx::Directive bound_for(const Demand& demand, const GuardOptions& options) {
 }  // namespace
 
 void limit_registers(ptx::Module& module, const GuardOptions& options) {
+  // Such a module is linked, with one bound for all its functions. The linker refuses a kernel
+  // whose own bound is lower than what its callees take.
+  if (std::ranges::any_of(module.functions, ptx::is_of_device_runtime, &ptx::Function::name))
+    return;
   const CallGraph graph(module);
   for (ptx::Function& kernel : module.functions) {
     if (!kernel.is_kernel || !kernel.has_body || has_bound(kernel)) continue;
     const std::set<std::string> reachable = graph.reachable_from({kernel.name});
-    // The linker refuses a bound that the device runtime's machine code does not keep.
-    if (std::ranges::any_of(reachable, ptx::is_of_device_runtime)) continue;
     Demand demand;
     for (const ptx::Function& function : module.functions) {
       if (reachable.contains(function.name)) demand.add(function);
