@@ -1,6 +1,7 @@
 tilefuzz_test(shadow SOURCES asm_line_test.cpp
   case_buffers_test.cpp
   describe_test.cpp
+  hardware_tensor_map_test.cpp
   host_calls_test.cpp
   journal_test.cpp
   launch_limits_test.cpp

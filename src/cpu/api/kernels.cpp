@@ -34,12 +34,21 @@ cudaError_t error_for(shadow::BrokenLimit::Of limit) {
   return cudaErrorInvalidValue;
 }
 
-// A launch may leave out a block size that its kernel requires, as cuTile does. With
-// __block_size__, it also counts clusters.
+// The compiler of Tile IR puts this variable into each of its modules.
+bool is_tile_kernel(const Function& function) {
+  return function.module->variable("___NV_TILE_LAUNCH_META_DATA___") != nullptr;
+}
+
+// With __block_size__, a launch counts clusters. It may then leave the size of a block out, as the
+// launch of a tile kernel must.
 shadow::LaunchShape in_blocks(const Function& function, shadow::LaunchShape shape) {
   const KernelAttributes& kernel = attributes_of(function);
-  if (volume(shape.block) == 1) shape.block = kernel.required_block.value_or(shape.block);
-  if (!function.module->cluster_rules(function.name).grid_counts_clusters) return shape;
+  const bool counts_clusters = function.module->cluster_rules(function.name).grid_counts_clusters;
+  if (kernel.required_block && volume(shape.block) == 1 &&
+      (counts_clusters || is_tile_kernel(function))) {
+    shape.block = *kernel.required_block;
+  }
+  if (!counts_clusters) return shape;
   const Dim3 cluster = kernel.required_cluster.value_or(Dim3{1, 1, 1});
   for (std::size_t axis = 0; axis < cluster.size(); ++axis) {
     shape.grid[axis] =

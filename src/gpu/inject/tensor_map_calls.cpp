@@ -5,6 +5,7 @@
 
 #include "gpu/inject/calls.hpp"
 #include "gpu/inject/session.hpp"
+#include "shadow/rules/hardware_tensor_map.hpp"
 #include "shadow/rules/host_calls.hpp"
 #include "shadow/rules/tensor_map_encoding.hpp"
 
@@ -41,6 +42,21 @@ shadow::MapEncoding model_of(const cuTensorMapEncodeTiled_params& args, int sm_v
                                    .sm_version = sm_version});
 }
 
+void add_tiled_map(Session& session, const TensorMapBytes& bytes,
+                   const shadow::MapEncoding& model) {
+  const bool is_known = model.map && !shadow::is_packed(*model.map);
+  session.add_tensor_map(bytes, is_known ? *model.map : kOpaqueMap);
+  if (is_known && model.map->interleave_bytes == 0) return;
+  session.journal.add(Unchecked{
+      .what = "copies through a tensor map",
+      .reason = is_known    ? "the map is interleaved"
+                : model.map ? "the map has a packed type"
+                            : "the map has an unknown form: " + model.broken_rule,
+      .remedy = model.map && !is_known ? "run it with --device cpu"
+                                       : "check the kernel with a plain tiled map",
+      .cause = model.map && !is_known ? Unchecked::Cause::LeftToCpu : Unchecked::Cause::Other});
+}
+
 ExitHandler on_encode_tiled(Session& session, const Call& call) {
   const auto& args = call.as<cuTensorMapEncodeTiled_params>();
   return [&session, &args, name = call.name](CUresult& result) {
@@ -52,16 +68,7 @@ ExitHandler on_encode_tiled(Session& session, const Call& call) {
           /*is_seen=*/true);
       return;
     }
-    const bool is_known = model.map && !shadow::is_packed(*model.map);
-    session.add_tensor_map(bytes_of(args.tensorMap), is_known ? *model.map : kOpaqueMap);
-    if (is_known && model.map->interleave_bytes == 0) return;
-    session.journal.add(
-        Unchecked{.what = "copies through a tensor map",
-                  .reason = is_known    ? "the map is interleaved"
-                            : model.map ? "the map has a packed type"
-                                        : "the map has an unknown form: " + model.broken_rule,
-                  .remedy = model.map && !is_known ? "run it with --device cpu"
-                                                   : "check the kernel with a plain tiled map"});
+    add_tiled_map(session, bytes_of(args.tensorMap), model);
   };
 }
 
@@ -91,6 +98,9 @@ void show_tensor_maps_in(Session& session, std::span<const std::byte> bytes) {
     std::copy_n(bytes.data() + offset, candidate.size(), candidate.data());
     if (const EncodedMap* known = session.tensor_maps().find(candidate)) {
       session.add_tensor_map(known->bytes, known->map);
+    } else if (const auto map = shadow::read_hardware_map(candidate.data())) {
+      const bool is_tiled = map->mode == ptx::TensorMode::Tile;
+      add_tiled_map(session, candidate, {.map = is_tiled ? *map : shadow::TensorMap{}});
     }
   }
 }

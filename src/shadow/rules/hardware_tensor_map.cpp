@@ -28,13 +28,14 @@ struct HardwareMap {
   std::array<std::uint32_t, kMaxTensorRank> dimensions;
   std::uint16_t element_strides;  // 3 bits each
   std::uint8_t unused_byte;
-  std::array<std::uint8_t, kMaxTensorRank> box;
-  std::uint32_t corners;
+  std::array<std::uint8_t, kMaxTensorRank> box;  // of im2col: the channels, and the two corners
+  std::uint32_t pixels;                          // of im2col
 };
 // The GPU ignores the other half, and CuTe DSL leaves anything there.
 static_assert(sizeof(HardwareMap) == kTensorMapBytes / 2);
 
 constexpr std::uint32_t kVersion = 1;
+constexpr std::uint32_t kMostPixels = 1024;
 constexpr std::uint32_t kFloat32Format = 7;
 constexpr std::uint32_t kFlushedFloat32Format = 8;
 constexpr std::uint32_t kTf32Type = 11;
@@ -46,8 +47,9 @@ bool is_well_formed(const HardwareMap& stored) {
   return stored.base != 0 && stored.base % kBoxUnitBytes == 0 && stored.version == kVersion &&
          stored.rank < kMaxTensorRank && stored.format < kDataTypes.size() &&
          stored.interleave < kInterleaveBytes.size() && stored.unused_flags == 0 &&
-         stored.high_strides >> 16 == 0 && stored.unused_byte == 0 && stored.is_im2col == 0 &&
-         stored.corners == 0;
+         stored.high_strides >> 16 == 0 && stored.unused_byte == 0 &&
+         (stored.is_im2col != 0 ? stored.rank >= 2 && stored.pixels < kMostPixels
+                                : stored.pixels == 0);
 }
 
 std::uint32_t data_type_of(const HardwareMap& stored) {
@@ -59,6 +61,23 @@ std::uint32_t data_type_of(const HardwareMap& stored) {
 std::uint64_t stride_bytes_of(const HardwareMap& stored, std::uint32_t outer) {
   const std::uint64_t high = (stored.high_strides >> (4 * outer)) & 0xf;
   return ((high << 32) | stored.low_strides[outer]) * kBoxUnitBytes;
+}
+
+// Each corner has 16 bits, which its coordinates share.
+void read_pixel_box(const HardwareMap& stored, TensorMap& map) {
+  map.mode = ptx::TensorMode::Im2col;
+  map.pixels = static_cast<std::uint16_t>(stored.pixels + 1);
+  const int bits = corner_bits(map);
+  for (int d = 0; d < static_cast<int>(map.rank) - 2; ++d) {
+    const auto coordinate = [&](int first_byte) {
+      const int corner = stored.box[first_byte] | stored.box[first_byte + 1] << 8;
+      const auto at_top = static_cast<std::int16_t>(corner << (16 - bits * (d + 1)));
+      return static_cast<std::int16_t>(at_top >> (16 - bits));
+    };
+    map.lower_corner[d] = coordinate(1);
+    map.upper_corner[d] = coordinate(3);
+  }
+  for (std::uint32_t d = 1; d < map.rank; ++d) map.box[d] = 1;
 }
 
 }  // namespace
@@ -81,6 +100,7 @@ std::optional<TensorMap> read_hardware_map(const void* bytes) {
     map.box[d] = stored.box[d] + 1U;
     map.element_strides[d] = ((stored.element_strides >> (3 * d)) & 7U) + 1;
   }
+  if (stored.is_im2col != 0) read_pixel_box(stored, map);
   return map;
 }
 

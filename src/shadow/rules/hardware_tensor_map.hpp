@@ -1,5 +1,5 @@
 // A tensor map in the layout that the GPU reads. CuTe DSL writes such maps itself, with no call
-// to the driver. NVIDIA does not document the layout; tests/programs/tensor holds it to a GPU's.
+// to the driver. NVIDIA does not document the layout; this is what CuTe DSL 4.9 writes.
 #pragma once
 
 #include <optional>
