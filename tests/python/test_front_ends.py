@@ -41,6 +41,8 @@ def test_only_the_overrun_is_found(tilefuzz, program, device):
         assert place_of(program, "the launch") in places_in(errors[0]["launched_at"])
 
 
+# The others take their tensors as they do in a program, and a harness starts several processes.
+@pytest.mark.parametrize("program", ["cupy", "cute_dsl", "numba"], indirect=True)
 def test_a_harness_finds_the_overrun(tilefuzz, program, device):
     budget = ["--seed", 1, "--runs", 8, "--jobs", 1]
     chosen = {"FRONT_END": program.stem.removeprefix("with_")}

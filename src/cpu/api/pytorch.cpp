@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <map>
 #include <set>
 #include <thread>
@@ -128,6 +129,12 @@ TILEFUZZ_EXPORT CUresult tilefuzz_move_operand_v1(void* to, const void* from, si
         [&] { copy_rows({to}, {from}, {size_bytes, 1, 1}, cudaMemcpyDefault, nullptr); });
   };
   return driver_call(move, "cuMemcpy");
+}
+
+// Only a call may touch device memory. The device does not see this write, so the bytes still
+// count as unwritten.
+TILEFUZZ_EXPORT CUresult tilefuzz_poison_v1(void* pointer, int byte, size_t size_bytes) {
+  return driver_call([&] { std::memset(pointer, byte, size_bytes); });
 }
 
 // Whether any of these bytes is unwritten. If so, and if there are `flags`, sets one for each byte.

@@ -48,8 +48,8 @@ def _poisoned(tensor: torch.Tensor, kept_bytes: int) -> torch.Tensor:
             what = "unwritten elements past the first GiB of an empty tensor"
             remedy = "make it with case.output or case.scratch, or use a GPU"
             report_unchecked(what, "the cpu device poisons no more than that", remedy)
-        # The cpu device does not see this write, so the bytes still count as unwritten.
-        ctypes.memset(address, _POISON, min(size_bytes, _MOST_HOST_BYTES))
+        size = ctypes.c_size_t(min(size_bytes, _MOST_HOST_BYTES))
+        cuda.device_library().tilefuzz_poison_v1(ctypes.c_void_p(address), _POISON, size)
     elif torch.cuda.is_current_stream_capturing() or allocator.is_pooling():
         cuda.fill_on_stream(address, _POISON, size_bytes, torch.cuda.current_stream().cuda_stream)
     else:
