@@ -25,7 +25,8 @@ set_target_properties(tilefuzz_gpu_device PROPERTIES
   UNITY_BUILD ON
   UNITY_BUILD_BATCH_SIZE 12)
 
-add_library(tilefuzz_library_calls SHARED preload/library_calls.cpp)
+add_library(tilefuzz_library_calls SHARED preload/library_calls.cpp
+  ${PROJECT_SOURCE_DIR}/src/shadow/vendor/nvrtc.cpp)
 target_link_libraries(tilefuzz_library_calls PRIVATE tilefuzz::vendor ${CMAKE_DL_LIBS})
 target_compile_options(tilefuzz_library_calls PRIVATE -O1 -fno-exceptions)
 target_link_options(tilefuzz_library_calls PRIVATE LINKER:--as-needed

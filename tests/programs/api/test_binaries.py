@@ -81,8 +81,9 @@ def test_children_are_merged(run, built, overrun_object):
     assert_finds_overrun(run("sh", "-c", '"$0"; "$0"; true', program), count=2)
 
 
-def test_kernel_compiled_at_run_time(run, built):
-    result = run(built("-cudart", "none", SOURCES / "compiles.cpp", "-lnvrtc"))
+@pytest.mark.parametrize("arguments", [[], ["cubin"]], ids=["ptx", "cubin"])
+def test_kernel_compiled_at_run_time(run, built, arguments):
+    result = run(built("-cudart", "none", SOURCES / "compiles.cpp", "-lnvrtc"), *arguments)
     [finding] = result.findings
     assert (finding["kind"], top(finding["stack"])) == ("out-of-bounds", ("made.cu", 2))
     assert result.report["unchecked"] == []

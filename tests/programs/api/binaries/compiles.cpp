@@ -19,21 +19,22 @@ void check(int status) {
   if (status != 0) std::exit(3);
 }
 
-std::string compile() {
+std::string compile(bool to_cubin) {
   nvrtcProgram program = nullptr;
-  const char* option = "-lineinfo";
+  const char* option = to_cubin ? "-arch=sm_90" : "-lineinfo";
   check(nvrtcCreateProgram(&program, kSource, "made.cu", 0, nullptr, nullptr));
   check(nvrtcCompileProgram(program, 1, &option));
   size_t size_bytes = 0;
-  check(nvrtcGetPTXSize(program, &size_bytes));
-  std::string ptx(size_bytes, '\0');
-  check(nvrtcGetPTX(program, ptx.data()));
-  return ptx;
+  check((to_cubin ? nvrtcGetCUBINSize : nvrtcGetPTXSize)(program, &size_bytes));
+  std::string image(size_bytes, '\0');
+  check((to_cubin ? nvrtcGetCUBIN : nvrtcGetPTX)(program, image.data()));
+  return image;
 }
 
 }  // namespace
 
-int main() {
+// With an argument, it makes a cubin and asks for no line information.
+int main(int argc, char** /*argv*/) {
   void* driver = dlopen("libcuda.so.1", RTLD_NOW);
   if (driver == nullptr) return 2;
   CUcontext context = nullptr;
@@ -44,7 +45,7 @@ int main() {
   check(DRIVER(cuInit)(0));
   check(DRIVER(cuDevicePrimaryCtxRetain)(&context, 0));
   check(DRIVER(cuCtxSetCurrent)(context));
-  check(DRIVER(cuModuleLoadData)(&module, compile().c_str()));
+  check(DRIVER(cuModuleLoadData)(&module, compile(argc > 1).c_str()));
   check(DRIVER(cuModuleGetFunction)(&fill, module, "fill"));
   check(DRIVER(cuMemAlloc)(&values, 31 * sizeof(int)));
   check(DRIVER(cuLaunchKernel)(fill, 1, 1, 1, 32, 1, 1, 0, nullptr, arguments, nullptr));
