@@ -11,9 +11,11 @@
 
 #include "cpu/api/allocations.hpp"
 #include "cpu/api/device_state.hpp"
+#include "cpu/api/host_rights.hpp"
 #include "cpu/api/streams.hpp"
 #include "cpu/api/transfers.hpp"
 #include "cpu/memory/address_space.hpp"
+#include "cpu/memory/pages.hpp"
 #include "shadow/journal/journal.hpp"
 
 namespace tilefuzz::cpu::api {
@@ -129,6 +131,14 @@ TILEFUZZ_EXPORT CUresult tilefuzz_move_operand_v1(void* to, const void* from, si
         [&] { copy_rows({to}, {from}, {size_bytes, 1, 1}, cudaMemcpyDefault, nullptr); });
   };
   return driver_call(move, "cuMemcpy");
+}
+
+// Where a harness's buffers are CPU tensors, PyTorch's own code reads and writes them.
+TILEFUZZ_EXPORT CUresult tilefuzz_open_to_host_v1(const void* pointer, size_t size_bytes) {
+  return driver_call([&] {
+    const std::uint64_t before_bytes = address_of(pointer) % kPageBytes;
+    open_to_host(address_of(pointer) - before_bytes, before_bytes + size_bytes);
+  });
 }
 
 // Only a call may touch device memory. The device does not see this write, so the bytes still

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from tilefuzz._core import engine
+from tilefuzz._core import cuda, engine
 from tilefuzz._core.buffer_options import BufferOptions, Shape
 from tilefuzz._core.frames import caller
 from tilefuzz._core.running import CaseState
@@ -114,6 +114,8 @@ class Buffers:
         self._by_address[placed["address"]] = _Buffer(placed["index"], placed["initial"], own)
         self._state.buffer_addresses.add(placed["address"])
         if not has_cuda_tensors():
+            place = ctypes.c_void_p(placed["address"]), ctypes.c_size_t(storage.nbytes())
+            cuda.device_library().tilefuzz_open_to_host_v1(*place)
             # The device cannot see the host's writes to a CPU tensor, so mark it all as written.
             upload(own, own)
         return given
