@@ -92,7 +92,7 @@ class _Capture:
         self._library = torch.library.Library("aten", "IMPL")
 
     def begin(self) -> None:
-        wrap_kernels(self._library, EMPTY, "CUDA", self._allocate)
+        wrap_kernels(self._library, EMPTY, "CUDA", self._allocate, is_permanent=False)
 
     def end(self) -> None:
         self._library._destroy()
