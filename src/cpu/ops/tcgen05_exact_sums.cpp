@@ -87,14 +87,19 @@ constexpr std::size_t kPassColumns = kTileColumns / 2;
 std::optional<float> exact_unit_of(const TensorProduct& product, float least_of_a,
                                    float least_of_b) {
   if (!has_vector_unit()) return std::nullopt;
-  const Magnitudes a = magnitudes_of(product.a, product.depth, kTensorLanes);
-  const Magnitudes b = magnitudes_of(product.b, product.depth, product.layout.n);
-  const float unit = a.finest_bit * b.finest_bit;
-  // A subnormal element places the window as the least normal one would.
-  const float bound = static_cast<float>(product.depth) * std::max(a.largest, least_of_a) *
-                      std::max(b.largest, least_of_b);
-  const bool is_exact = unit >= 0x1p-100F && unit <= 0x1p80F && bound <= kLargestSumOfTerms * unit;
-  return is_exact ? std::optional(unit) : std::nullopt;
+  float unit = 0;
+  // One value of K is mostly enough to rule out other numbers.
+  for (const std::uint32_t depth : {1U, product.depth}) {
+    const Magnitudes a = magnitudes_of(product.a, depth, kTensorLanes);
+    const Magnitudes b = magnitudes_of(product.b, depth, product.layout.n);
+    unit = a.finest_bit * b.finest_bit;
+    // A subnormal element places the window as the least normal one would.
+    const float bound = static_cast<float>(product.depth) * std::max(a.largest, least_of_a) *
+                        std::max(b.largest, least_of_b);
+    const bool fits = bound <= kLargestSumOfTerms * unit;
+    if (unit != 0 && !fits) return std::nullopt;
+  }
+  return unit >= 0x1p-100F && unit <= 0x1p80F ? std::optional(unit) : std::nullopt;
 }
 
 [[gnu::target("avx2,fma")]] std::uint32_t add_exact_columns(const TensorProduct& product,

@@ -61,8 +61,13 @@ void LaneWindow::move_to(std::uint32_t accessor, Trace& trace) {
   const std::size_t count = kWordsPerPage / element_bytes_;
   for (std::size_t page = 0; page < words_.size() / count; ++page) {
     const std::span<const std::uint64_t> words(&words_[page * count], count);
-    if (std::ranges::any_of(words, std::identity{}))
-      trace.bytes_of(accessor, first_page_ + page).add_bits(bytes_of_elements(words));
+    if (std::ranges::none_of(words, std::identity{})) continue;
+    ByteSet& bytes = trace.bytes_of(accessor, first_page_ + page);
+    if (std::ranges::none_of(words, std::bit_not{})) {
+      bytes = ByteSet(0, kPageBytes);
+    } else {
+      bytes.add_bits(bytes_of_elements(words));
+    }
   }
   words_.clear();
 }
