@@ -4,6 +4,7 @@
 #include <bit>
 #include <functional>
 #include <span>
+#include <utility>
 
 namespace tilefuzz::cpu::launches {
 namespace {
@@ -13,6 +14,7 @@ constexpr std::size_t kWordsPerPage = kPageBytes / kBitsPerWord;
 constexpr std::uint64_t kLanesPerPage = 8;
 constexpr std::uint64_t kFewestMissedLanes = 1024;
 constexpr std::uint64_t kMostWindowPages = 1 << 14;
+constexpr std::size_t kBatchLanes = 4096;
 
 // Each bit of the half becomes two.
 std::uint64_t doubled(std::uint32_t half) {
@@ -54,10 +56,19 @@ void LaneWindow::note_miss(const Extent& extent, std::uint32_t accessor, Trace& 
   first_page_ = lowest_page_;
   element_bytes_ = extent.size_bytes;
   words_.resize((pages + spare_pages) * kWordsPerPage / element_bytes_);
+  waiting_.resize(kBatchLanes);
   missed_lanes_ = 0;
 }
 
+void LaneWindow::set_waiting_bits() {
+  std::uint64_t* words = words_.data();
+#pragma GCC unroll 4
+  for (const std::uint32_t element : std::span(waiting_).first(std::exchange(waiting_count_, 0)))
+    words[element / kBitsPerWord] |= std::uint64_t{1} << element % kBitsPerWord;
+}
+
 void LaneWindow::move_to(std::uint32_t accessor, Trace& trace) {
+  set_waiting_bits();
   const std::size_t count = kWordsPerPage / element_bytes_;
   for (std::size_t page = 0; page < words_.size() / count; ++page) {
     const std::span<const std::uint64_t> words(&words_[page * count], count);

@@ -24,17 +24,17 @@ class LaneWindow {
     }
     const Row<std::byte*>& places = *extent.pointers;
     const int shift = std::countr_zero(element_bytes_);
-    std::uint64_t* words = words_.data();
-    const auto add = [&](int lane) __attribute__((always_inline)) {
-      const std::uint64_t element = (address_of(places[lane]) - begin) >> shift;
-      words[element / kBitsPerWord] |= std::uint64_t{1} << element % kBitsPerWord;
+    if (waiting_count_ + kWarpSize > waiting_.size()) set_waiting_bits();
+    std::uint32_t* elements = &waiting_[waiting_count_];
+    const auto element_of = [&](int lane) __attribute__((always_inline)) {
+      return static_cast<std::uint32_t>(address_of(places[lane]) - begin) >> shift;
     };
     if (extent.lanes == kAllLanes) {
-#pragma GCC unroll 8
-      for (int lane = 0; lane < kWarpSize; ++lane) add(lane);
+      for (int lane = 0; lane < kWarpSize; ++lane) elements[lane] = element_of(lane);
     } else {
-      for (const int lane : EachLane(extent.lanes)) add(lane);
+      for (const int lane : EachLane(extent.lanes)) *elements++ = element_of(lane);
     }
+    waiting_count_ += std::popcount(extent.lanes);
     return true;
   }
 
@@ -43,9 +43,14 @@ class LaneWindow {
   void move_to(std::uint32_t accessor, Trace& trace);
 
  private:
+  void set_waiting_bits();
+
   std::uint64_t first_page_ = 0;
   std::uint32_t element_bytes_ = 1;
   std::vector<std::uint64_t> words_;
+  // Bits are set in batches, since the kernel's own accesses would push them out of the cache.
+  std::vector<std::uint32_t> waiting_;
+  std::size_t waiting_count_ = 0;
 
   // The pages that all its extents have spanned.
   std::uint64_t lowest_page_ = ~std::uint64_t{0};
