@@ -19,7 +19,12 @@ Report report_with_everything() {
       .object = {{.name = "tile", .size_bytes = 64, .indexing = {4, {4, 4}, {4, 1}}}},
       .related = {{"the write", {{"/a.cu", 2}}, "st", Threads{{}, 1, 2}, {{2, 4, 4}}, {"x = 1;"}}},
       .touches = {{0b11, -8, 4, true}}};
-  Report report{"gpu", "H100", "sm_90a", {Kind::Race}, UINT64_MAX, 12, 3, 9, 1, 2, 4};
+  Report report{"gpu", "H100", "sm_90a", {Kind::Race}, UINT64_MAX, 12, 3, 9, 1};
+  report.fallback_lines = {{"/a.cu", 3}};
+  report.skipped_launches = 2;
+  report.vendor_launches = 6;
+  report.library_calls = 7;
+  report.skipped_findings = 4;
   report.suppressions = {
       {"known.txt", {Kind::Trap, Suppression::Field::File, "*.h", "theirs", 7}, 5}};
   report.entries = {
