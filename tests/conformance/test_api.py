@@ -15,5 +15,7 @@ def test_the_answers_are_the_recorded_ones(tilefuzz, device, name):
     env = {"NVCC_APPEND_FLAGS": "--extended-lambda"}
     result = tilefuzz.json("run", "--device", device, FOLDER / f"{name}.cu", env=env)
     assert result.stdout.splitlines() == (FOLDER / f"{name}.txt").read_text().splitlines()
-    assert result.report["unchecked"] == [], result.stderr
-    assert result.returncode == 0, result.stderr
+    # The gpu device cannot see whether a kernel uses such a map.
+    gaps = ["the map is interleaved"] if (device, name) == ("gpu", "driver") else []
+    assert [item["reason"] for item in result.report["unchecked"]] == gaps, result.stderr
+    assert result.returncode == (3 if gaps else 0), result.stderr
