@@ -73,6 +73,9 @@ def cuda_commands(files: set[Path], toolkit: Path) -> list[list[str]]:
     elif left_out := [file for file in sources if "#include <cut" in file.read_text()]:
         print(f"clang-tidy skips {len(left_out)} sources that need CUTLASS; set CUTLASS_PATH")
         sources = [file for file in sources if file not in left_out]
+    if not all((toolkit / "include" / name).exists() for name in ("cublas_v2.h", "curand.h")):
+        print("clang-tidy skips tests/vendor, since the toolkit has no cuBLAS or no cuRAND")
+        sources = [file for file in sources if not file.is_relative_to(ROOT / "tests/vendor")]
     # The guards' runtime is the project's own code. The rest must build as a user's harness does.
     return [
         [

@@ -265,7 +265,7 @@ TEST_F(TensorResults, ExactSumsHaveTheBitsOfAnyOthers) {
   constexpr std::uint32_t kInfinity = 0x7c00;
   const std::array<std::uint32_t, 6> halves{0, 0x8000, 0x3c00, 0xbc00, 0x4200, 0xb800};
   const std::array cells_of_tiles{-0.0F, -5.25F, 1.0F / 3, 0x1p25F, 0x1p20F, NAN};
-  std::mt19937 random;
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat.
   for (std::uint32_t k = 0; k < 16; ++k) {
     for (std::uint32_t row = 1; row < kLanes; ++row) put(0, row, k, halves[random() % 6], 16);
     for (std::uint32_t n = 0; n < kColumnsOfD; ++n) put(kTileOfB, n, k, halves[random() % 6], 16);

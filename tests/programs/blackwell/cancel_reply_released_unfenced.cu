@@ -21,7 +21,6 @@ __global__ void number_tiles(int* out) {
     empty.arrive();
   }
 }
-// severity: warning
 // expect: fence.proxy.async
 
 int main() {
