@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import statistics
 import tempfile
 import threading
@@ -46,12 +47,17 @@ def launch_checks_rows() -> Iterator[str]:
     yield row("a case of `copy`", f"{without:.1f} µs", f"{with_them:.1f} µs", f"{added:.0%}")
 
 
+def fuzzing_of(harness: Path) -> tuple[str | Path, ...]:
+    needed = re.search(r'TILEFUZZ_NEEDS_ARCH\("(\w+)"', harness.read_text())
+    return (*FUZZ, harness, *(("--arch", needed[1]) if needed else ()))
+
+
 def seconds_to_report(harness: Path, seed: int, settings: Mapping[str, str]) -> float:
     """From the command's start to the last line of its first finding; infinite if none comes."""
     with tempfile.TemporaryDirectory() as out:
         options = ("--seed", seed, "--time", 2 * GIVE_UP_SECONDS, "--out", out)
         start = time.perf_counter()
-        with running(*FUZZ, harness, *options, settings=settings) as process:
+        with running(*fuzzing_of(harness), *options, settings=settings) as process:
             assert process.stdout is not None
             give_up = threading.Timer(GIVE_UP_SECONDS, process.terminate)
             give_up.start()
@@ -75,6 +81,6 @@ def bug_table() -> Iterator[str]:
     # By path, since a bundled name would start from its corpus, which holds the answer.
     for harness in sorted((ROOT / "fuzz/planted").glob("*.cu")):
         with tempfile.TemporaryDirectory() as out:
-            output_of(*FUZZ, harness, "--runs", 2000, "--seed", 1, "--out", out)  # compiles
+            output_of(*fuzzing_of(harness), "--runs", 2000, "--seed", 1, "--out", out)  # compiles
         cells = (median_text(harness, settings) for settings in ({}, UNIFORM_DRAWS))
         yield row(f"`{harness.stem}`", *cells)
